@@ -1,0 +1,46 @@
+//! `cargo xtask lint`.
+
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::process::Run;
+use crate::setup::{python, rust};
+use crate::summary::Summary;
+use crate::workspace::Workspace;
+
+const DENY_WARNINGS: [&str; 2] = ["--", "-Dwarnings"];
+/// These bring in every other library.
+const WASM_PACKAGES: [&str; 2] = ["--package=lanework", "--package=lanework-benches"];
+
+pub fn run(workspace: &Workspace) -> Result<()> {
+    let mut summary = Summary::default();
+    summary.step("rustfmt", || {
+        rust::add_component(workspace, "rustfmt", "fmt")?;
+        workspace.cargo("fmt").args(["--all", "--check"]).run()
+    });
+    summary.step("clippy", || {
+        rust::add_component(workspace, "clippy", "clippy")?;
+        workspace.cargo("clippy").args(["--workspace", "--all-targets"]).args(DENY_WARNINGS).run()
+    });
+    summary.step("rustdoc", || {
+        workspace.cargo("doc").args(["--workspace", "--no-deps"]).env("RUSTDOCFLAGS", "-Dwarnings").run()
+    });
+    summary.step("clippy for wasm32", || {
+        rust::clippy_for_wasm(workspace)?.args(WASM_PACKAGES).arg("--lib").args(DENY_WARNINGS).run()
+    });
+    summary.step("ruff check", || python_tool(workspace, &["ruff", "check"]));
+    summary.step("ruff format", || python_tool(workspace, &["ruff", "format", "--check"]));
+    summary.step("mypy", || python_tool(workspace, &["mypy", "--strict", "."]));
+    summary.finish()
+}
+
+fn python_tool(workspace: &Workspace, args: &[&str]) -> Result<()> {
+    Command::new(python::with_linters()?)
+        .current_dir(workspace.root.join("benches"))
+        .env("RUFF_CACHE_DIR", workspace.scratch("ruff")?)
+        .env("MYPY_CACHE_DIR", workspace.scratch("mypy")?)
+        .arg("-m")
+        .args(args)
+        .run()
+}

@@ -1,0 +1,85 @@
+//! `cargo xtask test`.
+
+mod pass;
+
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use self::pass::Pass;
+use crate::adapters;
+use crate::process::Run;
+use crate::setup::lavapipe::Lavapipe;
+use crate::summary::Summary;
+use crate::workspace::{Kind, PACKAGES, Programs, Workspace};
+
+const REDUCED: &str = "only the system's lavapipe was to be had, so it got one pass, without the validation layer. \
+    For every subgroup width, WebGPU's defaults and the layer, put micromamba, mamba or conda on the PATH.";
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Run only the suite's passes on the real GPU, and install nothing
+    #[arg(long)]
+    gpu: bool,
+    /// Filters and flags for the test harness; with any, the examples do not run
+    #[arg(last = true)]
+    filter: Vec<String>,
+}
+
+pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
+    let targets: &[_] = if options.gpu { &["--bin=lanework", "--test=suite"] } else { &["--all-targets"] };
+    let programs = workspace.build(targets)?;
+    let mut summary = Summary::default();
+    let passes = choose_passes(options, &programs, &mut summary)?;
+
+    let cargo_test = |pass: &Pass, targets: &[&str]| {
+        let mut command = workspace.cargo("test");
+        command.args(PACKAGES).args(targets).arg("--no-fail-fast").arg("--").args(&options.filter);
+        pass.configure(workspace, &mut command)?.run()
+    };
+    for pass in &passes {
+        summary.step(&format!("suite: {pass}"), || cargo_test(pass, &["--test=suite"]));
+    }
+    if options.gpu {
+        return summary.finish();
+    }
+
+    let first = &passes[0];
+    summary.step("unit tests", || cargo_test(first, &["--lib", "--bins"]));
+    summary.step("doc tests", || cargo_test(first, &["--doc"]));
+    if options.filter.is_empty() {
+        for example in programs.all(Kind::Example) {
+            summary.step(&format!("example {}", example.name), || {
+                let mut command = Command::new(&example.path);
+                first.configure(workspace, command.current_dir(workspace.scratch("examples")?))?.run()
+            });
+        }
+    } else {
+        summary.note("the examples do not run with a filter.");
+    }
+    summary.finish()
+}
+
+/// Sets up what the passes need. There is at least one, and the first has all its device's features.
+fn choose_passes(options: &Options, programs: &Programs, summary: &mut Summary) -> Result<Vec<Pass>> {
+    let adapters = adapters::list(programs)?;
+    let has_gpu = adapters.iter().any(|adapter| adapter.is_gpu);
+    if options.gpu {
+        ensure!(has_gpu, "no GPU found: `lanework info` lists the adapters; without `--gpu` the tests run in software");
+        return Ok(Pass::on_machine());
+    }
+    if !cfg!(target_os = "linux") {
+        ensure!(!adapters.is_empty(), "no adapter found: install the graphics driver");
+        return Ok(Pass::on_machine());
+    }
+
+    let lavapipe = Lavapipe::install()?;
+    if !lavapipe.is_pinned() {
+        summary.note(REDUCED);
+    }
+    let mut passes = Pass::on_lavapipe(&lavapipe);
+    if has_gpu {
+        passes.extend(Pass::on_machine());
+    }
+    Ok(passes)
+}
