@@ -1,0 +1,135 @@
+//! Finding and choosing adapters.
+
+use wgpu::{AdapterInfo, Backend, Backends, DeviceType, DownlevelFlags, Features, PowerPreference};
+
+use crate::{Capabilities, Error, Pending, Result};
+
+/// The optional features that Lanework uses. It asks for no others: some crash the drivers that advertise them.
+pub(crate) const USED_FEATURES: Features = Features::SUBGROUP;
+
+#[cfg(not(target_family = "wasm"))]
+const ADVICE: &str = "install your card's Vulkan, Metal or DirectX 12 driver, or with no card the software Vulkan \
+                      driver lavapipe (`mesa-vulkan-drivers` on Debian, Ubuntu and Fedora)";
+#[cfg(target_family = "wasm")]
+const ADVICE: &str = "use a browser with WebGPU switched on, and serve the page over HTTPS or from localhost";
+
+/// An adapter of this machine that can run compute kernels.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Adapter {
+    /// Its name, back end and driver.
+    pub info: AdapterInfo,
+    /// What Lanework would use of it.
+    pub capabilities: Capabilities,
+    /// All the features that it offers.
+    pub features: Features,
+}
+
+/// Lists the adapters of the back ends that `WGPU_BACKEND` allows, best first. Having none is an error.
+pub fn adapters() -> Pending<'static, Vec<Adapter>> {
+    Pending::new(async {
+        let backends = Backends::all().with_env();
+        let found = find(backends).await;
+        if found.is_empty() {
+            return Err(none_found(backends));
+        }
+        let describe = |adapter: &wgpu::Adapter| {
+            let (info, features) = (adapter.get_info(), adapter.features());
+            Adapter {
+                capabilities: Capabilities::new(&info, adapter.limits(), features & USED_FEATURES),
+                info,
+                features,
+            }
+        };
+        Ok(found.iter().map(describe).collect())
+    })
+}
+
+/// The best adapter of `backends` whose name contains `name`.
+pub(crate) async fn choose(backends: Backends, name: Option<&str>) -> Result<wgpu::Adapter> {
+    let wanted = name.unwrap_or_default().to_lowercase();
+    let fits = |adapter: &wgpu::Adapter| adapter.get_info().name.to_lowercase().contains(&wanted);
+
+    // Starting OpenGL is slow, and it never wins over hardware on another back end.
+    let mut found = find(backends - Backends::GL).await;
+    if !found.iter().any(|adapter| fits(adapter) && adapter.get_info().device_type != DeviceType::Cpu) {
+        found.extend(find(backends & Backends::GL).await);
+        sort(&mut found);
+    }
+    if found.is_empty() {
+        return Err(none_found(backends));
+    }
+    found.iter().find(|adapter| fits(adapter)).cloned().ok_or_else(|| {
+        let names: Vec<_> = found.iter().map(|adapter| format!("`{}`", adapter.get_info().name)).collect();
+        let name = name.unwrap_or_default();
+        Error::NoAdapter(format!("open: no adapter's name contains `{name}`; there is {}", names.join(", ")))
+    })
+}
+
+fn none_found(backends: Backends) -> Error {
+    let among = match backends {
+        all if all == Backends::all() => String::new(),
+        none if none.is_empty() => ", as no back end is allowed (check WGPU_BACKEND)".into(),
+        some => format!(" on {}", some.iter_names().map(|(name, _)| name).collect::<Vec<_>>().join(", ")),
+    };
+    Error::NoAdapter(format!("open: no GPU adapter found{among}: {ADVICE}"))
+}
+
+async fn find(backends: Backends) -> Vec<wgpu::Adapter> {
+    if backends.is_empty() {
+        return Vec::new();
+    }
+    let defaults = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor { backends, ..defaults });
+    let mut found = if cfg!(target_family = "wasm") {
+        // A browser shows one adapter, picked by the preference.
+        let options = wgpu::RequestAdapterOptions { power_preference: preference(), ..Default::default() };
+        instance.request_adapter(&options).await.into_iter().collect()
+    } else {
+        instance.enumerate_adapters(backends).await
+    };
+    found.retain(|adapter| adapter.get_downlevel_capabilities().flags.contains(DownlevelFlags::COMPUTE_SHADERS));
+    sort(&mut found);
+    found
+}
+
+fn preference() -> PowerPreference {
+    PowerPreference::from_env().unwrap_or(PowerPreference::HighPerformance)
+}
+
+fn sort(adapters: &mut [wgpu::Adapter]) {
+    adapters.sort_by_cached_key(|adapter| rank(&adapter.get_info(), preference()));
+}
+
+/// Lower is better.
+fn rank(info: &AdapterInfo, preference: PowerPreference) -> (u8, bool) {
+    let kind = match info.device_type {
+        DeviceType::IntegratedGpu if preference == PowerPreference::LowPower => 0,
+        DeviceType::DiscreteGpu => 1,
+        DeviceType::IntegratedGpu => 2,
+        DeviceType::VirtualGpu => 3,
+        DeviceType::Other => 4,
+        DeviceType::Cpu => 5,
+    };
+    (kind, info.backend == Backend::Gl)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_discrete_card_wins_unless_low_power_is_asked_for() {
+        let machine = [
+            (DeviceType::Cpu, Backend::Vulkan),
+            (DeviceType::IntegratedGpu, Backend::Vulkan),
+            (DeviceType::DiscreteGpu, Backend::Gl),
+            (DeviceType::DiscreteGpu, Backend::Vulkan),
+        ];
+        let best = |preference| {
+            machine.into_iter().min_by_key(|&(kind, backend)| rank(&AdapterInfo::new(kind, backend), preference))
+        };
+        assert_eq!(best(PowerPreference::HighPerformance), Some(machine[3]));
+        assert_eq!(best(PowerPreference::LowPower), Some(machine[1]));
+    }
+}

@@ -1,0 +1,110 @@
+//! Opening a device.
+
+use std::sync::Arc;
+
+use wgpu::{Backends, Features, Limits};
+
+use crate::adapter::{self, USED_FEATURES};
+use crate::{Capabilities, Error, Gpu, Pending, Result};
+
+/// Chooses an adapter, and how much of it to use. See [`Gpu::builder`].
+///
+/// What is set here wins over the environment: `WGPU_ADAPTER_NAME`, `WGPU_BACKEND` and `WGPU_POWER_PREF`.
+///
+/// ```
+/// use compute_core::Gpu;
+///
+/// // Behaves like the least that a browser offers.
+/// let gpu = Gpu::builder().webgpu_defaults().open().wait()?;
+/// assert_eq!(gpu.capabilities().subgroups, None);
+/// # Ok::<(), compute_core::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct GpuBuilder {
+    name: Option<String>,
+    backends: Option<Backends>,
+    limits: Option<Limits>,
+    features: Option<Features>,
+    max_cost: Option<u64>,
+}
+
+impl GpuBuilder {
+    /// Takes the best adapter whose name contains `name`, in any case.
+    pub fn adapter_name(self, name: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), ..self }
+    }
+
+    /// Looks for adapters on these back ends only.
+    pub fn backends(self, backends: Backends) -> Self {
+        Self { backends: Some(backends), ..self }
+    }
+
+    /// Holds the device to `limits`, or to the adapter's own where those are lower.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits: Some(limits), ..self }
+    }
+
+    /// Uses no optional feature outside `features`.
+    pub fn features(self, features: Features) -> Self {
+        Self { features: Some(features), ..self }
+    }
+
+    /// Holds the device to WebGPU's default limits, with no optional feature.
+    pub fn webgpu_defaults(self) -> Self {
+        self.limits(Limits::defaults()).features(Features::empty())
+    }
+
+    /// Sets the most [work](crate::plan::Work::cost) in one submission. Lower it to share the card with a display
+    /// more smoothly.
+    pub fn max_cost(self, cost: u64) -> Self {
+        Self { max_cost: Some(cost), ..self }
+    }
+
+    /// Opens the device.
+    pub fn open(self) -> Pending<'static, Gpu> {
+        Pending::new(async move {
+            let name = self.name.clone().or_else(|| std::env::var("WGPU_ADAPTER_NAME").ok());
+            let backends = self.backends.unwrap_or_else(|| Backends::all().with_env());
+            let adapter = adapter::choose(backends, name.as_deref()).await?;
+            let capabilities = self.hold(&adapter.get_info(), adapter.limits(), adapter.features())?;
+            let descriptor = wgpu::DeviceDescriptor {
+                label: Some("lanework"),
+                required_features: capabilities.features,
+                required_limits: capabilities.limits.clone(),
+                ..Default::default()
+            };
+            let (device, queue) = adapter.request_device(&descriptor).await.map_err(|error| {
+                Error::NoAdapter(format!("open: cannot open `{}`: {error}", adapter.get_info().name))
+            })?;
+            // wgpu's own handler panics. Lanework's calls are all inside error scopes, so these are the user's.
+            device.on_uncaptured_error(Arc::new(|error| log::error!("{error}")));
+            Gpu::new(device, queue, capabilities)
+        })
+    }
+
+    /// What is left of a device's limits and features under this builder's.
+    fn hold(&self, info: &wgpu::AdapterInfo, limits: Limits, features: Features) -> Result<Capabilities> {
+        let limits = match &self.limits {
+            Some(held) => limits.or_worse_values_from(held),
+            None => limits,
+        };
+        for (name, value, least) in [
+            ("max_buffer_size", limits.max_buffer_size, crate::queue::RECEIPT_BYTES),
+            ("max_storage_buffer_binding_size", limits.max_storage_buffer_binding_size, 256),
+            ("max_storage_buffers_per_shader_stage", limits.max_storage_buffers_per_shader_stage.into(), 3),
+            ("max_compute_workgroups_per_dimension", limits.max_compute_workgroups_per_dimension.into(), 1),
+            ("max_compute_invocations_per_workgroup", limits.max_compute_invocations_per_workgroup.into(), 16),
+            ("max_compute_workgroup_size_x", limits.max_compute_workgroup_size_x.into(), 16),
+            ("max_cost", self.max_cost.unwrap_or(1), 1),
+        ] {
+            if value < least {
+                return Err(Error::Limit(format!("open: {name} is {value}, and Lanework needs at least {least}")));
+            }
+        }
+        let features = features & USED_FEATURES & self.features.unwrap_or(Features::all());
+        let mut capabilities = Capabilities::new(info, limits, features);
+        capabilities.max_cost = self.max_cost.unwrap_or(capabilities.max_cost);
+        Ok(capabilities)
+    }
+}

@@ -1,0 +1,62 @@
+//! What a plan may rely on.
+
+use std::ops::RangeInclusive;
+
+use wgpu::{AdapterInfo, DeviceType, Features, Limits};
+
+/// Every buffer is padded to a multiple of this many bytes, so that a kernel may touch its last `vec4` whole.
+pub(crate) const PADDING: u64 = 16;
+
+/// A device as a plan sees it. It is plain data, so a plan can be made for a device that is not there.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Capabilities {
+    /// The limits in force.
+    pub limits: Limits,
+    /// The optional features in force.
+    pub features: Features,
+    /// The subgroup widths that a kernel may meet, or `None` without subgroups.
+    pub subgroups: Option<RangeInclusive<u32>>,
+    /// Discrete, integrated or software.
+    pub device_type: DeviceType,
+    /// The most [work](crate::plan::Work::cost) in one submission. Plans cut larger jobs to fit.
+    pub max_cost: u64,
+}
+
+impl Capabilities {
+    /// The capabilities of an adapter that is opened with `limits` and `features`.
+    pub fn new(info: &AdapterInfo, limits: Limits, features: Features) -> Self {
+        // About 0.4 s on the slowest hardware of each kind: Windows resets a card that is busy for 2 s.
+        let max_cost = match info.device_type {
+            DeviceType::DiscreteGpu => 200_000_000_000,
+            DeviceType::IntegratedGpu | DeviceType::VirtualGpu | DeviceType::Other => 20_000_000_000,
+            DeviceType::Cpu => 2_000_000_000,
+        };
+        let subgroups =
+            features.contains(Features::SUBGROUP).then_some(info.subgroup_min_size..=info.subgroup_max_size);
+        Self { limits, features, subgroups, device_type: info.device_type, max_cost }
+    }
+
+    /// The size in bytes of the largest buffer: one that a kernel can bind whole, and index with 32 bits.
+    pub fn max_buffer_bytes(&self) -> u64 {
+        let bytes = self.limits.max_buffer_size.min(self.limits.max_storage_buffer_binding_size);
+        bytes.min(u32::MAX.into()) / PADDING * PADDING
+    }
+
+    /// The most invocations in a one-dimensional workgroup.
+    pub fn max_workgroup_size(&self) -> u32 {
+        self.limits.max_compute_invocations_per_workgroup.min(self.limits.max_compute_workgroup_size_x)
+    }
+
+    /// The size in bytes of `len` elements of `T`, or an error from `operation` if one buffer cannot hold them.
+    pub fn buffer_bytes<T>(&self, operation: &str, len: u128) -> crate::Result<u64> {
+        let (bytes, limit) = (len.saturating_mul(size_of::<T>() as u128), self.max_buffer_bytes());
+        if bytes > limit.into() {
+            return Err(crate::Error::Limit(format!(
+                "{operation}: {len} elements of {} take {bytes} bytes, past this device's limit of {limit} for a buffer",
+                std::any::type_name::<T>()
+            )));
+        }
+        Ok(bytes as u64)
+    }
+}

@@ -1,0 +1,44 @@
+//! Lanework's runtime: a [`Gpu`], typed [`Buffer`]s on it, transfers, and the engine that runs [`plan`]s.
+//!
+//! Calls take effect in program order and return before the GPU has done the work. Whatever waits for the GPU is a
+//! [`Pending`] future, which finishes under any executor.
+//!
+//! ```
+//! use compute_core::Gpu;
+//!
+//! let gpu = Gpu::open().wait()?;
+//! let numbers = gpu.upload(&[1u32, 2, 3])?;
+//! assert_eq!(numbers.read().wait()?, [1, 2, 3]);
+//! # Ok::<(), compute_core::Error>(())
+//! ```
+
+// wgpu's handles are neither `Send` nor `Sync` in a browser, and one source serves both targets.
+#![cfg_attr(target_family = "wasm", allow(clippy::arc_with_non_send_sync))]
+
+mod adapter;
+mod buffer;
+mod builder;
+mod cache;
+mod capabilities;
+mod error;
+mod gpu;
+mod memory;
+mod pending;
+mod pipeline;
+pub mod plan;
+mod platform;
+mod queue;
+mod scope;
+mod transfer;
+mod wgsl;
+
+pub use adapter::{Adapter, adapters};
+pub use buffer::Buffer;
+pub use builder::GpuBuilder;
+pub use bytemuck::{self, Pod};
+pub use capabilities::Capabilities;
+pub use error::{Error, Result};
+pub use gpu::{Gpu, Stats};
+pub use memory::Storage;
+pub use pending::Pending;
+pub use wgpu;

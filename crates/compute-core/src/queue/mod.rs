@@ -1,0 +1,195 @@
+//! The way from a call to the device.
+//!
+//! A call only appends a [`Command`] to the open batch. A [`Driver`] submits batches as they fall due and notices
+//! their end; a caller who is about to wait submits them itself.
+
+mod batch;
+mod command;
+#[cfg_attr(not(target_family = "wasm"), path = "threads.rs")]
+#[cfg_attr(target_family = "wasm", path = "microtasks.rs")]
+mod driver;
+mod encode;
+#[cfg(unix)]
+mod exit;
+mod flight;
+mod timeline;
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, TryLockError};
+
+use batch::Batch;
+pub(crate) use batch::{Load, RECEIPT_BYTES, Ticket};
+pub(crate) use command::{Command, Dispatch, Region, Staged};
+pub(crate) use driver::Driver;
+use encode::Encoder;
+pub(crate) use flight::unreachable_device;
+use flight::{Flight, Landing};
+use timeline::Timeline;
+
+use crate::capabilities::PADDING;
+use crate::memory::{Lease, Pool, Pools};
+use crate::platform::lock;
+use crate::{Capabilities, Error, Result, scope};
+
+/// The most bytes of uniforms and small writes in a batch.
+const DATA_BYTES: u64 = 256 << 10;
+
+/// Large transfers go in chunks of this size, a batch each, so that the host's copy overlaps the link's.
+const CHUNK_BYTES: u64 = 8 << 20;
+
+/// The most bytes of uniforms in a dispatch.
+pub(crate) fn max_uniform_bytes(limits: &wgpu::Limits) -> u64 {
+    limits.max_uniform_buffer_binding_size.min(DATA_BYTES.min(limits.max_buffer_size) / 2)
+}
+
+pub(crate) struct Queue {
+    pub timeline: Timeline,
+    pub pools: Pools,
+    pub chunk_bytes: u64,
+    uniform_alignment: u64,
+    /// Holds the data of the batch that is running. Its lock keeps submissions in order.
+    data: Mutex<wgpu::Buffer>,
+    submissions: AtomicU64,
+    raw: wgpu::Queue,
+    pub device: wgpu::Device,
+}
+
+impl Queue {
+    pub fn new(device: wgpu::Device, raw: wgpu::Queue, capabilities: &Capabilities) -> Result<Arc<Self>> {
+        let limits = &capabilities.limits;
+        let largest = limits.max_buffer_size / PADDING * PADDING;
+        let capacity = Load {
+            data: DATA_BYTES.min(largest),
+            receipt: RECEIPT_BYTES,
+            chunks: CHUNK_BYTES.min(largest),
+            cost: capabilities.max_cost,
+        };
+        let usage = wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST;
+        let descriptor =
+            wgpu::BufferDescriptor { label: Some("batch data"), size: capacity.data, usage, mapped_at_creation: false };
+        let data = scope::create(&device, || device.create_buffer(&descriptor))
+            .map_err(|error| Error::OutOfMemory(format!("open: {error}")))?;
+        let queue = Arc::new(Self {
+            timeline: Timeline::new(capacity),
+            pools: Pools::new(&device, limits),
+            chunk_bytes: capacity.chunks,
+            uniform_alignment: limits.min_uniform_buffer_offset_alignment.into(),
+            data: Mutex::new(data),
+            submissions: AtomicU64::new(0),
+            raw,
+            device,
+        });
+        let weak = Arc::downgrade(&queue);
+        driver::on_lost(&queue.device, move |error| {
+            if let Some(queue) = weak.upgrade() {
+                queue.timeline.lose(error);
+            }
+        });
+        Ok(queue)
+    }
+
+    /// Lets `add` put a command of `load` into the open batch, once there is room.
+    pub fn record<T>(self: &Arc<Self>, load: Load, add: impl FnOnce(&mut Batch) -> T) -> Result<T> {
+        self.record_with(load, true, add)
+    }
+
+    /// As [`record`](Self::record), but it waits for room only if `patient`.
+    pub fn record_with<T>(self: &Arc<Self>, load: Load, patient: bool, add: impl FnOnce(&mut Batch) -> T) -> Result<T> {
+        let (value, fell_due) = self.timeline.record(load, patient, add)?;
+        if fell_due {
+            self.kick();
+        }
+        Ok(value)
+    }
+
+    /// Records `dispatch` with the contents of its `uniforms`.
+    pub fn dispatch(self: &Arc<Self>, mut dispatch: Dispatch, uniforms: &[&[u8]], cost: u64) -> Result<()> {
+        let data = dispatch.pipeline.signature.uniforms.iter().map(|size| size + self.uniform_alignment).sum();
+        self.record(Load { data, cost, ..Load::default() }, |batch| {
+            for (bytes, &size) in uniforms.iter().zip(&dispatch.pipeline.signature.uniforms) {
+                dispatch.uniforms.push(batch.put(bytes, size, self.uniform_alignment) as u32);
+            }
+            batch.commands.push(Command::Dispatch(dispatch));
+        })
+    }
+
+    /// A block from `pool`. Before it fails, it frees what is idle or held only by queued work.
+    pub fn lease(&self, pool: &Arc<Pool>, bytes: u64) -> Result<Lease> {
+        if let Some(lease) = pool.reuse(bytes) {
+            return Ok(lease);
+        }
+        self.timeline.check()?;
+        if pool.is_overdrawn() {
+            self.timeline.drain();
+        }
+        pool.create(bytes).or_else(|_| {
+            self.timeline.drain();
+            self.pools.trim();
+            pool.create(bytes)
+        })
+    }
+
+    pub fn flush(self: &Arc<Self>) {
+        self.timeline.seal();
+        self.submit_due();
+    }
+
+    /// Resolves when the batch of `ticket` has ended, and submits it if nobody else is at it.
+    pub async fn arrival(self: &Arc<Self>, ticket: &Ticket) {
+        if !ticket.ended.is_set() {
+            self.timeline.seal_through(ticket);
+            match self.data.try_lock() {
+                Ok(data) => self.submit_all(&data),
+                Err(TryLockError::WouldBlock | TryLockError::Poisoned(_)) => self.kick(),
+            }
+        }
+        ticket.ended.wait().await;
+    }
+
+    pub fn submissions(&self) -> u64 {
+        self.submissions.load(Relaxed)
+    }
+
+    fn submit_due(self: &Arc<Self>) {
+        self.submit_all(&lock(&self.data));
+    }
+
+    fn submit_all(self: &Arc<Self>, data: &wgpu::Buffer) {
+        while let Some(batch) = self.timeline.next() {
+            self.submit(batch, data);
+        }
+    }
+
+    fn submit(self: &Arc<Self>, batch: Batch, data: &wgpu::Buffer) {
+        let pool = &self.pools.download;
+        let receipt = pool.reuse(RECEIPT_BYTES).map_or_else(|| pool.create(RECEIPT_BYTES), Ok);
+        let ((), verdict) = scope::watch(&self.device, || {
+            if let Ok(receipt) = &receipt {
+                let commands = Encoder { device: &self.device, data, receipt: &receipt.block().raw }.encode(&batch);
+                // This lands after all earlier submissions and before this one, so one buffer serves every batch.
+                self.raw.write_buffer(data, 0, &batch.data);
+                self.raw.submit([commands]);
+            }
+        });
+        self.submissions.fetch_add(1, Relaxed);
+
+        let flight = Flight {
+            batch,
+            receipt,
+            outcome: Arc::default(),
+            #[cfg(not(target_family = "wasm"))]
+            index: driver::last_submission(&self.raw),
+        };
+        let mappings = flight.mappings();
+        let landing = Landing {
+            queue: Arc::downgrade(self),
+            outcome: flight.outcome.clone(),
+            verdict: Mutex::new(Some(verdict)),
+            unmapped: mappings.len().into(),
+        };
+        self.timeline.state().running.push_back(flight);
+        // A failed mapping reaches its callback too, so the scope only keeps it from the device's handler.
+        drop(scope::watch(&self.device, || landing.await_mappings(mappings)));
+        self.timeline.started.notify_one();
+    }
+}

@@ -1,0 +1,145 @@
+//! The native driver: one thread that submits batches, and one that watches for their end.
+//!
+//! wgpu takes longer to encode a small dispatch than a call takes to record it, so the first thread keeps that off the
+//! caller's. The second is apart from it so that waiting on the device never delays a submission.
+
+use std::sync::{Arc, PoisonError};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use wgpu::wgt::PollType;
+
+use super::{Queue, unreachable_device};
+use crate::{Error, Result};
+
+/// Memory that has been idle for between one and two of these goes back to the system.
+const SWEEP_EVERY: Duration = Duration::from_secs(3);
+
+/// A wait on the device holds a lock that `present` and `Buffer::destroy` need, so it is cut into slices.
+const WAIT_SLICE: Duration = Duration::from_millis(2);
+
+/// How long a blocking caller polls the device itself before it sleeps.
+const SPIN: Duration = Duration::from_micros(200);
+
+pub(crate) struct Driver {
+    queue: Arc<Queue>,
+    threads: Vec<JoinHandle<()>>,
+}
+
+impl Driver {
+    pub fn start(queue: &Arc<Queue>) -> Result<Self> {
+        #[cfg(unix)]
+        super::exit::register(queue);
+        let mut driver = Self { queue: queue.clone(), threads: Vec::new() };
+        for (name, job) in [("lanework-submit", submit as fn(&Arc<Queue>)), ("lanework-watch", watch)] {
+            let queue = queue.clone();
+            let thread = thread::Builder::new().name(name.into()).spawn(move || {
+                let _guard = FailWaitersOnPanic(&queue);
+                job(&queue);
+            });
+            driver
+                .threads
+                .push(thread.map_err(|error| Error::OutOfMemory(format!("open: cannot start a thread: {error}")))?);
+        }
+        Ok(driver)
+    }
+}
+
+impl Drop for Driver {
+    fn drop(&mut self) {
+        let timeline = &self.queue.timeline;
+        timeline.seal();
+        timeline.state().closing = true;
+        timeline.due.notify_all();
+        timeline.started.notify_all();
+        // A waker that runs on one of these threads may hold the last handle.
+        if self.threads.iter().all(|thread| thread.thread().id() != thread::current().id()) {
+            self.threads.drain(..).for_each(|thread| _ = thread.join());
+        }
+    }
+}
+
+struct FailWaitersOnPanic<'a>(&'a Queue);
+
+impl Drop for FailWaitersOnPanic<'_> {
+    fn drop(&mut self) {
+        if thread::panicking() {
+            self.0.timeline.lose(Error::DeviceLost("the thread that drives it panicked".into()));
+        }
+    }
+}
+
+fn submit(queue: &Arc<Queue>) {
+    let timeline = &queue.timeline;
+    let (mut swept, mut ticks) = (Instant::now(), [0; 3]);
+    loop {
+        let waited =
+            timeline.due.wait_timeout_while(timeline.state(), SWEEP_EVERY, |state| !state.closing && !state.is_due());
+        let closing = waited.unwrap_or_else(PoisonError::into_inner).0.closing;
+        queue.submit_due();
+        if closing {
+            return;
+        }
+        if swept.elapsed() >= SWEEP_EVERY {
+            swept = Instant::now();
+            queue.pools.all().into_iter().zip(&mut ticks).for_each(|(pool, tick)| *tick = pool.sweep(*tick));
+        }
+    }
+}
+
+fn watch(queue: &Arc<Queue>) {
+    let timeline = &queue.timeline;
+    loop {
+        let idle =
+            |state: &mut super::timeline::State| !state.closing && (state.running.is_empty() || state.lost.is_some());
+        let state = timeline.started.wait_while(timeline.state(), idle).unwrap_or_else(PoisonError::into_inner);
+        if state.closing {
+            return;
+        }
+        let oldest = state.running.front().and_then(|flight| flight.index);
+        drop(state);
+        queue.poll(oldest.map_or(PollType::Poll, |index| PollType::Wait {
+            submission_index: Some(index),
+            timeout: Some(WAIT_SLICE),
+        }));
+        thread::yield_now();
+    }
+}
+
+/// The number of the last submission, unless it has ended.
+pub(super) fn last_submission(queue: &wgpu::Queue) -> Option<u64> {
+    queue.as_core()?.on_submitted_work_done(Box::new(|| ()))
+}
+
+/// Calls `report` when the device is lost.
+pub(super) fn on_lost(device: &wgpu::Device, report: impl Fn(Error) + Send + 'static) {
+    device.set_device_lost_callback(move |_, message| {
+        report(if message.is_empty() { unreachable_device() } else { Error::DeviceLost(message) });
+    });
+}
+
+impl Queue {
+    pub(super) fn kick(&self) {
+        self.timeline.due.notify_one();
+    }
+
+    /// Ending a batch has woken the submitting thread already.
+    pub(super) fn kick_if_due(&self) {}
+
+    /// Goes through wgpu-core, as `wgpu::Device::poll` panics when the driver reports a lost device.
+    pub(super) fn poll(&self, how: PollType<u64>) {
+        if let Some(Err(error)) = self.device.as_core().map(|device| device.poll(how))
+            && error.to_poll_error().is_none()
+        {
+            self.timeline.lose(Error::DeviceLost(error.to_string()));
+        }
+    }
+
+    /// Polls the device until `done`, for a short while at most.
+    pub fn spin_until(&self, mut done: impl FnMut() -> bool) {
+        let start = Instant::now();
+        while !done() && start.elapsed() < SPIN {
+            self.poll(PollType::Poll);
+        }
+    }
+}

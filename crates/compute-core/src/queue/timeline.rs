@@ -1,0 +1,198 @@
+//! The life of batches: open, sealed, running, ended. It makes no wgpu call while it holds its state's lock, as
+//! wgpu's callbacks take that lock.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+
+use super::batch::{Batch, Load, Ticket};
+use super::flight::Flight;
+use crate::platform::lock;
+use crate::{Error, Result};
+
+/// The most batches that may be sealed and not yet ended. It bounds the memory behind a loop that never reads.
+const MAX_PENDING: usize = 8;
+
+/// With fewer batches running than this, the GPU is about to be idle, and the open batch goes as it is.
+const KEEP_RUNNING: usize = 2;
+
+pub(super) struct State {
+    open: Batch,
+    sealed: VecDeque<Batch>,
+    /// Submitted, oldest first.
+    pub running: VecDeque<Flight>,
+    /// Of every batch that is sealed and has not ended, oldest first.
+    pending: VecDeque<Arc<Ticket>>,
+    pub lost: Option<Error>,
+    #[cfg(not(target_family = "wasm"))]
+    pub closing: bool,
+}
+
+impl State {
+    fn seal(&mut self) {
+        if !self.open.commands.is_empty() {
+            let next = Batch::new(self.open.ticket.serial + 1);
+            self.pending.push_back(self.open.ticket.clone());
+            self.sealed.push_back(std::mem::replace(&mut self.open, next));
+        }
+    }
+
+    fn is_hungry(&self) -> bool {
+        self.pending.len() < KEEP_RUNNING && !self.open.commands.is_empty()
+    }
+
+    /// Whether there is a batch to submit.
+    pub fn is_due(&self) -> bool {
+        self.lost.is_none() && (!self.sealed.is_empty() || self.is_hungry())
+    }
+
+    fn is_crowded(&self) -> bool {
+        self.lost.is_none() && self.pending.len() >= MAX_PENDING
+    }
+
+    fn check(&self) -> Result<()> {
+        self.lost.clone().map_or(Ok(()), Err)
+    }
+}
+
+pub(crate) struct Timeline {
+    state: Mutex<State>,
+    capacity: Load,
+    /// Held while batches end, so that faults spread in program order.
+    ending: Mutex<()>,
+    /// Signalled when a batch falls due.
+    pub(super) due: Condvar,
+    /// Signalled when a batch starts to run.
+    pub(super) started: Condvar,
+    /// Signalled when a batch ends.
+    ended: Condvar,
+}
+
+impl Timeline {
+    pub(super) fn new(capacity: Load) -> Self {
+        let state = State {
+            // A new receipt holds zeros, so no batch has that stamp.
+            open: Batch::new(1),
+            sealed: VecDeque::new(),
+            running: VecDeque::new(),
+            pending: VecDeque::new(),
+            lost: None,
+            #[cfg(not(target_family = "wasm"))]
+            closing: false,
+        };
+        let [due, started, ended] = Default::default();
+        Self { state: Mutex::new(state), capacity, ending: Mutex::new(()), due, started, ended }
+    }
+
+    pub(super) fn state(&self) -> MutexGuard<'_, State> {
+        lock(&self.state)
+    }
+
+    /// An error if the device is lost.
+    pub fn check(&self) -> Result<()> {
+        self.state().check()
+    }
+
+    /// Blocks while `waits` holds, where blocking is possible.
+    fn wait_while(&self, mut waits: impl FnMut(&State) -> bool) -> MutexGuard<'_, State> {
+        let blocked = |state: &mut State| cfg!(not(target_family = "wasm")) && waits(state);
+        self.ended.wait_while(self.state(), blocked).unwrap_or_else(std::sync::PoisonError::into_inner)
+    }
+
+    /// Lets `add` put a command of `load` into the open batch, after waiting for room if `patient`. Returns its value,
+    /// and whether that made a batch fall due.
+    pub(super) fn record<T>(&self, load: Load, patient: bool, add: impl FnOnce(&mut Batch) -> T) -> Result<(T, bool)> {
+        let mut state = self.wait_while(|state| patient && state.is_crowded());
+        state.check()?;
+        let was_due = state.is_due();
+        if !state.open.fits(load, self.capacity) {
+            state.seal();
+        }
+        let value = add(&mut state.open);
+        if state.open.charge(load, self.capacity) {
+            state.seal();
+        }
+        Ok((value, !was_due && state.is_due()))
+    }
+
+    /// Seals the open batch, and returns the ticket of the last batch that has not ended.
+    pub fn seal(&self) -> Option<Arc<Ticket>> {
+        let mut state = self.state();
+        state.seal();
+        self.due.notify_one();
+        state.pending.back().cloned()
+    }
+
+    /// Seals the batch of `ticket`, if it is still open.
+    pub(super) fn seal_through(&self, ticket: &Ticket) {
+        let mut state = self.state();
+        if state.open.ticket.serial == ticket.serial {
+            state.seal();
+        }
+    }
+
+    /// Blocks until every call made so far has run, where blocking is possible.
+    pub(super) fn drain(&self) {
+        if let Some(last) = self.seal() {
+            drop(self.wait_while(|_| !last.ended.is_set()));
+        }
+    }
+
+    /// The batch that must end before there is room for more, if there is none now.
+    pub fn obstacle(&self) -> Result<Option<Arc<Ticket>>> {
+        let state = self.state();
+        state.check()?;
+        Ok(state.pending.front().filter(|_| state.is_crowded()).cloned())
+    }
+
+    /// The next batch to submit.
+    pub(super) fn next(&self) -> Option<Batch> {
+        let mut state = self.state();
+        if state.sealed.is_empty() && state.is_hungry() {
+            state.seal();
+        }
+        state.lost.is_none().then(|| state.sealed.pop_front())?
+    }
+
+    /// Ends the oldest batches, as far as they have come back.
+    pub(super) fn retire(&self) {
+        let mut tickets = Vec::new();
+        let in_order = lock(&self.ending);
+        while let Some(flight) = self.pop_landed() {
+            tickets.push(flight.ticket().clone());
+            if let Err(lost @ Error::DeviceLost(_)) = flight.end() {
+                self.lose(lost);
+            }
+        }
+        drop(in_order);
+        tickets.iter().for_each(|ticket| ticket.ended.set());
+
+        let mut state = self.state();
+        state.pending.retain(|ticket| !ticket.ended.is_set());
+        self.ended.notify_all();
+        if state.is_due() {
+            self.due.notify_one();
+        }
+    }
+
+    /// Whether no batch is running or ending.
+    #[cfg(unix)]
+    pub(super) fn is_quiet(&self) -> bool {
+        self.state().running.is_empty() && self.ending.try_lock().is_ok()
+    }
+
+    fn pop_landed(&self) -> Option<Flight> {
+        let mut state = self.state();
+        state.running.front()?.has_landed().then(|| state.running.pop_front())?
+    }
+
+    /// Fails every waiter, and every later call. It drops no wgpu object, as wgpu may call it under its own locks.
+    pub(super) fn lose(&self, error: Error) {
+        let mut state = self.state();
+        state.lost.get_or_insert(error);
+        let tickets: Vec<_> = state.pending.iter().chain([&state.open.ticket]).cloned().collect();
+        drop(state);
+        tickets.iter().for_each(|ticket| ticket.ended.set());
+        let _state = self.state();
+        self.ended.notify_all();
+    }
+}

@@ -1,0 +1,36 @@
+//! Catching wgpu's errors without touching a device's handlers.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use wgpu::ErrorFilter;
+
+use crate::platform::{self, BoxFuture};
+
+/// The first error of some wgpu calls, if they raised one.
+pub(crate) type Verdict = BoxFuture<'static, Option<wgpu::Error>>;
+
+/// Makes the wgpu calls in `calls`, and keeps their errors from reaching the device's handler.
+pub(crate) fn watch<T>(device: &wgpu::Device, calls: impl FnOnce() -> T) -> (T, Verdict) {
+    let [validation, internal, memory] =
+        [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory].map(|f| device.push_error_scope(f));
+    let value = calls();
+    let (memory, internal, validation) = (memory.pop(), internal.pop(), validation.pop());
+    (value, Box::pin(async { memory.await.or(internal.await).or(validation.await) }))
+}
+
+/// Creates a wgpu object. A browser tells of failure later: there the object is invalid, and fails the batches that
+/// use it.
+pub(crate) fn create<T>(device: &wgpu::Device, calls: impl FnOnce() -> T) -> Result<T, wgpu::Error> {
+    let (value, verdict) = watch(device, calls);
+    let failure = Rc::new(RefCell::new(None));
+    let caller = Rc::downgrade(&failure);
+    platform::settle(async move {
+        match (verdict.await, caller.upgrade()) {
+            (error, Some(failure)) => *failure.borrow_mut() = error,
+            (Some(error), None) => log::error!("{error}"),
+            (None, None) => {}
+        }
+    });
+    failure.take().map_or(Ok(value), Err)
+}
