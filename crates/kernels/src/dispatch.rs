@@ -1,0 +1,51 @@
+//! Fits a job of any size to a device. The shaders' side of this is `shaders/span.wgsl`.
+
+use compute_core::plan::{Step, Word};
+use compute_core::wgpu::DeviceType;
+use compute_core::{Capabilities, Error, Result};
+
+/// Runs `groups` workgroups of the step `one`, which describes a single one, in as few dispatches as the device's
+/// limits allow. Each gets its `Span` in front of its parameters.
+pub(crate) fn spread(capabilities: &Capabilities, one: &Step, groups: u32) -> Vec<Step> {
+    let axis = capabilities.limits.max_compute_workgroups_per_dimension;
+    let most = (capabilities.max_cost / one.work.cost().max(1)).clamp(1, axis.saturating_mul(axis).into()) as u32;
+    let each = groups.div_ceil(groups.div_ceil(most).max(1)).max(1);
+    let dispatch = |first: u32| {
+        let count = each.min(groups - first);
+        let rows = count.div_ceil(axis);
+        let row = count.div_ceil(rows);
+        let params = [first, first + count, row, 0].map(Word::Fixed).into_iter().chain(one.params.iter().copied());
+        Step { params: params.collect(), grid: [row, rows, 1], work: one.work.times(count.into()), ..one.clone() }
+    };
+    (0..groups).step_by(each as usize).map(dispatch).collect()
+}
+
+/// A guess at how many cores run workgroups side by side, as no API tells. Guessing high costs little.
+pub(crate) fn cores(capabilities: &Capabilities) -> u32 {
+    match capabilities.device_type {
+        DeviceType::Cpu => 8,
+        DeviceType::IntegratedGpu => 32,
+        _ => 128,
+    }
+}
+
+/// An error from `operation`, unless the device runs workgroups of `invocations` that share `bytes` of memory.
+pub(crate) fn check_workgroup(
+    capabilities: &Capabilities,
+    operation: &str,
+    invocations: u32,
+    bytes: u32,
+) -> Result<()> {
+    let (most, room) = (capabilities.max_workgroup_size(), capabilities.limits.max_compute_workgroup_storage_size);
+    if !(1..=most).contains(&invocations) {
+        return Err(Error::Limit(format!(
+            "{operation}: a workgroup of {invocations} invocations; this device runs 1 to {most}"
+        )));
+    }
+    if bytes > room {
+        return Err(Error::Limit(format!(
+            "{operation}: {bytes} bytes of workgroup memory, past this device's limit of {room}"
+        )));
+    }
+    Ok(())
+}
