@@ -1,0 +1,32 @@
+//! How a case is timed. `benches/cuda.py` does the same.
+
+use anyhow::Result;
+use lanework::Gpu;
+use web_time::Instant;
+
+/// A card lowers its clock when idle, and takes about this long to raise it.
+const WARM_UP_SECONDS: f64 = 1.0;
+const BATCH_SECONDS: f64 = 0.05;
+const BATCHES: usize = 7;
+
+/// The median seconds of one call of `work`, over batches of calls that each end in one wait.
+pub async fn median(gpu: &Gpu, mut work: impl AsyncFnMut() -> Result<()>) -> Result<f64> {
+    let mut batch = async |calls: u32| -> Result<f64> {
+        let start = Instant::now();
+        for _ in 0..calls {
+            work().await?;
+        }
+        gpu.finish().await?;
+        Ok(start.elapsed().as_secs_f64() / f64::from(calls))
+    };
+    let (start, mut calls) = (Instant::now(), 1);
+    while start.elapsed().as_secs_f64() < WARM_UP_SECONDS {
+        calls = (BATCH_SECONDS / batch(calls).await?).clamp(1.0, 1e5).ceil() as u32;
+    }
+    let mut times = [0.0; BATCHES];
+    for time in &mut times {
+        *time = batch(calls).await?;
+    }
+    times.sort_by(f64::total_cmp);
+    Ok(times[BATCHES / 2])
+}

@@ -1,0 +1,13 @@
+//! The whole suite, through the public API. `cargo xtask test` runs it on each rig; see docs/testing.md.
+
+#[macro_use]
+mod harness;
+
+mod buffers;
+mod devices;
+mod expressions;
+mod matmul;
+#[cfg(not(target_family = "wasm"))]
+mod native;
+mod plans;
+mod stencil;
