@@ -22,6 +22,7 @@ CUDA = [sys.executable, str(HERE / "cuda.py")]
 
 STARTUP = "startup"
 STARTUP_RUNS = 5
+WITHOUT_PEER = ("overlap", "upload:", "download:")
 NO_SHADER_CACHES = {"__GL_SHADER_DISK_CACHE": "0", "MESA_SHADER_CACHE_DISABLE": "true"}
 
 
@@ -78,30 +79,34 @@ def duration(record: Record | None) -> str:
 
 def print_table(records: list[Record]) -> None:
     by_side = {(record["case"], record["library"]): record for record in records}
-    rows = [("case", "lanework", "cuda", "ratio", "peer")]
+    rows = [("case", "lanework", "cuda", "ratio", "our rate", "peer")]
     for case in dict.fromkeys(record["case"] for record in records):
         ours, peer = by_side.get((case, "lanework")), by_side.get((case, "cuda"))
         ratio = f"{peer['seconds'] / ours['seconds']:.3f}" if ours and peer else "-"
-        rows.append((case, duration(ours), duration(peer), ratio, peer.get("peer", "") if peer else ""))
+        rate = f"{ours['rate']:.2f} {ours['unit']}" if ours and "rate" in ours else ""
+        rows.append((case, duration(ours), duration(peer), ratio, rate, peer.get("peer", "") if peer else ""))
 
     for library, device in sorted({(record["library"], record["device"]) for record in records if "device" in record}):
         print(f"{library}: {device}")
     width = max(len(row[0]) for row in rows)
     for row in rows:
-        print(f"{row[0]:<{width}}  {row[1]:>10}  {row[2]:>10}  {row[3]:>7}  {row[4]}".rstrip())
+        print(f"{row[0]:<{width}}  {row[1]:>10}  {row[2]:>10}  {row[3]:>7}  {row[4]:<18}  {row[5]}".rstrip())
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="run.sh", description=__doc__)
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"a case of both sides, or {STARTUP}; default: all")
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"a case of `lanework bench`, or {STARTUP}")
     cases: list[str] = parser.parse_args().cases
 
-    paired = [case for case in cases if case != STARTUP]
+    ours = [case for case in cases if case != STARTUP]
+    paired = [case for case in ours if not case.startswith(WITHOUT_PEER)]
     sources = []
     if not cases or STARTUP in cases:
         sources.append(startup())
+    if not cases or ours:
+        sources.append(bench(LANEWORK, ours))
     if not cases or paired:
-        sources += [bench(LANEWORK, paired), bench(CUDA, paired)]
+        sources.append(bench(CUDA, paired))
 
     records, errors = [], []
     # Line by line, so that a run that is cut short keeps what it has measured.

@@ -19,3 +19,15 @@ templates![
     "stencil/grid.wgsl",
     "stencil/strips.wgsl",
 ];
+
+/// The runtime's own kernels. They are plain WGSL but for a few `$NAME`s, so that it needs no template engine.
+pub mod runtime {
+    /// Copies across the link beside other work.
+    pub const FERRY: &str = include_str!("runtime/ferry.wgsl");
+    /// Prepares an indirect launch.
+    pub const INDIRECT: &str = include_str!("runtime/indirect.wgsl");
+    /// Wraps a user's entry point.
+    pub const LAUNCH: &str = include_str!("runtime/launch.wgsl");
+    /// Copies bytes at any offset.
+    pub const SPLICE: &str = include_str!("runtime/splice.wgsl");
+}

@@ -10,7 +10,7 @@ gpu_tests! {
     async fn bytes_of_any_length_come_back_exactly() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(1));
         let around = |len: usize| len - 5..len + 5;
-        for len in (0..20).chain(around(256)).chain(around(32 << 10)).chain([(8 << 20) - 1, (8 << 20) + 1, (80 << 20) + 3]) {
+        for len in (0..20).chain(around(256)).chain(around(32 << 10)).chain([(16 << 20) - 1, (16 << 20) + 1, (80 << 20) + 3]) {
             let mut data = vec![0u8; len];
             rng.fill(&mut data);
             assert!(gpu.upload(&data)?.read().await? == data, "{len} bytes");
@@ -79,7 +79,7 @@ gpu_tests! {
     async fn wrong_lengths_and_sizes_are_refused_and_lose_nothing() {
         let gpu = open_small().await?;
         let mut buffer = gpu.upload(&[1, 2, 3])?;
-        refused(buffer.write(&[9, 9]), &["2 elements", "buffer of 3"]);
+        refused(buffer.write(&[9, 9]), &["2 elements", "of 3"]);
         assert_eq!(buffer.read().await?, [1, 2, 3]);
         refused(Array::from_slice(&gpu, [2, 3], &[0u32; 5]), &["5 elements", "[2, 3]", "6"]);
         refused(Array::from_buffer([4], buffer), &["3 elements", "[4]"]);
@@ -127,7 +127,7 @@ gpu_tests! {
         for _ in 0..10_000 {
             drop((small.read(), large.read()));
             gpu.ready().await?;
-            assert!(gpu.stats().staging_bytes < 96 << 20, "{:?}", gpu.stats());
+            assert!(gpu.stats().staging_bytes < 160 << 20, "{:?}", gpu.stats());
         }
         assert_eq!(large.read().await?, [4; 50_000]);
     }

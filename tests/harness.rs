@@ -2,8 +2,9 @@
 
 use std::fmt::Debug;
 use std::sync::{Mutex, Once};
+use std::time::Duration;
 
-use lanework::wgpu::Limits;
+use lanework::wgpu::{self, BufferUsages, Limits};
 use lanework::{Error, Gpu, GpuBuilder};
 
 pub type Outcome = Result<(), Error>;
@@ -49,6 +50,30 @@ pub fn small_limits() -> Limits {
 /// A device with [`small_limits`] and small submissions.
 pub async fn open_small() -> Result<Gpu, Error> {
     builder().limits(small_limits()).max_cost(3_000_000).open().await
+}
+
+/// A device for a test to own as an application would. Lanework opens it and it is never closed, because tests run side
+/// by side, and some drivers hang if devices come and go on several threads at once.
+pub async fn application() -> (wgpu::Device, wgpu::Queue) {
+    let gpu = builder().open().await.unwrap();
+    std::mem::forget((gpu.device().clone(), gpu.wgpu_queue()));
+    (gpu.device().clone(), gpu.wgpu_queue())
+}
+
+pub fn raw_buffer(device: &wgpu::Device, size: u64) -> wgpu::Buffer {
+    let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
+    device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
+}
+
+/// Waits until something `holds`, and fails with `what` if that takes a minute.
+pub async fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    for _ in 0..12_000 {
+        if holds() {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    panic!("{what}");
 }
 
 pub fn floats(rng: &mut fastrand::Rng, len: usize) -> Vec<f32> {

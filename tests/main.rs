@@ -6,8 +6,15 @@ mod harness;
 mod buffers;
 mod devices;
 mod expressions;
+mod faults;
+mod guest;
+mod kernels;
+mod launches;
 mod matmul;
+mod model;
 #[cfg(not(target_family = "wasm"))]
 mod native;
 mod plans;
 mod stencil;
+mod streams;
+mod transfers;

@@ -1,19 +1,11 @@
 //! What only a native program has: threads, blocking waits, an environment and an exit.
 
 use std::process::{Command, Output};
-use std::time::{Duration, Instant};
 
 use lanework::prelude::*;
 
-use crate::harness::{Outcome, builder, open, run};
-
-fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
-    let start = Instant::now();
-    while !holds() {
-        assert!(start.elapsed() < Duration::from_secs(60), "{what}");
-        std::thread::sleep(Duration::from_millis(1));
-    }
-}
+use crate::harness::{Outcome, builder, eventually, open, refused, run};
+use crate::model::Model;
 
 fn start_work(gpu: &Gpu) -> Outcome {
     let a = Array::from_slice(gpu, [64, 64], &[1.0; 64 * 64])?;
@@ -36,6 +28,8 @@ fn child_process() {
         match std::env::var("LANEWORK_TEST_CHILD").as_deref() {
             Ok("exit") => std::process::exit(42),
             Ok("reopen") => reopen()?,
+            Ok("soak") => soak(&gpu).await?,
+            Ok("exhaust") => exhaust().await?,
             _ => assert_eq!(gpu.upload(&[1u8])?.read().await?, [1]),
         }
         Ok(())
@@ -60,10 +54,64 @@ fn reopen() -> Outcome {
     Ok(())
 }
 
+/// Whether to run the soak at full length, and to fill the whole card. Both want the card to themselves.
+fn is_thorough() -> bool {
+    std::env::var("LANEWORK_TEST_THOROUGH").is_ok()
+}
+
+async fn soak(gpu: &Gpu) -> Outcome {
+    let memory = || {
+        let (stats, report) = (gpu.stats(), gpu.device().generate_allocator_report());
+        let host = footprint().map_or(0, |[.., pages]| pages as u64 * 4096);
+        [host, stats.allocated_bytes + stats.staging_bytes, report.map_or(0, |report| report.total_reserved_bytes)]
+    };
+    let mut model = Model::new(gpu, 1)?;
+    model.run(1000).await?;
+    let (first, mut most) = (memory(), [0; 3]);
+    for _ in 0..if is_thorough() { 1000 } else { 10 } {
+        model.run(1000).await?;
+        let now = memory();
+        most = [0, 1, 2].map(|i| now[i].max(most[i]));
+    }
+    println!("bytes resident, pooled and reserved on the device: {first:?} at first, {most:?} at most");
+    assert!(most.iter().zip(first).all(|(&most, first)| most < first + (64 << 20)));
+    Ok(())
+}
+
+async fn exhaust() -> Outcome {
+    let gpu = if is_thorough() { builder() } else { builder().memory_budget(100 << 20) }.open().await?;
+    let (kept, size) = (gpu.upload(&[7u32; 4])?, gpu.capabilities().max_buffer_bytes().min(1 << 30) as usize / 4);
+    let size = if is_thorough() { size } else { 10 << 20 };
+    let mut hoard = Vec::new();
+    let full = (0..4000).try_for_each(|_| gpu.empty::<u8>(size).map(|buffer| hoard.push(buffer)));
+    assert!(matches!(refused(full, &["cannot allocate"]), lanework::Error::OutOfMemory(_)));
+    println!("full at {} bytes", gpu.stats().used_bytes);
+    assert_eq!(kept.read().await?, [7; 4]);
+    // Of another size, so that the pool has to give its memory back first.
+    drop(hoard);
+    assert_eq!(gpu.zeros::<u8>(2 * size)?.slice(..1)?.read().await?, [0]);
+    Ok(())
+}
+
+fn passes(role: &str) {
+    let output = spawn(role, &[]);
+    println!("{}", String::from_utf8_lossy(&output.stdout));
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+#[test]
+fn a_soak_of_mixed_calls_holds_memory_flat() {
+    passes("soak");
+}
+
+#[test]
+fn a_full_card_gives_an_error_and_works_on() {
+    passes("exhaust");
+}
+
 #[test]
 fn a_hundred_devices_dropped_with_work_in_flight_leak_nothing() {
-    let output = spawn("reopen", &[]);
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    passes("reopen");
 }
 
 #[test]
@@ -101,12 +149,43 @@ gpu_tests! {
         })?;
     }
 
+    async fn random_calls_on_eight_threads_match_the_model() {
+        let gpu = builder().memory_budget(1_200_000).open().await?;
+        let work = |seed| {
+            let mut model = Model::new(&gpu, seed)?;
+            pollster::block_on(model.run(1000)).map(|()| model.failed_allocations)
+        };
+        let failed = std::thread::scope(|scope| {
+            let threads: Vec<_> = (0..8).map(|seed| scope.spawn(move || work(seed))).collect();
+            threads.into_iter().map(|thread| thread.join().unwrap()).sum::<Result<usize, _>>()
+        })?;
+        println!("{failed} allocations failed");
+        assert!(gpu.stats().used_bytes == 0 && gpu.stats().allocated_bytes <= 1_200_000);
+    }
+
+    async fn a_kernel_is_read_from_a_file_as_windows_saves_it() {
+        let gpu = open().await?;
+        let path = std::env::temp_dir().join(format!("lanework kernel {}.wgsl", std::process::id()));
+        std::fs::write(&path, "\u{feff}// café\r\n@compute @workgroup_size(3)\r\nfn main() {}\r\n").unwrap();
+        assert_eq!(Kernel::from_file(&path)?.build(&gpu)?.workgroup_size(), [3, 1, 1]);
+        std::fs::remove_file(&path).unwrap();
+        refused(Kernel::from_file(&path), &["cannot read", "lanework kernel"]);
+    }
+
+    async fn devices_open_and_close_on_many_threads() {
+        let work = || (0..4).try_for_each(|_| start_work(&builder().open().wait()?));
+        std::thread::scope(|scope| {
+            let threads: Vec<_> = (0..6).map(|_| scope.spawn(work)).collect();
+            threads.into_iter().try_for_each(|thread| thread.join().unwrap())
+        })?;
+    }
+
     async fn work_is_submitted_with_no_further_call() {
         let gpu = open().await?;
         let buffer = gpu.zeros::<u32>(1)?;
-        wait_until("the batch stayed behind", || gpu.stats().submissions == 1);
+        eventually("the batch stayed behind", || gpu.stats().submissions == 1).await;
         let mut read = buffer.read();
-        wait_until("the read never finished", || read.is_done());
+        eventually("the read never finished", || read.is_done()).await;
         assert_eq!(std::thread::spawn(|| read.wait()).join().unwrap()?, [0]);
     }
 
@@ -123,6 +202,6 @@ gpu_tests! {
     async fn idle_memory_goes_back_to_the_system() {
         let gpu = open().await?;
         assert_eq!(gpu.upload(&vec![1u8; 1 << 20])?.read().await?.len(), 1 << 20);
-        wait_until("the pools kept their memory", || gpu.stats().allocated_bytes + gpu.stats().staging_bytes == 0);
+        eventually("the pools kept their memory", || gpu.stats().allocated_bytes + gpu.stats().staging_bytes == 0).await;
     }
 }

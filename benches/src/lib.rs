@@ -1,7 +1,9 @@
 //! Lanework's benchmark cases. Each calls the public API as a user would, and checks its result before it is timed.
 
 mod arithmetic;
+pub mod brighten;
 pub mod reference;
+mod runtime;
 mod timing;
 
 use std::fmt;
@@ -18,7 +20,15 @@ const NAMED: &[(&str, Work)] = &[
     ("matmul_4096", Work::Matmul([4096; 3])),
     ("matmul_1024", Work::Matmul([1024; 3])),
     ("heat", Work::Heat([8192, 8192, 240])),
+    ("user_launch", Work::UserLaunch),
+    ("round_trip", Work::RoundTrip),
+    ("upload", Work::Upload(128 << 20)),
+    ("download", Work::Download(128 << 20)),
+    ("brighten", Work::Brighten),
+    ("overlap", Work::Overlap),
 ];
+
+const SIZED: &str = "add:N, matmul:MxKxN, heat:HxWxSTEPS, upload:BYTES and download:BYTES";
 
 #[derive(Clone, Copy, Debug)]
 enum Work {
@@ -26,9 +36,15 @@ enum Work {
     Launch,
     Matmul([usize; 3]),
     Heat([usize; 3]),
+    UserLaunch,
+    RoundTrip,
+    Upload(usize),
+    Download(usize),
+    Brighten,
+    Overlap,
 }
 
-/// A benchmark: one of [`Case::named`], or `add:N`, `matmul:MxKxN` or `heat:HxWxSTEPS`.
+/// A benchmark: one of [`Case::named`], or one with sizes, such as `matmul:100x200x300`.
 #[derive(Clone, Debug)]
 pub struct Case {
     name: String,
@@ -59,6 +75,12 @@ impl Case {
             Work::Launch => arithmetic::launch(gpu).await,
             Work::Matmul(sizes) => arithmetic::matmul(gpu, sizes).await,
             Work::Heat(sizes) => arithmetic::heat(gpu, sizes).await,
+            Work::UserLaunch => runtime::user_launch(gpu).await,
+            Work::RoundTrip => runtime::round_trip(gpu).await,
+            Work::Upload(bytes) => runtime::upload(gpu, bytes).await,
+            Work::Download(bytes) => runtime::download(gpu, bytes).await,
+            Work::Brighten => runtime::brighten(gpu).await,
+            Work::Overlap => runtime::overlap(gpu).await,
         }
     }
 }
@@ -87,12 +109,11 @@ impl FromStr for Case {
             ("add", Some(&[len])) => Work::Add(len),
             ("matmul", Some(&[m, k, n])) => Work::Matmul([m, k, n]),
             ("heat", Some(&[height, width, steps])) => Work::Heat([height, width, steps]),
+            ("upload", Some(&[bytes])) => Work::Upload(bytes),
+            ("download", Some(&[bytes])) => Work::Download(bytes),
             _ => {
                 let names: Vec<_> = NAMED.iter().map(|(name, _)| *name).collect();
-                bail!(
-                    "the cases are {}, and with sizes from 1 up add:N, matmul:MxKxN and heat:HxWxSTEPS",
-                    names.join(", ")
-                )
+                bail!("the cases are {}, and with sizes from 1 up {SIZED}", names.join(", "))
             }
         };
         Ok(Self { name: name.into(), work })

@@ -9,6 +9,13 @@ pub fn random(len: usize, seed: u64) -> Vec<f32> {
     (0..len).map(|_| rng.f32() * 2.0 - 1.0).collect()
 }
 
+/// `len` bytes, the same for the same `seed`.
+pub fn random_bytes(len: usize, seed: u64) -> Vec<u8> {
+    let mut bytes = vec![0; len];
+    fastrand::Rng::with_seed(seed).fill(&mut bytes);
+    bytes
+}
+
 /// Checks that `sum` is `a + b` exactly.
 pub fn check_sum(a: &[f32], b: &[f32], sum: &[f32]) -> Result<()> {
     ensure!(a.iter().zip(b).map(|(a, b)| a + b).eq(sum.iter().copied()), "the sum is wrong");

@@ -1,7 +1,7 @@
 //! How a case is timed. `benches/cuda.py` does the same.
 
 use anyhow::Result;
-use lanework::Gpu;
+use lanework::{Gpu, Pending};
 use web_time::Instant;
 
 /// A card lowers its clock when idle, and takes about this long to raise it.
@@ -16,7 +16,7 @@ pub async fn median(gpu: &Gpu, mut work: impl AsyncFnMut() -> Result<()>) -> Res
         for _ in 0..calls {
             work().await?;
         }
-        gpu.finish().await?;
+        block(gpu.finish()).await?;
         Ok(start.elapsed().as_secs_f64() / f64::from(calls))
     };
     let (start, mut calls) = (Instant::now(), 1);
@@ -29,4 +29,12 @@ pub async fn median(gpu: &Gpu, mut work: impl AsyncFnMut() -> Result<()>) -> Res
     }
     times.sort_by(f64::total_cmp);
     Ok(times[BATCHES / 2])
+}
+
+/// Waits as a program on this target would, and as the peers do: natively, by blocking.
+pub async fn block<T>(pending: Pending<'_, T>) -> lanework::Result<T> {
+    #[cfg(not(target_family = "wasm"))]
+    return pending.wait();
+    #[cfg(target_family = "wasm")]
+    pending.await
 }

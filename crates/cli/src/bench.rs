@@ -10,7 +10,8 @@ use serde_json::json;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Named cases, or add:N, matmul:MxKxN, heat:HxWxSTEPS [default: all named cases, which are sized for a real GPU]
+    /// Named cases, or add:N, matmul:MxKxN, heat:HxWxSTEPS, upload:BYTES, download:BYTES
+    /// [default: all named cases, which are sized for a real GPU]
     cases: Vec<Case>,
     /// Print one JSON object a line
     #[arg(long)]

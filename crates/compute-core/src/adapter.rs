@@ -2,10 +2,16 @@
 
 use wgpu::{AdapterInfo, Backend, Backends, DeviceType, DownlevelFlags, Features, PowerPreference};
 
+use crate::driver_faults::one_at_a_time;
 use crate::{Capabilities, Error, Pending, Result};
 
 /// The optional features that Lanework uses. It asks for no others: some crash the drivers that advertise them.
-pub(crate) const USED_FEATURES: Features = Features::SUBGROUP;
+pub(crate) const USED_FEATURES: Features = Features::SUBGROUP
+    .union(Features::SUBGROUP_BARRIER)
+    .union(Features::SHADER_F16)
+    .union(Features::SHADER_F64)
+    .union(Features::SHADER_INT64)
+    .union(Features::MAPPABLE_PRIMARY_BUFFERS);
 
 #[cfg(not(target_family = "wasm"))]
 const ADVICE: &str = "install your card's Vulkan, Metal or DirectX 12 driver, or with no card the software Vulkan \
@@ -79,18 +85,33 @@ async fn find(backends: Backends) -> Vec<wgpu::Adapter> {
     if backends.is_empty() {
         return Vec::new();
     }
-    let defaults = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
-    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor { backends, ..defaults });
+    let instance = one_at_a_time(|| instance(backends));
     let mut found = if cfg!(target_family = "wasm") {
         // A browser shows one adapter, picked by the preference.
         let options = wgpu::RequestAdapterOptions { power_preference: preference(), ..Default::default() };
         instance.request_adapter(&options).await.into_iter().collect()
     } else {
-        instance.enumerate_adapters(backends).await
+        one_at_a_time(|| instance.enumerate_adapters(backends)).await
     };
     found.retain(|adapter| adapter.get_downlevel_capabilities().flags.contains(DownlevelFlags::COMPUTE_SHADERS));
     sort(&mut found);
     found
+}
+
+/// Natively an instance lasts as long as the process, so that no thread unloads a driver under another.
+fn instance(backends: Backends) -> wgpu::Instance {
+    let create = || {
+        let defaults = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+        wgpu::Instance::new(wgpu::InstanceDescriptor { backends, ..defaults })
+    };
+    #[cfg(not(target_family = "wasm"))]
+    {
+        use std::collections::BTreeMap;
+        static INSTANCES: std::sync::Mutex<BTreeMap<u32, wgpu::Instance>> = std::sync::Mutex::new(BTreeMap::new());
+        crate::platform::lock(&INSTANCES).entry(backends.bits()).or_insert_with(create).clone()
+    }
+    #[cfg(target_family = "wasm")]
+    create()
 }
 
 fn preference() -> PowerPreference {

@@ -2,16 +2,26 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::ops::RangeBounds;
 
 use bytemuck::Pod;
 
-use crate::{Error, Gpu, Pending, Result, Storage, transfer};
+use crate::{Gpu, IntoSlice, Pending, Result, Slice, SliceMut, Storage};
 
 /// Elements of `T` in device memory. It has one owner, and is written through `&mut`.
 ///
 /// Dropping it hands its memory to the next allocation; work that is already queued on it is not disturbed.
+///
+/// ```
+/// # let gpu = compute_core::Gpu::open().wait()?;
+/// let mut bytes = gpu.zeros::<u8>(6)?;
+/// bytes.slice_mut(1..4)?.write(&[1, 2, 3])?;
+/// bytes.slice_mut(5..)?.fill(9)?;
+/// assert_eq!(bytes.slice(2..)?.read().wait()?, [2, 3, 0, 9]);
+/// # Ok::<(), compute_core::Error>(())
+/// ```
 pub struct Buffer<T> {
-    storage: Storage,
+    pub(crate) storage: Storage,
     element: PhantomData<fn() -> T>,
 }
 
@@ -25,8 +35,8 @@ impl Gpu {
 
     /// A buffer of `len` elements whose bytes are all zero.
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        let mut buffer = Buffer::allocate(self, "zeros", len)?;
-        buffer.storage.overwrite(transfer::clear)?;
+        let buffer = Buffer::allocate(self, "zeros", len)?;
+        crate::transfer::clear(self, buffer.storage.words())?;
         Ok(buffer)
     }
 
@@ -37,10 +47,13 @@ impl Gpu {
 }
 
 impl<T: Pod> Buffer<T> {
-    fn allocate(gpu: &Gpu, operation: &str, len: usize) -> Result<Self> {
+    pub(crate) fn new(storage: Storage) -> Self {
         const { assert!(size_of::<T>() > 0, "a buffer's elements must have a size") };
-        let bytes = gpu.capabilities().buffer_bytes::<T>(operation, len as u128)?;
-        Ok(Self { storage: Storage::allocate(gpu, bytes)?, element: PhantomData })
+        Self { storage, element: PhantomData }
+    }
+
+    fn allocate(gpu: &Gpu, operation: &str, len: usize) -> Result<Self> {
+        Storage::allocate(gpu, gpu.capabilities().buffer_bytes::<T>(operation, len as u128)?).map(Self::new)
     }
 
     /// The number of elements.
@@ -58,12 +71,29 @@ impl<T: Pod> Buffer<T> {
         self.storage.gpu()
     }
 
+    /// A range of the elements, to read or to give to a kernel. It may start and end at any byte.
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<Slice<'_, T>> {
+        Slice::whole(&self.storage).slice(range)
+    }
+
+    /// A range of the elements, to write or to give to a kernel. It may start and end at any byte.
+    pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<SliceMut<'_, T>> {
+        SliceMut::whole(&mut self.storage).slice_mut(range)
+    }
+
     /// Replaces the contents by `data`, which must be as long. Kernels launched earlier see the old contents.
     pub fn write(&mut self, data: &[T]) -> Result<()> {
-        if data.len() != self.len() {
-            return Err(Error::Invalid(format!("write: {} elements given for a buffer of {}", data.len(), self.len())));
-        }
-        self.storage.overwrite(|storage| transfer::write(storage, bytemuck::cast_slice(data)))
+        SliceMut::whole(&mut self.storage).write(data)
+    }
+
+    /// Sets every element to `value`.
+    pub fn fill(&mut self, value: T) -> Result<()> {
+        SliceMut::whole(&mut self.storage).fill(value)
+    }
+
+    /// Replaces the contents by those of `source`, which must be as long, without leaving the device.
+    pub fn copy_from<'s>(&mut self, source: impl IntoSlice<'s, T>) -> Result<()> {
+        SliceMut::whole(&mut self.storage).copy_from(source)
     }
 
     /// Copies the contents to the host, as they are after all calls made so far, whatever happens to the buffer later.
@@ -71,13 +101,13 @@ impl<T: Pod> Buffer<T> {
     where
         T: wgpu::WasmNotSend,
     {
-        let (download, len) = (transfer::Download::start(&self.storage), self.len());
-        Pending::on(self.gpu(), async move {
-            let mut host = bytemuck::try_zeroed_vec(len)
-                .map_err(|()| Error::OutOfMemory(format!("read: the host has no room for {len} elements")))?;
-            download?.finish(bytemuck::cast_slice_mut(&mut host)).await?;
-            Ok(host)
-        })
+        Slice::whole(&self.storage).read()
+    }
+
+    /// As [`read`](Self::read), into `host`, which must be as long. It is faster for large buffers, as the system need
+    /// not find new pages. After an error, `host` may hold a part of the data.
+    pub fn read_into<'h>(&self, host: &'h mut [T]) -> Pending<'h, ()> {
+        Slice::whole(&self.storage).read_into(host)
     }
 
     /// The bytes, as the input of a [plan](crate::plan).

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use wgpu::{Backends, Features, Limits};
+use wgpu::{Backends, DeviceType, Features, Limits};
 
 use crate::adapter::{self, USED_FEATURES};
+use crate::driver_faults::one_at_a_time;
+use crate::queue::Queue;
 use crate::{Capabilities, Error, Gpu, Pending, Result};
 
 /// Chooses an adapter, and how much of it to use. See [`Gpu::builder`].
@@ -27,6 +29,8 @@ pub struct GpuBuilder {
     limits: Option<Limits>,
     features: Option<Features>,
     max_cost: Option<u64>,
+    budget: Option<u64>,
+    device_type: Option<DeviceType>,
 }
 
 impl GpuBuilder {
@@ -61,6 +65,26 @@ impl GpuBuilder {
         Self { max_cost: Some(cost), ..self }
     }
 
+    /// Keeps the device memory behind buffers within `bytes`: an allocation past it is an error. A buffer counts with
+    /// its padding, of 256 bytes or an eighth at most. Staging and imported buffers do not count.
+    pub fn memory_budget(self, bytes: u64) -> Self {
+        Self { budget: Some(bytes), ..self }
+    }
+
+    /// Plans and transfers as for this type of device, where the adapter does not tell its own or tells it wrong.
+    pub fn device_type(self, device_type: DeviceType) -> Self {
+        Self { device_type: Some(device_type), ..self }
+    }
+
+    /// Runs on an application's own device, as [`Gpu::wrap`] does. The adapter's name and back end are ignored.
+    pub fn wrap(self, device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Gpu> {
+        if device.queue() != *queue {
+            return Err(Error::Invalid("wrap: the queue is of another device".into()));
+        }
+        let capabilities = self.hold(&device.adapter_info(), device.limits(), device.features())?;
+        Gpu::new(Queue::new(device.clone(), queue.clone(), &capabilities, self.budget, true)?, capabilities)
+    }
+
     /// Opens the device.
     pub fn open(self) -> Pending<'static, Gpu> {
         Pending::new(async move {
@@ -74,12 +98,12 @@ impl GpuBuilder {
                 required_limits: capabilities.limits.clone(),
                 ..Default::default()
             };
-            let (device, queue) = adapter.request_device(&descriptor).await.map_err(|error| {
+            let (device, queue) = one_at_a_time(|| adapter.request_device(&descriptor)).await.map_err(|error| {
                 Error::NoAdapter(format!("open: cannot open `{}`: {error}", adapter.get_info().name))
             })?;
             // wgpu's own handler panics. Lanework's calls are all inside error scopes, so these are the user's.
             device.on_uncaptured_error(Arc::new(|error| log::error!("{error}")));
-            Gpu::new(device, queue, capabilities)
+            Gpu::new(Queue::new(device, queue, &capabilities, self.budget, false)?, capabilities)
         })
     }
 
@@ -96,6 +120,11 @@ impl GpuBuilder {
             ("max_compute_workgroups_per_dimension", limits.max_compute_workgroups_per_dimension.into(), 1),
             ("max_compute_invocations_per_workgroup", limits.max_compute_invocations_per_workgroup.into(), 16),
             ("max_compute_workgroup_size_x", limits.max_compute_workgroup_size_x.into(), 16),
+            (
+                "max_dynamic_uniform_buffers_per_pipeline_layout",
+                limits.max_dynamic_uniform_buffers_per_pipeline_layout.into(),
+                1,
+            ),
             ("max_cost", self.max_cost.unwrap_or(1), 1),
         ] {
             if value < least {
@@ -103,7 +132,8 @@ impl GpuBuilder {
             }
         }
         let features = features & USED_FEATURES & self.features.unwrap_or(Features::all());
-        let mut capabilities = Capabilities::new(info, limits, features);
+        let info = wgpu::AdapterInfo { device_type: self.device_type.unwrap_or(info.device_type), ..info.clone() };
+        let mut capabilities = Capabilities::new(&info, limits, features);
         capabilities.max_cost = self.max_cost.unwrap_or(capabilities.max_cost);
         Ok(capabilities)
     }

@@ -43,6 +43,16 @@ impl Capabilities {
         bytes.min(u32::MAX.into()) / PADDING * PADDING
     }
 
+    /// Whether a kernel can bind memory that the host maps. A stream's transfers then run beside its step.
+    pub fn binds_staging(&self) -> bool {
+        self.features.contains(Features::MAPPABLE_PRIMARY_BUFFERS)
+    }
+
+    /// Whether host and device share their memory, so that a stream needs no staging.
+    pub fn shares_memory(&self) -> bool {
+        self.binds_staging() && matches!(self.device_type, DeviceType::IntegratedGpu | DeviceType::Cpu)
+    }
+
     /// The most invocations in a one-dimensional workgroup.
     pub fn max_workgroup_size(&self) -> u32 {
         self.limits.max_compute_invocations_per_workgroup.min(self.limits.max_compute_workgroup_size_x)

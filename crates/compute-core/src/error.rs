@@ -29,4 +29,22 @@ pub enum Error {
     /// The device is gone, and its buffers with it. Open a new `Gpu`.
     #[error("device lost: {0}")]
     DeviceLost(String),
+    /// An error of the user's own, from [`Error::other`].
+    #[error("{0}")]
+    Other(String),
+}
+
+impl Error {
+    /// Wraps any error, for a closure that Lanework calls and that has to stop it.
+    pub fn other(error: impl std::fmt::Display) -> Self {
+        Self::Other(error.to_string())
+    }
+
+    /// The same mistake, said of `operation`.
+    pub(crate) fn within(mut self, operation: &str) -> Self {
+        if let Self::Invalid(text) | Self::Limit(text) | Self::Shader(text) = &mut self {
+            *text = format!("{operation}: {text}");
+        }
+        self
+    }
 }

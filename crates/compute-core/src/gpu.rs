@@ -6,12 +6,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::cache::Cache;
+use crate::kernel::Compiled;
 use crate::pipeline::Pipeline;
 use crate::plan::Program;
 use crate::queue::{Driver, Queue};
 use crate::{Capabilities, GpuBuilder, Pending, Result};
 
 const CACHED_PIPELINES: NonZeroUsize = NonZeroUsize::new(256).unwrap();
+const CACHED_KERNELS: NonZeroUsize = NonZeroUsize::new(64).unwrap();
 const CACHED_PLANS: NonZeroUsize = NonZeroUsize::new(512).unwrap();
 
 /// An open device. Clones are cheap and share it; it closes when the last clone, buffer and future are gone.
@@ -28,6 +30,7 @@ pub(crate) struct Shared {
     pub id: u64,
     pub pipelines: Cache<Arc<Pipeline>>,
     pub programs: Cache<Program>,
+    pub kernels: Cache<Arc<Compiled>>,
     pub compiled: AtomicU64,
 }
 
@@ -62,10 +65,9 @@ impl Gpu {
         GpuBuilder::default()
     }
 
-    pub(crate) fn new(device: wgpu::Device, queue: wgpu::Queue, capabilities: Capabilities) -> Result<Self> {
+    pub(crate) fn new(queue: Arc<Queue>, capabilities: Capabilities) -> Result<Self> {
         static OPENED: AtomicU64 = AtomicU64::new(0);
-        let info = device.adapter_info();
-        let queue = Queue::new(device, queue, &capabilities)?;
+        let info = queue.device.adapter_info();
         Ok(Self(Arc::new(Shared {
             _driver: Driver::start(&queue)?,
             queue,
@@ -74,6 +76,7 @@ impl Gpu {
             id: OPENED.fetch_add(1, Relaxed),
             pipelines: Cache::new(CACHED_PIPELINES),
             programs: Cache::new(CACHED_PLANS),
+            kernels: Cache::new(CACHED_KERNELS),
             compiled: AtomicU64::new(0),
         })))
     }
@@ -91,6 +94,11 @@ impl Gpu {
     /// The wgpu device underneath.
     pub fn device(&self) -> &wgpu::Device {
         &self.queue().device
+    }
+
+    /// The wgpu queue underneath. Call [`flush`](Self::flush) before using it on a buffer that earlier calls use.
+    pub fn wgpu_queue(&self) -> wgpu::Queue {
+        self.device().queue()
     }
 
     /// Submits all calls made so far, without waiting for them. Work is submitted soon in any case.
@@ -126,14 +134,19 @@ impl Gpu {
     pub fn stats(&self) -> Stats {
         let pools = &self.queue().pools;
         Stats {
-            used_bytes: pools.device.used(),
-            allocated_bytes: pools.device.allocated(),
-            staging_bytes: pools.upload.allocated() + pools.download.allocated(),
+            used_bytes: pools.buffers().iter().map(|pool| pool.used()).sum(),
+            allocated_bytes: pools.buffers().iter().map(|pool| pool.allocated()).sum(),
+            staging_bytes: pools.staging().iter().map(|pool| pool.allocated()).sum(),
             submissions: self.queue().submissions(),
             compiled_pipelines: self.0.compiled.load(Relaxed),
             cached_pipelines: self.0.pipelines.len(),
             cached_plans: self.0.programs.len(),
         }
+    }
+
+    /// Frees the memory that is kept for reuse. Natively that also happens by itself, after a few idle seconds.
+    pub fn trim(&self) {
+        self.queue().pools.trim();
     }
 
     /// An error from `operation`, unless `other`, which holds its argument `what`, is this same device.

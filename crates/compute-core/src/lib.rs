@@ -1,4 +1,4 @@
-//! Lanework's runtime: a [`Gpu`], typed [`Buffer`]s on it, transfers, and the engine that runs [`plan`]s.
+//! Lanework's runtime: a [`Gpu`], typed [`Buffer`]s on it, your own [`Kernel`]s, [`Stream`]s, and the engine that runs [`plan`]s.
 //!
 //! Calls take effect in program order and return before the GPU has done the work. Whatever waits for the GPU is a
 //! [`Pending`] future, which finishes under any executor.
@@ -16,12 +16,16 @@
 #![cfg_attr(target_family = "wasm", allow(clippy::arc_with_non_send_sync))]
 
 mod adapter;
+mod background;
 mod buffer;
 mod builder;
 mod cache;
 mod capabilities;
+mod driver_faults;
 mod error;
 mod gpu;
+mod guest;
+mod kernel;
 mod memory;
 mod pending;
 mod pipeline;
@@ -29,6 +33,8 @@ pub mod plan;
 mod platform;
 mod queue;
 mod scope;
+mod slice;
+mod stream;
 mod transfer;
 mod wgsl;
 
@@ -39,6 +45,13 @@ pub use bytemuck::{self, Pod};
 pub use capabilities::Capabilities;
 pub use error::{Error, Result};
 pub use gpu::{Gpu, Stats};
+pub use half::f16;
+pub use kernel::{Args, Count, Kernel, KernelBuilder};
 pub use memory::Storage;
 pub use pending::Pending;
+pub use slice::{IntoSlice, IntoSliceMut, Slice, SliceMut};
+pub use stream::{Chunk, Chunks, Slices, Source, Stream};
 pub use wgpu;
+pub(crate) fn lab(name: &str, default: u32) -> u32 {
+    std::env::var(name).map_or(default, |v| v.parse().unwrap())
+}

@@ -1,15 +1,19 @@
 //! Compiled kernels.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use wgpu::{BindGroupLayoutEntry, BindingType, BufferBindingType};
+use wgpu::{BindGroupLayoutEntry, BindingType, BufferBindingType, ShaderSource};
 
-use crate::{Error, Gpu, Result, scope};
+use crate::cache::Key;
+use crate::driver_faults::Closer;
+use crate::memory::Fault;
+use crate::{Error, Gpu, Result, background, scope};
 
 /// A kernel's bindings. All are in group 0, numbered from 0: the uniforms, then the storage buffers.
 #[derive(Clone, Debug, Hash)]
 pub(crate) struct Signature {
-    /// The size in bytes of each uniform. They live in the batch's data, at dynamic offsets.
+    /// The size in bytes of each uniform. They live in the batch's data.
     pub uniforms: Vec<u64>,
     /// For each storage buffer, whether the kernel may write it.
     pub writes: Vec<bool>,
@@ -19,6 +23,11 @@ pub(crate) struct Pipeline {
     pub raw: wgpu::ComputePipeline,
     pub layout: wgpu::BindGroupLayout,
     pub signature: Signature,
+    /// How many of the uniforms are at dynamic offsets, which lets launches share a bind group.
+    pub dynamic_uniforms: usize,
+    /// Set when a browser reports, late, that it does not compile.
+    pub fault: Arc<Fault>,
+    _closer: Arc<Closer>,
 }
 
 /// Whether wgpu clamps a kernel's indices, bounds its loops and zeroes its workgroup memory.
@@ -34,37 +43,26 @@ impl Pipeline {
     pub fn new(
         gpu: &Gpu,
         label: &str,
-        source: wgpu::ShaderSource,
+        source: ShaderSource,
         signature: Signature,
         checks: Checks,
-    ) -> Result<Self> {
+    ) -> Result<Arc<Self>> {
+        let limit = gpu.capabilities().limits.max_dynamic_uniform_buffers_per_pipeline_layout;
+        let dynamic_uniforms = signature.uniforms.len().min(limit as usize);
         let uniforms = signature.uniforms.iter().map(|_| BufferBindingType::Uniform);
         let storage = signature.writes.iter().map(|&writes| BufferBindingType::Storage { read_only: !writes });
-        let entry = |(ty, binding)| BindGroupLayoutEntry {
-            binding,
+        let entry = |(binding, ty)| BindGroupLayoutEntry {
+            binding: binding as u32,
             visibility: wgpu::ShaderStages::COMPUTE,
-            ty: BindingType::Buffer {
-                ty,
-                has_dynamic_offset: ty == BufferBindingType::Uniform,
-                min_binding_size: None,
-            },
+            ty: BindingType::Buffer { ty, has_dynamic_offset: binding < dynamic_uniforms, min_binding_size: None },
             count: None,
         };
-        let entries: Vec<_> = uniforms.chain(storage).zip(0..).map(entry).collect();
+        let entries: Vec<_> = uniforms.chain(storage).enumerate().map(entry).collect();
 
-        let device = gpu.device();
+        let (device, fault) = (gpu.device(), Arc::<Fault>::default());
         let compile = || {
             let label = Some(label);
-            let descriptor = wgpu::ShaderModuleDescriptor { label, source };
-            let module = match checks {
-                Checks::On => device.create_shader_module(descriptor),
-                Checks::Off => {
-                    let kept =
-                        wgpu::ShaderRuntimeChecks { int_div_checks: true, ..wgpu::ShaderRuntimeChecks::unchecked() };
-                    // SAFETY: whoever built the unchecked plan vouched for its indices and loops.
-                    unsafe { device.create_shader_module_trusted(descriptor, kept) }
-                }
-            };
+            let module = create_module(gpu, wgpu::ShaderModuleDescriptor { label, source }, checks);
             let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
             let layouts =
                 wgpu::PipelineLayoutDescriptor { label, bind_group_layouts: &[Some(&layout)], immediate_size: 0 };
@@ -79,9 +77,57 @@ impl Pipeline {
                 },
                 cache: None,
             });
-            Self { raw, layout, signature }
+            Arc::new(Self {
+                raw,
+                layout,
+                signature,
+                dynamic_uniforms,
+                fault: fault.clone(),
+                _closer: gpu.queue().closer.clone(),
+            })
         };
         gpu.0.compiled.fetch_add(1, Relaxed);
-        scope::create(device, compile).map_err(|error| Error::Shader(format!("{label}: cannot compile: {error}")))
+        background::note(&fault);
+        let (name, late) = (label.to_string(), fault.clone());
+        let pipeline = scope::create_then(device, compile, move |error| {
+            late.get_or_init(|| Error::Shader(format!("kernel `{name}`: cannot compile: {error}")));
+        });
+        pipeline.check().map(|()| pipeline)
+    }
+
+    /// An error if it is known by now not to compile.
+    pub fn check(&self) -> Result<()> {
+        self.fault.get().cloned().map_or(Ok(()), Err)
+    }
+
+    /// One of the runtime's own kernels, which reads one buffer and writes another.
+    pub fn of_runtime(gpu: &Gpu, label: &'static str, wgsl: &str, uniforms: &[u64]) -> Result<Arc<Self>> {
+        gpu.0.pipelines.get_or_make(&Key::of(&label), || {
+            let wgsl = wgsl.replace("$WORKGROUP_SIZE", &format!("{}u", Self::runtime_workgroup_size(gpu)));
+            let signature = Signature { uniforms: uniforms.into(), writes: vec![false, true] };
+            Self::new(gpu, label, ShaderSource::Wgsl(wgsl.into()), signature, Checks::On)
+        })
+    }
+
+    pub fn runtime_workgroup_size(gpu: &Gpu) -> u32 {
+        gpu.capabilities().max_workgroup_size().min(256)
+    }
+}
+
+fn create_module(gpu: &Gpu, mut descriptor: wgpu::ShaderModuleDescriptor, checks: Checks) -> wgpu::ShaderModule {
+    if cfg!(target_family = "wasm")
+        && gpu.capabilities().subgroups.is_some()
+        && let ShaderSource::Wgsl(text) = &mut descriptor.source
+    {
+        // naga needs no directive and checks no uniformity, and one source serves both.
+        text.to_mut().insert_str(0, "enable subgroups; diagnostic(off, subgroup_uniformity); ");
+    }
+    match checks {
+        Checks::On => gpu.device().create_shader_module(descriptor),
+        Checks::Off => {
+            let kept = wgpu::ShaderRuntimeChecks { int_div_checks: true, ..wgpu::ShaderRuntimeChecks::unchecked() };
+            // SAFETY: whoever built the unchecked plan vouched for its indices and loops.
+            unsafe { gpu.device().create_shader_module_trusted(descriptor, kept) }
+        }
     }
 }

@@ -2,32 +2,80 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-#[cfg(not(target_family = "wasm"))]
-pub(crate) type BoxFuture<'a, T> = std::pin::Pin<Box<dyn Future<Output = T> + Send + 'a>>;
-#[cfg(target_family = "wasm")]
-pub(crate) type BoxFuture<'a, T> = std::pin::Pin<Box<dyn Future<Output = T> + 'a>>;
+pub(crate) use target::*;
 
 /// Locks `mutex`. No lock here guards an update that a panic could leave half made, so poison is ignored.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Runs a future that awaits only error scopes. Natively those are ready at once, so it has run on return.
-pub(crate) fn settle(future: impl Future<Output = ()> + 'static) {
-    #[cfg(not(target_family = "wasm"))]
-    pollster::block_on(future);
-    #[cfg(target_family = "wasm")]
-    wasm_bindgen_futures::spawn_local(future);
+#[cfg(not(target_family = "wasm"))]
+mod target {
+    use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+    use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+    use crate::{Error, Result};
+
+    pub(crate) type BoxFuture<'a, T> = std::pin::Pin<Box<dyn Future<Output = T> + Send + 'a>>;
+
+    /// The jobs of [`in_background`] that are running.
+    pub(crate) static BACKGROUND_JOBS: AtomicUsize = AtomicUsize::new(0);
+
+    /// Runs a future that awaits only error scopes. They are ready at once, so it has run on return.
+    pub(crate) fn settle(future: impl Future<Output = ()> + 'static) {
+        pollster::block_on(future);
+    }
+
+    /// Starts `job` on a thread of its own.
+    pub(crate) fn in_background<T: Send + 'static>(
+        job: impl FnOnce() -> T + Send + 'static,
+    ) -> BoxFuture<'static, Result<T>> {
+        let (sender, receiver) = futures_intrusive::channel::shared::oneshot_channel();
+        BACKGROUND_JOBS.fetch_add(1, SeqCst);
+        let started = std::thread::Builder::new().name("lanework-compile".into()).spawn(move || {
+            drop(sender.send(catch_unwind(AssertUnwindSafe(job))));
+            drop(sender);
+            BACKGROUND_JOBS.fetch_sub(1, SeqCst);
+        });
+        if started.is_err() {
+            BACKGROUND_JOBS.fetch_sub(1, SeqCst);
+        }
+        Box::pin(async move {
+            let outcome = receiver.receive().await.ok_or_else(no_thread)?;
+            Ok(outcome.unwrap_or_else(|panic| resume_unwind(panic)))
+        })
+    }
+
+    /// Runs `job` with room for naga's recursion, whatever this thread has. Only the pages that it touches are real.
+    pub(crate) fn with_deep_stack<T: Send>(job: impl FnOnce() -> T + Send) -> Result<T> {
+        std::thread::scope(|scope| {
+            let thread =
+                std::thread::Builder::new().stack_size(256 << 20).spawn_scoped(scope, job).map_err(|_| no_thread())?;
+            Ok(thread.join().unwrap_or_else(|panic| resume_unwind(panic)))
+        })
+    }
+
+    fn no_thread() -> Error {
+        Error::OutOfMemory("cannot start a thread".into())
+    }
 }
 
-/// Copies `from` to `to`, which is as long. One core cannot fill the link to a card, so large copies use many.
-pub(crate) fn copy(mut to: wgpu::WriteOnly<'_, [u8]>, from: &[u8]) {
-    #[cfg(not(target_family = "wasm"))]
-    if from.len() >= 1 << 20 {
-        use rayon::prelude::*;
-        let parts: Vec<_> =
-            from.chunks(256 << 10).filter_map(|from| Some((to.split_off(..from.len())?, from))).collect();
-        return parts.into_par_iter().for_each(|(mut to, from)| to.copy_from_slice(from));
+#[cfg(target_family = "wasm")]
+mod target {
+    use crate::Result;
+
+    pub(crate) type BoxFuture<'a, T> = std::pin::Pin<Box<dyn Future<Output = T> + 'a>>;
+
+    /// Runs a future that awaits only error scopes, which the browser answers later.
+    pub(crate) fn settle(future: impl Future<Output = ()> + 'static) {
+        wasm_bindgen_futures::spawn_local(future);
     }
-    to.copy_from_slice(from);
+
+    pub(crate) fn with_deep_stack<T>(job: impl FnOnce() -> T) -> Result<T> {
+        Ok(job())
+    }
+
+    pub(crate) fn in_background<T: 'static>(job: impl FnOnce() -> T) -> BoxFuture<'static, Result<T>> {
+        Box::pin(std::future::ready(Ok(job())))
+    }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use compute_core::{Buffer, Error, Gpu, Pending, Result};
+use compute_core::{Buffer, Error, Gpu, IntoSlice, IntoSliceMut, Pending, Result, Slice, SliceMut};
 use smallvec::SmallVec;
 
 use crate::Element;
@@ -107,6 +107,32 @@ impl<T: Element> Array<T> {
     /// Copies the elements to the host, in row-major order.
     pub fn read(&self) -> Pending<'static, Vec<T>> {
         self.buffer.read()
+    }
+
+    /// As [`read`](Self::read), into `host`, which must be as long.
+    pub fn read_into<'h>(&self, host: &'h mut [T]) -> Pending<'h, ()> {
+        self.buffer.read_into(host)
+    }
+
+    /// The elements in row-major order. They are copied only if a clone or an expression still refers to them.
+    pub fn into_buffer(self) -> Result<Buffer<T>> {
+        Arc::try_unwrap(self.buffer).or_else(|shared| shared.slice(..)?.to_buffer())
+    }
+}
+
+impl<'a, T: Element> IntoSlice<'a, T> for &'a Array<T> {
+    fn into_slice(self) -> Result<Slice<'a, T>> {
+        self.buffer.slice(..)
+    }
+}
+
+/// An array is a value, so one that a clone or an expression still refers to is copied first.
+impl<'a, T: Element> IntoSliceMut<'a, T> for &'a mut Array<T> {
+    fn into_slice_mut(self) -> Result<SliceMut<'a, T>> {
+        if Arc::get_mut(&mut self.buffer).is_none() {
+            self.buffer = Arc::new(self.buffer.slice(..)?.to_buffer()?);
+        }
+        Arc::get_mut(&mut self.buffer).expect("it has one owner now").slice_mut(..)
     }
 }
 

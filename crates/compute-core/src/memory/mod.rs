@@ -1,12 +1,17 @@
 //! Device memory: who owns it, and whether its contents can be trusted.
 
+mod block;
 mod pool;
+mod pools;
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use pool::{Block, Lease, Pool, Pools};
+pub(crate) use block::Block;
+pub(crate) use pool::{Lease, Pool};
+pub(crate) use pools::Pools;
 
+use crate::queue::Region;
 use crate::{Error, Gpu, Result};
 
 /// Set once if the work that should have produced some data failed.
@@ -20,23 +25,42 @@ pub(crate) struct Memory {
 }
 
 impl Memory {
-    fn new(block: &Arc<Block>) -> Arc<Self> {
-        Arc::new(Self { block: block.clone(), fault: Fault::new() })
+    pub fn new(block: Arc<Block>) -> Arc<Self> {
+        Arc::new(Self { block, fault: Fault::new() })
+    }
+
+    /// An error if the contents are known to be spoiled by now.
+    pub fn check(&self) -> Result<()> {
+        self.fault.get().cloned().map_or(Ok(()), Err)
     }
 }
 
 /// The bytes of a [`Buffer`](crate::Buffer), whatever its element type.
 pub struct Storage {
     pub(crate) memory: Arc<Memory>,
-    lease: Lease,
+    /// An imported buffer has none.
+    pub(crate) lease: Option<Arc<Lease>>,
     bytes: u64,
     gpu: Gpu,
 }
 
 impl Storage {
     pub(crate) fn allocate(gpu: &Gpu, bytes: u64) -> Result<Self> {
-        let lease = gpu.queue().lease(&gpu.queue().pools.device, bytes)?;
-        Ok(Self { memory: Memory::new(lease.block()), lease, bytes, gpu: gpu.clone() })
+        let queue = gpu.queue();
+        Ok(Self::new(gpu, queue.lease(queue.pools.for_buffers(), bytes)?, bytes))
+    }
+
+    pub(crate) fn new(gpu: &Gpu, lease: Arc<Lease>, bytes: u64) -> Self {
+        Self { memory: Memory::new(lease.block().clone()), lease: Some(lease), bytes, gpu: gpu.clone() }
+    }
+
+    pub(crate) fn import(gpu: &Gpu, raw: wgpu::Buffer) -> Self {
+        Self {
+            bytes: raw.size(),
+            memory: Memory::new(Block::unpooled(raw, true, &gpu.queue().groups)),
+            lease: None,
+            gpu: gpu.clone(),
+        }
     }
 
     /// The length in bytes.
@@ -49,11 +73,20 @@ impl Storage {
         &self.gpu
     }
 
+    pub(crate) fn region(&self, offset: u64, bytes: u64) -> Region {
+        Region { memory: self.memory.clone(), offset, bytes }
+    }
+
+    /// All of it, to the end of its last word.
+    pub(crate) fn words(&self) -> Region {
+        self.region(0, self.bytes.next_multiple_of(4))
+    }
+
     /// Starts a generation with no fault, for work that writes every byte.
     pub(crate) fn renew(&mut self) {
         match Arc::get_mut(&mut self.memory) {
             Some(memory) => memory.fault = Fault::new(),
-            None => self.memory = Memory::new(&self.memory.block),
+            None => self.memory = Memory::new(self.memory.block.clone()),
         }
     }
 
@@ -61,19 +94,13 @@ impl Storage {
     pub(crate) fn spoil(&self, error: &Error) {
         self.memory.fault.get_or_init(|| error.clone());
     }
-
-    /// Runs `record`, which writes every byte. If it stops halfway, its error sticks.
-    pub(crate) fn overwrite(&mut self, record: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
-        self.renew();
-        record(self).inspect_err(|error| self.spoil(error))
-    }
 }
 
 impl Drop for Storage {
     fn drop(&mut self) {
         // A browser reports a failed allocation late, so the block itself may be the cause.
         if self.memory.fault.get().is_some() {
-            self.lease.discard();
+            self.memory.block.discard();
         }
     }
 }

@@ -1,68 +1,43 @@
 //! Reuse of wgpu buffers. They are pooled whole, as WebGPU's barriers and aliasing rules cover whole buffers.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
 use wgpu::BufferUsages as Usage;
 
+use super::Block;
 use crate::capabilities::PADDING;
 use crate::platform::lock;
+use crate::queue::Groups;
 use crate::{Error, Result, scope};
 
 /// A pool keeps idle as many bytes as were lately in use at once, and at least this many.
 const MIN_IDLE_BYTES: u64 = 16 << 20;
 
-/// A wgpu buffer, counted for as long as anything refers to it.
-pub(crate) struct Block {
-    pub raw: wgpu::Buffer,
-    pub size: u64,
-    /// Whether the host can reach a staging block.
-    pub mapped: AtomicBool,
-    allocated: Arc<AtomicU64>,
-}
-
-impl Drop for Block {
-    fn drop(&mut self) {
-        self.allocated.fetch_sub(self.size, SeqCst);
-        // A browser would otherwise hold the memory until its garbage collector runs.
-        if cfg!(target_family = "wasm") {
-            self.raw.destroy();
-        }
-    }
-}
-
 /// The use of a block. Dropping it returns the block to its pool.
 pub(crate) struct Lease {
     block: Arc<Block>,
     pool: Arc<Pool>,
-    reusable: bool,
 }
 
 impl Lease {
     pub fn block(&self) -> &Arc<Block> {
         &self.block
     }
-
-    /// Keeps the block from being used again.
-    pub fn discard(&mut self) {
-        self.reusable = false;
-    }
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        // A staging block that has been through the queue is mapped. Upload blocks wait so, and download blocks not.
-        let staging = self.pool.usage.intersects(Usage::MAP_READ | Usage::MAP_WRITE);
-        let reusable = self.reusable && (!staging || self.block.mapped.load(SeqCst));
-        if reusable && self.pool.usage.contains(Usage::MAP_READ) {
-            self.block.mapped.store(false, SeqCst);
-            drop(scope::watch(&self.pool.device, || self.block.raw.unmap()));
+        let Self { block, pool } = self;
+        if !pool.waits_mapped() {
+            block.unmap(&pool.device);
         }
-        let mut shelves = lock(&self.pool.shelves);
-        shelves.used -= self.block.size;
-        if reusable {
-            shelves.put(self.block.clone());
+        let is_ready = block.mapped.load(SeqCst) == pool.waits_mapped();
+        let mut shelves = lock(&pool.shelves);
+        shelves.used -= block.size;
+        if is_ready && block.is_reusable() {
+            shelves.put(block.clone());
         }
     }
 }
@@ -115,47 +90,69 @@ pub(crate) struct Pool {
     usage: Usage,
     max_size: u64,
     allocated: Arc<AtomicU64>,
+    groups: Arc<Groups>,
     shelves: Mutex<Shelves>,
 }
 
 impl Pool {
+    pub fn new(
+        device: &wgpu::Device,
+        label: &'static str,
+        usage: Usage,
+        limits: &wgpu::Limits,
+        groups: Arc<Groups>,
+    ) -> Arc<Self> {
+        let (device, max_size) = (device.clone(), limits.max_buffer_size / PADDING * PADDING);
+        Arc::new(Self { device, label, usage, max_size, groups, allocated: Arc::default(), shelves: Mutex::default() })
+    }
+
+    /// Staging is copied one way only.
+    pub fn is_staging(&self) -> bool {
+        !self.usage.contains(Usage::COPY_SRC | Usage::COPY_DST)
+    }
+
+    /// Upload staging waits mapped, so that an upload need not wait for the device.
+    fn waits_mapped(&self) -> bool {
+        self.is_staging() && self.usage.contains(Usage::MAP_WRITE)
+    }
+
     /// Eight sizes to each doubling, so that at most an eighth of a block is wasted.
-    fn size_for(&self, bytes: u64) -> u64 {
+    pub fn size_for(&self, bytes: u64) -> u64 {
         let step = (bytes.next_power_of_two() / 16).max(256);
         bytes.max(1).next_multiple_of(step).min(self.max_size)
     }
 
-    fn lend(self: &Arc<Self>, shelves: &mut Shelves, block: Arc<Block>) -> Lease {
+    fn lend(self: &Arc<Self>, shelves: &mut Shelves, block: Arc<Block>) -> Arc<Lease> {
         shelves.used += block.size;
         shelves.peak = shelves.peak.max(shelves.used);
-        Lease { block, pool: self.clone(), reusable: true }
+        Arc::new(Lease { block, pool: self.clone() })
     }
 
     /// An idle block of at least `bytes`, if there is one.
-    pub fn reuse(self: &Arc<Self>, bytes: u64) -> Option<Lease> {
+    pub fn reuse(self: &Arc<Self>, bytes: u64) -> Option<Arc<Lease>> {
         let mut shelves = lock(&self.shelves);
         let block = shelves.take(self.size_for(bytes))?;
         Some(self.lend(&mut shelves, block))
     }
 
     /// A new block of at least `bytes`.
-    pub fn create(self: &Arc<Self>, bytes: u64) -> Result<Lease> {
+    pub fn create(self: &Arc<Self>, bytes: u64) -> Result<Arc<Lease>> {
         let allowance = lock(&self.shelves).allowance();
         self.evict(|idle, _| idle > allowance);
 
-        let (size, mapped) = (self.size_for(bytes), self.usage.contains(Usage::MAP_WRITE));
+        let (size, mapped) = (self.size_for(bytes), self.waits_mapped());
         let descriptor =
             wgpu::BufferDescriptor { label: Some(self.label), size, usage: self.usage, mapped_at_creation: mapped };
         let raw = scope::create(&self.device, || self.device.create_buffer(&descriptor)).map_err(|error| {
             let (label, used) = (self.label, self.used());
             Error::OutOfMemory(format!("cannot allocate {size} bytes of {label} with {used} in use: {error}"))
         })?;
-        self.allocated.fetch_add(size, SeqCst);
-        let block = Block { raw, size, mapped: AtomicBool::new(mapped), allocated: self.allocated.clone() };
-        Ok(self.lend(&mut lock(&self.shelves), Arc::new(block)))
+        let block = Arc::new(Block::new(raw, self.allocated.clone(), self.groups.clone()));
+        block.mapped.store(mapped, SeqCst);
+        Ok(self.lend(&mut lock(&self.shelves), block))
     }
 
-    fn evict(&self, go_on: impl Fn(u64, u64) -> bool) {
+    pub fn evict(&self, go_on: impl Fn(u64, u64) -> bool) {
         // Freed once the lock is released.
         let _evicted = lock(&self.shelves).evict(go_on);
     }
@@ -181,35 +178,5 @@ impl Pool {
 
     pub fn allocated(&self) -> u64 {
         self.allocated.load(SeqCst)
-    }
-}
-
-/// A device's three kinds of memory.
-pub(crate) struct Pools {
-    pub device: Arc<Pool>,
-    pub upload: Arc<Pool>,
-    pub download: Arc<Pool>,
-}
-
-impl Pools {
-    pub fn new(device: &wgpu::Device, limits: &wgpu::Limits) -> Self {
-        let pool = |label, usage| {
-            let (device, max_size) = (device.clone(), limits.max_buffer_size / PADDING * PADDING);
-            Arc::new(Pool { device, label, usage, max_size, allocated: Arc::default(), shelves: Mutex::default() })
-        };
-        Self {
-            device: pool("device memory", Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST),
-            upload: pool("upload staging", Usage::MAP_WRITE | Usage::COPY_SRC),
-            download: pool("download staging", Usage::MAP_READ | Usage::COPY_DST),
-        }
-    }
-
-    pub fn all(&self) -> [&Arc<Pool>; 3] {
-        [&self.device, &self.upload, &self.download]
-    }
-
-    /// Frees every idle block.
-    pub fn trim(&self) {
-        self.all().into_iter().for_each(|pool| pool.evict(|_, _| true));
     }
 }

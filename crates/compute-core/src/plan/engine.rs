@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::check::{check_apart, lacks_padding, padded};
 use super::{Plan, Role, Slot, Step, Word};
 use crate::cache::Key;
-use crate::capabilities::PADDING;
 use crate::memory::Memory;
 use crate::pipeline::{Pipeline, Signature};
 use crate::queue::{Dispatch, Region};
-use crate::{Capabilities, Error, Gpu, Result, Storage};
+use crate::wgsl::Text;
+use crate::{Capabilities, Gpu, Result, Storage, transfer};
 
 /// A [`Plan`] whose shaders are compiled for one device. Clones are cheap.
 #[derive(Clone)]
@@ -49,10 +50,10 @@ impl Gpu {
         key: &K,
         plan: impl FnOnce(&Capabilities) -> Result<Plan>,
     ) -> Result<Program> {
-        self.0.programs.get_or_make(&Key::of(key), || self.compile(plan(self.capabilities())?))
+        self.0.programs.get_or_make(&Key::of(key), || self.prepare(plan(self.capabilities())?))
     }
 
-    fn compile(&self, plan: Plan) -> Result<Program> {
+    fn prepare(&self, plan: Plan) -> Result<Program> {
         plan.check(self.capabilities())?;
         let pipelines = (plan.rounds.iter())
             .map(|round| round.steps.iter().map(|step| self.pipeline(&plan, step)).collect())
@@ -72,8 +73,11 @@ impl Gpu {
             let (label, text) = (step.shader.label, step.shader.wgsl()?);
             match Pipeline::new(self, label, wgpu::ShaderSource::Wgsl(text.as_str().into()), signature, plan.checks) {
                 // wgpu's error lacks the place of a mistake. A browser logs its own, and is spared the parser's size.
-                Err(error) if cfg!(not(target_family = "wasm")) => crate::wgsl::parse(label, &text).and(Err(error)),
-                pipeline => pipeline.map(Arc::new),
+                Err(error) if cfg!(not(target_family = "wasm")) => {
+                    let text = Text { file: label, source: &text };
+                    text.parse().and_then(|module| text.validate(&module, self.capabilities().features)).and(Err(error))
+                }
+                pipeline => pipeline,
             }
         })
     }
@@ -98,6 +102,19 @@ impl Gpu {
         let scratch: Vec<_> =
             plan.sizes(Role::Scratch).map(|bytes| Storage::allocate(self, bytes)).collect::<Result<_>>()?;
 
+        if inputs
+            .iter()
+            .copied()
+            .chain(outputs.iter().map(|output| &**output))
+            .any(|storage| storage.memory.block.is_shared())
+        {
+            check_apart(plan.operation, inputs, outputs)?;
+            if inputs.iter().copied().chain(outputs.iter().map(|output| &**output)).any(lacks_padding) {
+                drop(scratch);
+                return self.run_on_copies(program, inputs, outputs, arguments);
+            }
+        }
+
         outputs.iter_mut().for_each(|output| output.renew());
         let (mut input, mut output, mut lent) = (inputs.iter(), outputs.iter(), scratch.iter());
         let next = |&(role, _): &(Role, u64)| match role {
@@ -108,6 +125,38 @@ impl Gpu {
         let memory: SmallVec<[_; 8]> = plan.slots.iter().filter_map(next).collect();
         self.record(compiled, &memory, arguments)
             .inspect_err(|error| outputs.iter().for_each(|output| output.spoil(error)))
+    }
+
+    /// Runs a program some of whose buffers were imported, and end inside a quad.
+    fn run_on_copies(
+        &self,
+        program: &Program,
+        inputs: &[&Storage],
+        outputs: &mut [&mut Storage],
+        arguments: &[u32],
+    ) -> Result<()> {
+        let stand_in =
+            |storage: &Storage| lacks_padding(storage).then(|| Storage::allocate(self, storage.bytes())).transpose();
+        let padded_inputs: Vec<_> = inputs.iter().map(|input| stand_in(input)).collect::<Result<_>>()?;
+        let mut padded_outputs: Vec<_> = outputs.iter().map(|output| stand_in(output)).collect::<Result<_>>()?;
+        for (input, padded) in inputs.iter().zip(&padded_inputs) {
+            padded.iter().try_for_each(|padded| transfer::copy(self, input.words(), padded.words()))?;
+        }
+        let read: Vec<_> =
+            inputs.iter().zip(&padded_inputs).map(|(input, padded)| padded.as_ref().unwrap_or(input)).collect();
+        let mut written: Vec<_> = outputs
+            .iter_mut()
+            .zip(&mut padded_outputs)
+            .map(|(output, padded)| padded.as_mut().unwrap_or(output))
+            .collect();
+        self.run(program, &read, &mut written, arguments)?;
+        for (output, padded) in outputs.iter_mut().zip(padded_outputs) {
+            if let Some(padded) = padded {
+                output.renew();
+                transfer::copy(self, padded.words(), output.words())?;
+            }
+        }
+        Ok(())
     }
 
     fn record(&self, compiled: &Compiled, memory: &[&Arc<Memory>], arguments: &[u32]) -> Result<()> {
@@ -126,77 +175,6 @@ impl Gpu {
                 let storage = step.reads.iter().chain(&step.writes).map(region).collect();
                 let dispatch = Dispatch::new(pipeline.clone(), storage, step.grid);
                 self.queue().dispatch(dispatch, &[bytemuck::cast_slice(&params)], step.work.cost())?;
-            }
-        }
-        Ok(())
-    }
-}
-
-fn padded(bytes: u64) -> u64 {
-    bytes.max(1).next_multiple_of(PADDING)
-}
-
-impl Plan {
-    fn invalid(&self, what: String) -> Error {
-        Error::Invalid(format!("{}: {what}", self.operation))
-    }
-
-    fn sizes(&self, wanted: Role) -> impl Iterator<Item = u64> {
-        self.slots.iter().filter(move |(role, _)| *role == wanted).map(|&(_, bytes)| bytes)
-    }
-
-    /// Finds on the host what would otherwise fail a whole batch on the device.
-    fn check(&self, capabilities: &Capabilities) -> Result<()> {
-        for &(_, bytes) in &self.slots {
-            capabilities.buffer_bytes::<u8>(self.operation, bytes.into())?;
-        }
-        let limits = &capabilities.limits;
-        for step in self.steps() {
-            for (what, value, limit) in [
-                (
-                    "workgroups along an axis",
-                    step.grid.into_iter().fold(0, u32::max).into(),
-                    limits.max_compute_workgroups_per_dimension.into(),
-                ),
-                ("bytes of parameters", padded(4 * step.params.len() as u64), crate::queue::max_uniform_bytes(limits)),
-            ] {
-                if value > limit {
-                    return Err(Error::Limit(format!(
-                        "{}: {value} {what}, past this device's limit of {limit}",
-                        self.operation
-                    )));
-                }
-            }
-            let bound = || step.reads.iter().chain(&step.writes);
-            if bound().any(|slot| slot.0 >= self.slots.len()) {
-                return Err(self.invalid("a step binds a slot of another plan".into()));
-            }
-            if step
-                .writes
-                .iter()
-                .any(|slot| self.slots[slot.0].0 == Role::Input || bound().filter(|s| *s == slot).count() > 1)
-            {
-                return Err(self.invalid("a step writes an input, or a buffer that it binds twice".into()));
-            }
-        }
-        Ok(())
-    }
-
-    fn check_buffers<'a>(
-        &self,
-        gpu: &Gpu,
-        role: Role,
-        given: impl ExactSizeIterator<Item = &'a Storage>,
-    ) -> Result<()> {
-        let what = if role == Role::Input { "an input" } else { "an output" };
-        let needed = self.sizes(role).count();
-        if given.len() != needed {
-            return Err(self.invalid(format!("{} buffers given as {what}, {needed} needed", given.len())));
-        }
-        for (storage, bytes) in given.zip(self.sizes(role)) {
-            gpu.check_same(storage.gpu(), self.operation, what)?;
-            if storage.bytes() != bytes {
-                return Err(self.invalid(format!("{what} has {} bytes, where {bytes} are needed", storage.bytes())));
             }
         }
         Ok(())

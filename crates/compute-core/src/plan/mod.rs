@@ -35,6 +35,7 @@
 //! # Ok::<(), compute_core::Error>(())
 //! ```
 
+mod check;
 mod engine;
 
 use std::fmt;

@@ -9,8 +9,8 @@ use super::Command;
 /// The size of the buffer that a batch sends back: its stamp, then its small reads.
 pub(crate) const RECEIPT_BYTES: u64 = 64 << 10;
 
-/// A batch's data starts with its serial number, and its last command copies that to the start of its receipt. That
-/// proves that it ran: Metal reports work that it killed as done.
+/// A batch's data starts with its serial number, and its last command may copy that to the start of its receipt, as
+/// proof that it ran to the end.
 pub(super) const STAMP_BYTES: u64 = 8;
 
 /// Enough to make a submission's own cost small beside that of its dispatches.

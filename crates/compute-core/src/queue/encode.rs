@@ -1,92 +1,151 @@
 //! Turns a batch into wgpu commands.
 
-use std::collections::HashMap;
 use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::batch::{Batch, STAMP_BYTES};
-use super::{Command, Dispatch, Staged};
+use super::{Command, Dispatch, Grid, Queue, Region, Route, Staged};
+use crate::memory::Block;
+use crate::pipeline::Pipeline;
 
-/// A pipeline's address, then the address, offset and size of each block bound to it. The batch keeps them all alive.
-type GroupKey = SmallVec<[u64; 10]>;
+/// A buffer, an offset and a size.
+type Range<'a> = (&'a wgpu::Buffer, u64, u64);
 
-pub(super) struct Encoder<'a> {
-    pub device: &'a wgpu::Device,
-    /// Holds the batch's data by the time that its commands run.
-    pub data: &'a wgpu::Buffer,
-    pub receipt: &'a wgpu::Buffer,
+fn range(region: &Region) -> Range<'_> {
+    (region.raw(), region.offset, region.bytes)
+}
+
+/// The wgpu commands of `batch`. `data` holds the batch's data by the time that they run.
+pub(super) fn encode(
+    queue: &Queue,
+    data: &Block,
+    receipt: &wgpu::Buffer,
+    batch: &Batch,
+    is_stamped: bool,
+) -> wgpu::CommandBuffer {
+    let raw = queue.device.create_command_encoder(&Default::default());
+    let mut encoder = Encoder { queue, data, receipt, pass: None, raw };
+    batch.commands.iter().for_each(|command| encoder.command(command));
+    if is_stamped {
+        encoder.copy((&data.raw, 0, STAMP_BYTES), (receipt, 0, STAMP_BYTES));
+    }
+    encoder.pass = None;
+    encoder.raw.finish()
+}
+
+struct Encoder<'a> {
+    queue: &'a Queue,
+    data: &'a Block,
+    receipt: &'a wgpu::Buffer,
+    /// Dispatches in a row share a pass.
+    pass: Option<wgpu::ComputePass<'static>>,
+    raw: wgpu::CommandEncoder,
 }
 
 impl Encoder<'_> {
-    pub fn encode(&self, batch: &Batch) -> wgpu::CommandBuffer {
-        let mut encoder = self.device.create_command_encoder(&Default::default());
-        let mut groups = HashMap::new();
-        for run in batch.commands.chunk_by(|a, b| matches!((a, b), (Command::Dispatch(_), Command::Dispatch(_)))) {
-            match &run[0] {
-                Command::Dispatch(_) => self.pass(&mut encoder, run, &mut groups),
-                Command::Clear(to) => encoder.clear_buffer(to.raw(), to.offset, Some(to.bytes)),
-                Command::Copy { from, to } => {
-                    encoder.copy_buffer_to_buffer(from.raw(), from.offset, to.raw(), to.offset, to.bytes);
-                }
-                Command::Write { from, to } => {
-                    let (staging, offset) = locate(from, self.data);
-                    encoder.copy_buffer_to_buffer(staging, offset, to.raw(), to.offset, to.bytes);
-                }
-                Command::Read { from, to, .. } => {
-                    let (staging, offset) = locate(to, self.receipt);
-                    encoder.copy_buffer_to_buffer(from.raw(), from.offset, staging, offset, from.bytes);
+    fn command(&mut self, command: &Command) {
+        let (data, receipt) = (&self.data.raw, self.receipt);
+        match command {
+            Command::Dispatch(dispatch) => self.dispatch(dispatch),
+            Command::Clear(to) => self.outside_pass().clear_buffer(to.raw(), to.offset, Some(to.bytes)),
+            Command::Copy { from, to } => self.copy(range(from), range(to)),
+            Command::Write { from: Staged::Shared(at), to } => self.copy((data, *at, to.bytes), range(to)),
+            Command::Write { from: Staged::Chunk(chunk, route), to } => {
+                self.carry(route, (&chunk.block().raw, 0, to.bytes), range(to))
+            }
+            Command::Read { from, to: Staged::Shared(at), .. } | Command::Verify { status: from, at, .. } => {
+                self.copy(range(from), (receipt, *at, from.bytes));
+            }
+            Command::Read { from, to: Staged::Chunk(chunk, route), .. } => {
+                self.carry(route, range(from), (&chunk.block().raw, 0, from.bytes))
+            }
+            Command::Texture { texture, rows, pitch, to_texture } => {
+                let (offset, size) = (rows.offset, texture.size());
+                let layout = wgpu::TexelCopyBufferLayout {
+                    offset,
+                    bytes_per_row: Some(*pitch),
+                    rows_per_image: Some(size.height),
+                };
+                let (buffer, texels) =
+                    (wgpu::TexelCopyBufferInfo { buffer: rows.raw(), layout }, texture.as_image_copy());
+                match to_texture {
+                    true => self.outside_pass().copy_buffer_to_texture(buffer, texels, size),
+                    false => self.outside_pass().copy_texture_to_buffer(texels, buffer, size),
                 }
             }
         }
-        encoder.copy_buffer_to_buffer(self.data, 0, self.receipt, 0, STAMP_BYTES);
-        encoder.finish()
     }
 
-    fn pass(
-        &self,
-        encoder: &mut wgpu::CommandEncoder,
-        run: &[Command],
-        groups: &mut HashMap<GroupKey, wgpu::BindGroup>,
-    ) {
-        let mut pass = encoder.begin_compute_pass(&Default::default());
-        for command in run {
-            let Command::Dispatch(dispatch) = command else { continue };
-            let regions =
-                dispatch.storage.iter().flat_map(|r| [Arc::as_ptr(&r.memory.block) as u64, r.offset, r.bytes]);
-            let key = [Arc::as_ptr(&dispatch.pipeline) as u64].into_iter().chain(regions).collect();
-            pass.set_pipeline(&dispatch.pipeline.raw);
-            pass.set_bind_group(
-                0,
-                &*groups.entry(key).or_insert_with(|| self.bind_group(dispatch)),
-                &dispatch.uniforms,
-            );
-            let [x, y, z] = dispatch.grid;
-            pass.dispatch_workgroups(x, y, z);
+    fn outside_pass(&mut self) -> &mut wgpu::CommandEncoder {
+        self.pass = None;
+        &mut self.raw
+    }
+
+    fn copy(&mut self, from: Range, to: Range) {
+        self.outside_pass().copy_buffer_to_buffer(from.0, from.1, to.0, to.1, from.2);
+    }
+
+    fn carry(&mut self, route: &Route, from: Range, to: Range) {
+        match route {
+            Route::Copy => self.copy(from, to),
+            Route::Ferry(pipeline, groups) => {
+                let group = bind_group(&self.queue.device, pipeline, [from, to].into_iter());
+                bind(&mut self.raw, &mut self.pass, pipeline, &group, &[]).dispatch_workgroups(*groups, 1, 1);
+            }
+            Route::InPlace => {}
         }
     }
 
-    fn bind_group(&self, dispatch: &Dispatch) -> wgpu::BindGroup {
-        let uniforms = dispatch.pipeline.signature.uniforms.iter().map(|&size| (self.data, 0, size));
-        let storage = dispatch.storage.iter().map(|region| (region.raw(), region.offset, region.bytes));
-        let entry = |((buffer, offset, size), binding)| wgpu::BindGroupEntry {
-            binding,
-            resource: wgpu::BindingResource::Buffer(wgpu::BufferBinding {
-                buffer,
-                offset,
-                size: NonZeroU64::new(size),
-            }),
-        };
-        let entries: SmallVec<[_; 8]> = uniforms.chain(storage).zip(0..).map(entry).collect();
-        let layout = &dispatch.pipeline.layout;
-        self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
+    fn dispatch(&mut self, Dispatch { pipeline, storage, uniforms, grid }: &Dispatch) {
+        let (device, data) = (&self.queue.device, &self.data.raw);
+        if let Grid::Indirect(region) = grid {
+            let launch = region.part(16, u64::MAX);
+            self.copy(range(&launch), (data, uniforms[0].into(), launch.bytes));
+        }
+        let (dynamic, fixed) = uniforms.split_at(pipeline.dynamic_uniforms);
+        let offsets = dynamic.iter().map(|_| 0).chain(fixed.iter().map(|&offset| offset.into()));
+        let regions =
+            storage.iter().flat_map(|region| [Arc::as_ptr(&region.memory.block) as u64, region.offset, region.bytes]);
+        let key = [Arc::as_ptr(pipeline) as u64, std::ptr::from_ref(self.data) as u64]
+            .into_iter()
+            .chain(fixed.iter().map(|&offset| offset.into()))
+            .chain(regions);
+        let group = self.queue.groups.get_or_make(key.collect(), pipeline, || {
+            let uniforms = offsets.zip(&pipeline.signature.uniforms).map(|(offset, &size)| (data, offset, size));
+            bind_group(device, pipeline, uniforms.chain(storage.iter().map(range)))
+        });
+        let pass = bind(&mut self.raw, &mut self.pass, pipeline, &group, dynamic);
+        match grid {
+            Grid::Direct([x, y, z]) => pass.dispatch_workgroups(*x, *y, *z),
+            Grid::Indirect(region) => pass.dispatch_workgroups_indirect(region.raw(), region.offset),
+        }
     }
 }
 
-fn locate<'a>(staged: &'a Staged, shared: &'a wgpu::Buffer) -> (&'a wgpu::Buffer, u64) {
-    match staged {
-        Staged::Shared(offset) => (shared, *offset),
-        Staged::Chunk(lease) => (&lease.block().raw, 0),
-    }
+fn bind<'p>(
+    encoder: &mut wgpu::CommandEncoder,
+    pass: &'p mut Option<wgpu::ComputePass<'static>>,
+    pipeline: &Pipeline,
+    group: &wgpu::BindGroup,
+    offsets: &[u32],
+) -> &'p mut wgpu::ComputePass<'static> {
+    let pass = pass.get_or_insert_with(|| encoder.begin_compute_pass(&Default::default()).forget_lifetime());
+    pass.set_pipeline(&pipeline.raw);
+    pass.set_bind_group(0, group, offsets);
+    pass
+}
+
+fn bind_group<'a>(
+    device: &wgpu::Device,
+    pipeline: &Pipeline,
+    ranges: impl Iterator<Item = Range<'a>>,
+) -> wgpu::BindGroup {
+    let entry = |((buffer, offset, size), binding)| wgpu::BindGroupEntry {
+        binding,
+        resource: wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size: NonZeroU64::new(size) }),
+    };
+    let entries: SmallVec<[_; 8]> = ranges.zip(0..).map(entry).collect();
+    device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout: &pipeline.layout, entries: &entries })
 }

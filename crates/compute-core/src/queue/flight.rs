@@ -15,7 +15,10 @@ use crate::{Error, Result};
 /// A batch that the device has been given.
 pub(super) struct Flight {
     pub batch: Batch,
-    pub receipt: Result<Lease>,
+    pub receipt: Result<Arc<Lease>>,
+    /// Holds the batch's data, if that was not copied to the device.
+    pub direct: Option<Arc<Lease>>,
+    pub is_stamped: bool,
     /// Set when the batch has come back.
     pub outcome: Arc<OnceLock<Result<()>>>,
     /// wgpu's number for the submission.
@@ -38,22 +41,23 @@ impl Flight {
     /// Upload chunks are mapped again for their next use; downloads and the receipt are mapped to be read.
     pub fn mappings(&self) -> Vec<Mapping> {
         let chunks = self.batch.commands.iter().filter_map(|command| match command {
-            Command::Write { from: Staged::Chunk(chunk), .. } => {
+            Command::Write { from: Staged::Chunk(chunk, _), .. } => {
                 Some((chunk.block().clone(), MapMode::Write, chunk.block().size))
             }
-            Command::Read { to: Staged::Chunk(chunk), from, .. } => {
+            Command::Read { to: Staged::Chunk(chunk, _), from, .. } => {
                 Some((chunk.block().clone(), MapMode::Read, from.bytes))
             }
             _ => None,
         });
         let receipt = self.receipt.iter().map(|lease| (lease.block().clone(), MapMode::Read, self.batch.receipt_bytes));
-        chunks.chain(receipt).collect()
+        let direct = self.direct.iter().map(|lease| (lease.block().clone(), MapMode::Write, lease.block().size));
+        chunks.chain(direct).chain(receipt).collect()
     }
 
     /// Hands over the receipt, spreads any failure, and lets go of the batch's memory.
     pub fn end(self) -> Result<()> {
         let result = self.outcome.get().cloned().unwrap_or(Ok(())).and_then(|()| self.read_receipt());
-        self.batch.commands.iter().for_each(|command| command.spread(result.as_ref().err()));
+        self.batch.commands.iter().for_each(|command| command.spread(result.as_deref()));
         result.map(|receipt| _ = self.batch.ticket.receipt.set(receipt))
     }
 
@@ -61,7 +65,7 @@ impl Flight {
         let block = self.receipt.as_ref().map_err(Clone::clone)?.block();
         let receipt =
             block.raw.get_mapped_range(..self.batch.receipt_bytes).map_err(|_| unreachable_device())?.to_vec();
-        if receipt[..STAMP_BYTES as usize] != self.batch.data[..STAMP_BYTES as usize] {
+        if self.is_stamped && receipt[..STAMP_BYTES as usize] != self.batch.data[..STAMP_BYTES as usize] {
             return Err(Error::Fault("the device stopped before the end of a submission".into()));
         }
         Ok(receipt)

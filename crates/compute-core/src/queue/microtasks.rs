@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Queue;
-use crate::{Error, Result};
+use crate::Result;
 
 pub(crate) struct Driver(Arc<Queue>);
 
@@ -20,7 +20,7 @@ impl Drop for Driver {
 }
 
 /// A browser fails the pending mappings of a lost device, and every batch has one, so no callback is needed.
-pub(super) fn on_lost(_: &wgpu::Device, _: impl Fn(Error)) {}
+pub(super) fn report_loss(_: &Arc<Queue>) {}
 
 impl Queue {
     pub(super) fn kick(self: &Arc<Self>) {
@@ -28,7 +28,7 @@ impl Queue {
         wasm_bindgen_futures::spawn_local(async move { queue.submit_due() });
     }
 
-    pub(super) fn kick_if_due(self: &Arc<Self>) {
+    pub fn kick_if_due(self: &Arc<Self>) {
         if self.timeline.state().is_due() {
             self.kick();
         }

@@ -12,6 +12,8 @@ mod encode;
 #[cfg(unix)]
 mod exit;
 mod flight;
+mod groups;
+mod submit;
 mod timeline;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -19,15 +21,15 @@ use std::sync::{Arc, Mutex, TryLockError};
 
 use batch::Batch;
 pub(crate) use batch::{Load, RECEIPT_BYTES, Ticket};
-pub(crate) use command::{Command, Dispatch, Region, Staged};
+pub(crate) use command::{Command, Dispatch, Grid, Region, Route, Staged};
 pub(crate) use driver::Driver;
-use encode::Encoder;
 pub(crate) use flight::unreachable_device;
-use flight::{Flight, Landing};
+pub(crate) use groups::Groups;
 use timeline::Timeline;
 
 use crate::capabilities::PADDING;
-use crate::memory::{Lease, Pool, Pools};
+use crate::driver_faults::{self, Closer};
+use crate::memory::{Block, Lease, Pool, Pools};
 use crate::platform::lock;
 use crate::{Capabilities, Error, Result, scope};
 
@@ -35,7 +37,7 @@ use crate::{Capabilities, Error, Result, scope};
 const DATA_BYTES: u64 = 256 << 10;
 
 /// Large transfers go in chunks of this size, a batch each, so that the host's copy overlaps the link's.
-const CHUNK_BYTES: u64 = 8 << 20;
+const CHUNK_BYTES: u64 = 16 << 20;
 
 /// The most bytes of uniforms in a dispatch.
 pub(crate) fn max_uniform_bytes(limits: &wgpu::Limits) -> u64 {
@@ -46,16 +48,29 @@ pub(crate) struct Queue {
     pub timeline: Timeline,
     pub pools: Pools,
     pub chunk_bytes: u64,
+    /// Whether the device is an application's.
+    #[cfg(not(target_family = "wasm"))]
+    is_guest: bool,
     uniform_alignment: u64,
+    binds_staging: bool,
+    stamps_all: bool,
     /// Holds the data of the batch that is running. Its lock keeps submissions in order.
-    data: Mutex<wgpu::Buffer>,
+    data: Mutex<Arc<Block>>,
+    pub groups: Arc<Groups>,
     submissions: AtomicU64,
     raw: wgpu::Queue,
     pub device: wgpu::Device,
+    pub closer: Arc<Closer>,
 }
 
 impl Queue {
-    pub fn new(device: wgpu::Device, raw: wgpu::Queue, capabilities: &Capabilities) -> Result<Arc<Self>> {
+    pub fn new(
+        device: wgpu::Device,
+        raw: wgpu::Queue,
+        capabilities: &Capabilities,
+        budget: Option<u64>,
+        is_guest: bool,
+    ) -> Result<Arc<Self>> {
         let limits = &capabilities.limits;
         let largest = limits.max_buffer_size / PADDING * PADDING;
         let capacity = Load {
@@ -69,28 +84,37 @@ impl Queue {
             wgpu::BufferDescriptor { label: Some("batch data"), size: capacity.data, usage, mapped_at_creation: false };
         let data = scope::create(&device, || device.create_buffer(&descriptor))
             .map_err(|error| Error::OutOfMemory(format!("open: {error}")))?;
+        let groups = Arc::<Groups>::default();
         let queue = Arc::new(Self {
             timeline: Timeline::new(capacity),
-            pools: Pools::new(&device, limits),
+            pools: Pools::new(&device, capabilities, budget.unwrap_or(u64::MAX), &groups),
+            #[cfg(not(target_family = "wasm"))]
+            is_guest,
             chunk_bytes: capacity.chunks,
             uniform_alignment: limits.min_uniform_buffer_offset_alignment.into(),
-            data: Mutex::new(data),
+            data: Mutex::new(Block::unpooled(data, false, &groups)),
+            groups,
             submissions: AtomicU64::new(0),
+            binds_staging: capabilities.binds_staging(),
+            stamps_all: driver_faults::hides_killed_work(&device.adapter_info()),
+            closer: Closer::new(&device),
             raw,
             device,
         });
-        let weak = Arc::downgrade(&queue);
-        driver::on_lost(&queue.device, move |error| {
-            if let Some(queue) = weak.upgrade() {
-                queue.timeline.lose(error);
-            }
-        });
+        if !is_guest {
+            driver::report_loss(&queue);
+        }
         Ok(queue)
     }
 
     /// Lets `add` put a command of `load` into the open batch, once there is room.
     pub fn record<T>(self: &Arc<Self>, load: Load, add: impl FnOnce(&mut Batch) -> T) -> Result<T> {
         self.record_with(load, true, add)
+    }
+
+    /// Puts `command` into the open batch, once there is room.
+    pub fn push(self: &Arc<Self>, load: Load, command: Command) -> Result<()> {
+        self.record(load, |batch| batch.commands.push(command))
     }
 
     /// As [`record`](Self::record), but it waits for room only if `patient`.
@@ -114,7 +138,7 @@ impl Queue {
     }
 
     /// A block from `pool`. Before it fails, it frees what is idle or held only by queued work.
-    pub fn lease(&self, pool: &Arc<Pool>, bytes: u64) -> Result<Lease> {
+    pub fn lease(&self, pool: &Arc<Pool>, bytes: u64) -> Result<Arc<Lease>> {
         if let Some(lease) = pool.reuse(bytes) {
             return Ok(lease);
         }
@@ -122,10 +146,13 @@ impl Queue {
         if pool.is_overdrawn() {
             self.timeline.drain();
         }
-        pool.create(bytes).or_else(|_| {
-            self.timeline.drain();
+        let after_trim = |_| {
             self.pools.trim();
-            pool.create(bytes)
+            self.pools.create(pool, bytes)
+        };
+        self.pools.create(pool, bytes).or_else(after_trim).or_else(|error| {
+            self.timeline.drain();
+            after_trim(error)
         })
     }
 
@@ -154,42 +181,9 @@ impl Queue {
         self.submit_all(&lock(&self.data));
     }
 
-    fn submit_all(self: &Arc<Self>, data: &wgpu::Buffer) {
+    fn submit_all(self: &Arc<Self>, data: &Block) {
         while let Some(batch) = self.timeline.next() {
             self.submit(batch, data);
         }
-    }
-
-    fn submit(self: &Arc<Self>, batch: Batch, data: &wgpu::Buffer) {
-        let pool = &self.pools.download;
-        let receipt = pool.reuse(RECEIPT_BYTES).map_or_else(|| pool.create(RECEIPT_BYTES), Ok);
-        let ((), verdict) = scope::watch(&self.device, || {
-            if let Ok(receipt) = &receipt {
-                let commands = Encoder { device: &self.device, data, receipt: &receipt.block().raw }.encode(&batch);
-                // This lands after all earlier submissions and before this one, so one buffer serves every batch.
-                self.raw.write_buffer(data, 0, &batch.data);
-                self.raw.submit([commands]);
-            }
-        });
-        self.submissions.fetch_add(1, Relaxed);
-
-        let flight = Flight {
-            batch,
-            receipt,
-            outcome: Arc::default(),
-            #[cfg(not(target_family = "wasm"))]
-            index: driver::last_submission(&self.raw),
-        };
-        let mappings = flight.mappings();
-        let landing = Landing {
-            queue: Arc::downgrade(self),
-            outcome: flight.outcome.clone(),
-            verdict: Mutex::new(Some(verdict)),
-            unmapped: mappings.len().into(),
-        };
-        self.timeline.state().running.push_back(flight);
-        // A failed mapping reaches its callback too, so the scope only keeps it from the device's handler.
-        drop(scope::watch(&self.device, || landing.await_mappings(mappings)));
-        self.timeline.started.notify_one();
     }
 }

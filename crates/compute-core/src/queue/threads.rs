@@ -18,6 +18,9 @@ const SWEEP_EVERY: Duration = Duration::from_secs(3);
 /// A wait on the device holds a lock that `present` and `Buffer::destroy` need, so it is cut into slices.
 const WAIT_SLICE: Duration = Duration::from_millis(2);
 
+/// On an application's device even that could hold up a frame, so a guest sleeps between looks.
+const GUEST_NAP: Duration = Duration::from_micros(100);
+
 /// How long a blocking caller polls the device itself before it sleeps.
 const SPIN: Duration = Duration::from_micros(200);
 
@@ -71,7 +74,7 @@ impl Drop for FailWaitersOnPanic<'_> {
 
 fn submit(queue: &Arc<Queue>) {
     let timeline = &queue.timeline;
-    let (mut swept, mut ticks) = (Instant::now(), [0; 3]);
+    let (mut swept, mut ticks) = (Instant::now(), [0; 5]);
     loop {
         let waited =
             timeline.due.wait_timeout_while(timeline.state(), SWEEP_EVERY, |state| !state.closing && !state.is_due());
@@ -82,7 +85,7 @@ fn submit(queue: &Arc<Queue>) {
         }
         if swept.elapsed() >= SWEEP_EVERY {
             swept = Instant::now();
-            queue.pools.all().into_iter().zip(&mut ticks).for_each(|(pool, tick)| *tick = pool.sweep(*tick));
+            queue.pools.all().zip(&mut ticks).for_each(|(pool, tick)| *tick = pool.sweep(*tick));
         }
     }
 }
@@ -98,11 +101,13 @@ fn watch(queue: &Arc<Queue>) {
         }
         let oldest = state.running.front().and_then(|flight| flight.index);
         drop(state);
-        queue.poll(oldest.map_or(PollType::Poll, |index| PollType::Wait {
-            submission_index: Some(index),
-            timeout: Some(WAIT_SLICE),
-        }));
-        thread::yield_now();
+        if let Some(index) = oldest.filter(|_| !queue.is_guest) {
+            queue.poll(PollType::Wait { submission_index: Some(index), timeout: Some(WAIT_SLICE) });
+            thread::yield_now();
+        } else {
+            queue.poll(PollType::Poll);
+            thread::sleep(if queue.is_guest { GUEST_NAP } else { Duration::ZERO });
+        }
     }
 }
 
@@ -111,10 +116,13 @@ pub(super) fn last_submission(queue: &wgpu::Queue) -> Option<u64> {
     queue.as_core()?.on_submitted_work_done(Box::new(|| ()))
 }
 
-/// Calls `report` when the device is lost.
-pub(super) fn on_lost(device: &wgpu::Device, report: impl Fn(Error) + Send + 'static) {
-    device.set_device_lost_callback(move |_, message| {
-        report(if message.is_empty() { unreachable_device() } else { Error::DeviceLost(message) });
+/// Has wgpu tell `queue` why its device was lost. A guest learns of it from a failed mapping.
+pub(super) fn report_loss(queue: &Arc<Queue>) {
+    let weak = Arc::downgrade(queue);
+    queue.device.set_device_lost_callback(move |_, message| {
+        if let Some(queue) = weak.upgrade() {
+            queue.timeline.lose(if message.is_empty() { unreachable_device() } else { Error::DeviceLost(message) });
+        }
     });
 }
 
@@ -123,8 +131,8 @@ impl Queue {
         self.timeline.due.notify_one();
     }
 
-    /// Ending a batch has woken the submitting thread already.
-    pub(super) fn kick_if_due(&self) {}
+    /// Sealing or ending a batch has woken the submitting thread already.
+    pub fn kick_if_due(&self) {}
 
     /// Goes through wgpu-core, as `wgpu::Device::poll` panics when the driver reports a lost device.
     pub(super) fn poll(&self, how: PollType<u64>) {

@@ -22,6 +22,10 @@ pub(super) struct State {
     pub running: VecDeque<Flight>,
     /// Of every batch that is sealed and has not ended, oldest first.
     pending: VecDeque<Arc<Ticket>>,
+    /// While there is a [`Hold`], the open batch does not go just because the GPU is idle.
+    holds: usize,
+    /// The threads that wait for a batch to end.
+    blocked: usize,
     pub lost: Option<Error>,
     #[cfg(not(target_family = "wasm"))]
     pub closing: bool,
@@ -37,7 +41,7 @@ impl State {
     }
 
     fn is_hungry(&self) -> bool {
-        self.pending.len() < KEEP_RUNNING && !self.open.commands.is_empty()
+        self.holds == 0 && self.pending.len() < KEEP_RUNNING && !self.open.commands.is_empty()
     }
 
     /// Whether there is a batch to submit.
@@ -51,6 +55,15 @@ impl State {
 
     fn check(&self) -> Result<()> {
         self.lost.clone().map_or(Ok(()), Err)
+    }
+}
+
+pub(crate) struct Hold<'a>(&'a Timeline);
+
+impl Drop for Hold<'_> {
+    fn drop(&mut self) {
+        self.0.state().holds -= 1;
+        self.0.seal();
     }
 }
 
@@ -75,6 +88,8 @@ impl Timeline {
             sealed: VecDeque::new(),
             running: VecDeque::new(),
             pending: VecDeque::new(),
+            holds: 0,
+            blocked: 0,
             lost: None,
             #[cfg(not(target_family = "wasm"))]
             closing: false,
@@ -94,8 +109,13 @@ impl Timeline {
 
     /// Blocks while `waits` holds, where blocking is possible.
     fn wait_while(&self, mut waits: impl FnMut(&State) -> bool) -> MutexGuard<'_, State> {
-        let blocked = |state: &mut State| cfg!(not(target_family = "wasm")) && waits(state);
-        self.ended.wait_while(self.state(), blocked).unwrap_or_else(std::sync::PoisonError::into_inner)
+        let mut state = self.state();
+        while cfg!(not(target_family = "wasm")) && waits(&state) {
+            state.blocked += 1;
+            state = self.ended.wait(state).unwrap_or_else(std::sync::PoisonError::into_inner);
+            state.blocked -= 1;
+        }
+        state
     }
 
     /// Lets `add` put a command of `load` into the open batch, after waiting for room if `patient`. Returns its value,
@@ -120,6 +140,12 @@ impl Timeline {
         state.seal();
         self.due.notify_one();
         state.pending.back().cloned()
+    }
+
+    /// Keeps what is recorded next together in one batch, which is sealed when the result is dropped.
+    pub fn hold(&self) -> Hold<'_> {
+        self.state().holds += 1;
+        Hold(self)
     }
 
     /// Seals the batch of `ticket`, if it is still open.
@@ -168,7 +194,9 @@ impl Timeline {
 
         let mut state = self.state();
         state.pending.retain(|ticket| !ticket.ended.is_set());
-        self.ended.notify_all();
+        if state.blocked > 0 {
+            self.ended.notify_all();
+        }
         if state.is_due() {
             self.due.notify_one();
         }

@@ -3,40 +3,38 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::{SMALL_BYTES, cost, whole};
-use crate::memory::Fault;
-use crate::queue::{Command, Load, Queue, Region, Staged, Ticket, unreachable_device};
-use crate::{Result, Storage, platform};
+use super::{SMALL_BYTES, moving};
+use crate::memory::{Fault, Lease};
+use crate::queue::{Command, Load, Queue, Region, Route, Staged, Ticket, unreachable_device};
+use crate::{Gpu, Result, Storage};
 
 /// The most chunks that a read has on their way at once. New staging memory is far slower than the link.
-const WINDOW: usize = 8;
+const WINDOW: usize = 4;
 
 /// A read that has begun.
 pub(crate) struct Download {
     queue: Arc<Queue>,
     pieces: VecDeque<Piece>,
-    /// What is still to be asked for.
+    /// The bytes of the first word that come before those asked for.
+    skip: usize,
+    /// The words that are still to be asked for.
     rest: Region,
     /// Holds `rest` as it was when the read began.
     _snapshot: Option<Storage>,
 }
 
-struct Piece {
-    ticket: Arc<Ticket>,
-    staged: Staged,
-    bytes: u64,
-    fault: Arc<Fault>,
-}
-
 impl Download {
-    /// Queues the commands that fix what the read will see.
-    pub fn start(storage: &Storage) -> Result<Self> {
-        let queue = storage.gpu().queue().clone();
+    /// Queues the commands that fix what a read of `from` will see.
+    pub fn start(gpu: &Gpu, from: Region) -> Result<Self> {
+        let queue = gpu.queue().clone();
         queue.timeline.check()?;
-        let mut download = Self { queue, pieces: VecDeque::new(), rest: whole(storage), _snapshot: None };
+        let skip = from.offset % 4;
+        let bytes = if from.bytes == 0 { 0 } else { (skip + from.bytes).next_multiple_of(4) };
+        let rest = Region { offset: from.offset - skip, bytes, ..from };
+        let mut download = Self { queue, pieces: VecDeque::new(), skip: skip as usize, rest, _snapshot: None };
         while download.rest.bytes > 0 {
             // With no room on the device for a snapshot, the whole read is staged at once.
-            if download.pieces.len() == WINDOW && download.snapshot(storage).is_ok() {
+            if download.pieces.len() == WINDOW && download.snapshot(gpu).is_ok() {
                 break;
             }
             download.request(download.pieces.is_empty())?;
@@ -44,32 +42,25 @@ impl Download {
         Ok(download)
     }
 
-    fn snapshot(&mut self, storage: &Storage) -> Result<()> {
-        let snapshot = Storage::allocate(storage.gpu(), self.rest.bytes)?;
-        let copy = Command::Copy { from: self.rest.clone(), to: whole(&snapshot) };
-        let load = Load { cost: cost(2 * self.rest.bytes), ..Load::default() };
-        self.queue.record_with(load, false, |batch| batch.commands.push(copy))?;
-        (self.rest, self._snapshot) = (whole(&snapshot), Some(snapshot));
+    fn snapshot(&mut self, gpu: &Gpu) -> Result<()> {
+        let snapshot = Storage::allocate(gpu, self.rest.bytes)?;
+        let copy = Command::Copy { from: self.rest.clone(), to: snapshot.words() };
+        self.queue.record_with(moving(2 * self.rest.bytes), false, |batch| batch.commands.push(copy))?;
+        (self.rest, self._snapshot) = (snapshot.words(), Some(snapshot));
         Ok(())
     }
 
     /// Asks for the next piece. Only a read's first piece waits for room, so polling its future never blocks on that.
     fn request(&mut self, patient: bool) -> Result<()> {
-        let (queue, fault) = (&self.queue, Arc::<Fault>::default());
+        let queue = &self.queue;
         let from = self.rest.part(0, queue.chunk_bytes);
         let bytes = from.bytes;
-        let load = Load { cost: cost(bytes), ..Load::default() };
         let (chunk, load) = if bytes <= SMALL_BYTES {
-            (None, Load { receipt: bytes, ..load })
+            (None, Load { receipt: bytes, ..moving(bytes) })
         } else {
-            (Some(Arc::new(queue.lease(&queue.pools.download, bytes)?)), Load { chunks: bytes, ..load })
+            (Some((queue.lease(&queue.pools.download, bytes)?, Route::Copy)), Load { chunks: bytes, ..moving(bytes) })
         };
-        let piece = queue.record_with(load, patient, |batch| {
-            let staged = chunk.map_or_else(|| Staged::Shared(batch.reserve(bytes)), Staged::Chunk);
-            batch.commands.push(Command::Read { from, to: staged.clone(), fault: fault.clone() });
-            Piece { ticket: batch.ticket.clone(), staged, bytes, fault }
-        })?;
-        self.pieces.push_back(piece);
+        self.pieces.push_back(Piece::request(queue, from, chunk, load, patient)?);
         self.rest = self.rest.part(bytes, u64::MAX);
         Ok(())
     }
@@ -77,9 +68,13 @@ impl Download {
     /// Copies the pieces to `host` as they arrive.
     pub async fn finish(mut self, mut host: &mut [u8]) -> Result<()> {
         while let Some(piece) = self.pieces.pop_front() {
-            self.queue.arrival(&piece.ticket).await;
-            let (to, later) = host.split_at_mut(host.len().min(piece.bytes as usize));
-            piece.deliver(&self.queue, to)?;
+            piece.arrival(&self.queue).await;
+            let skip = std::mem::take(&mut self.skip);
+            let (to, later) = host.split_at_mut(host.len().min(piece.bytes as usize - skip));
+            piece.deliver(&self.queue, |bytes| {
+                let from = &bytes[skip..][..to.len()];
+                super::host::copy(to.into(), from);
+            })?;
             host = later;
             if self.rest.bytes > 0 {
                 self.request(false)?;
@@ -89,21 +84,46 @@ impl Download {
     }
 }
 
+/// Words on their way to the host.
+pub(crate) struct Piece {
+    ticket: Arc<Ticket>,
+    staged: Staged,
+    bytes: u64,
+    fault: Arc<Fault>,
+}
+
 impl Piece {
-    fn deliver(self, queue: &Queue, to: &mut [u8]) -> Result<()> {
+    /// Queues a read of `from` into `chunk`, or with none into the batch's receipt.
+    pub fn request(
+        queue: &Arc<Queue>,
+        from: Region,
+        chunk: Option<(Arc<Lease>, Route)>,
+        load: Load,
+        patient: bool,
+    ) -> Result<Self> {
+        let (bytes, fault) = (from.bytes, Arc::<Fault>::default());
+        queue.record_with(load, patient, |batch| {
+            let staged = chunk
+                .map_or_else(|| Staged::Shared(batch.reserve(bytes)), |(lease, route)| Staged::Chunk(lease, route));
+            batch.commands.push(Command::Read { from, to: staged.clone(), fault: fault.clone() });
+            Self { ticket: batch.ticket.clone(), staged, bytes, fault }
+        })
+    }
+
+    pub async fn arrival(&self, queue: &Arc<Queue>) {
+        queue.arrival(&self.ticket).await;
+    }
+
+    /// Shows `take` the bytes, once they have arrived, unless they are spoiled.
+    pub fn deliver<T>(self, queue: &Queue, take: impl FnOnce(&[u8]) -> T) -> Result<T> {
         if let Some(fault) = self.fault.get() {
             return Err(fault.clone());
         }
         let lost = || queue.timeline.check().err().unwrap_or_else(unreachable_device);
         let receipt = self.ticket.receipt.get().ok_or_else(lost)?;
-        match &self.staged {
-            Staged::Shared(offset) => to.copy_from_slice(&receipt[*offset as usize..][..to.len()]),
-            Staged::Chunk(chunk) => {
-                let view = chunk.block().raw.get_mapped_range(..self.bytes).map_err(|_| lost())?;
-                let from = &view[..to.len()];
-                platform::copy(to.into(), from);
-            }
-        }
-        Ok(())
+        Ok(match &self.staged {
+            Staged::Shared(offset) => take(&receipt[*offset as usize..][..self.bytes as usize]),
+            Staged::Chunk(chunk, _) => take(&chunk.block().raw.get_mapped_range(..self.bytes).map_err(|_| lost())?),
+        })
     }
 }

@@ -1,45 +1,47 @@
 //! From the host to the device.
 
-use std::sync::Arc;
-use std::sync::atomic::Ordering::SeqCst;
+use super::{SMALL_BYTES, copy, moving};
+use crate::queue::{Command, Load, Region, Route, Staged};
+use crate::{Gpu, Result};
 
-use super::{SMALL_BYTES, cost, whole};
-use crate::queue::{Command, Load, Staged, unreachable_device};
-use crate::{Result, Storage, platform, scope};
+/// Queues a copy of `data` to `to`. If `padded`, the rest of its last word is nobody's, and is zeroed.
+pub(crate) fn write(gpu: &Gpu, to: Region, data: &[u8], padded: bool) -> Result<()> {
+    // A part of a word at either end goes by way of a buffer of its own.
+    let head = data.len().min(to.offset.wrapping_neg() as usize % 4);
+    let end = if padded { data.len() } else { head + (data.len() - head) / 4 * 4 };
+    let ends = [0..head, end..data.len()].into_iter().filter(|range| !range.is_empty());
+    let ends: Vec<_> = ends.map(|range| Ok((gpu.upload(&data[range.clone()])?, range))).collect::<Result<_>>()?;
 
-/// Queues a copy of `data` over all of `storage`.
-pub(crate) fn write(storage: &Storage, data: &[u8]) -> Result<()> {
-    let (queue, region) = (storage.gpu().queue(), whole(storage));
-    for (data, start) in data.chunks(queue.chunk_bytes as usize).zip((0..).step_by(queue.chunk_bytes as usize)) {
-        let to = region.part(start, queue.chunk_bytes);
-        let load = Load { cost: cost(to.bytes), ..Load::default() };
-        if to.bytes <= SMALL_BYTES {
-            queue.record(Load { data: to.bytes, ..load }, |batch| {
-                let from = Staged::Shared(batch.put(data, to.bytes, wgpu::COPY_BUFFER_ALIGNMENT));
-                batch.commands.push(Command::Write { from, to });
-            })?;
-        } else {
-            let chunk = queue.lease(&queue.pools.upload, to.bytes)?;
-            let block = chunk.block();
-            block.mapped.store(false, SeqCst);
-            let mut view = block.raw.get_mapped_range_mut(..to.bytes).map_err(|_| unreachable_device())?;
-            platform::copy(view.slice(..data.len()), data);
-            drop(view);
-            drop(scope::watch(&queue.device, || block.raw.unmap()));
-            queue.record(Load { chunks: to.bytes, ..load }, |batch| {
-                batch.commands.push(Command::Write { from: Staged::Chunk(Arc::new(chunk)), to });
-            })?;
+    let mut is_touched = false;
+    let mut record = || {
+        let chunk_bytes = gpu.queue().chunk_bytes as usize;
+        for (data, start) in data[head..end].chunks(chunk_bytes).zip((head..).step_by(chunk_bytes)) {
+            let bytes = data.len().next_multiple_of(4) as u64;
+            write_words(gpu, Region { offset: to.offset + start as u64, bytes, ..to.clone() }, data)?;
+            is_touched = true;
         }
+        for (buffer, range) in &ends {
+            copy(gpu, buffer.storage.region(0, range.len() as u64), to.part(range.start as u64, range.len() as u64))?;
+            is_touched = true;
+        }
+        Ok(())
+    };
+    let result: Result<()> = record();
+    if let (Err(error), true) = (&result, is_touched) {
+        to.memory.fault.get_or_init(|| error.clone());
     }
-    Ok(())
+    result
 }
 
-/// Queues zeroing all of `storage`.
-pub(crate) fn clear(storage: &Storage) -> Result<()> {
-    let region = whole(storage);
-    if region.bytes == 0 {
-        return Ok(());
+fn write_words(gpu: &Gpu, to: Region, data: &[u8]) -> Result<()> {
+    let (queue, load) = (gpu.queue(), moving(to.bytes));
+    if to.bytes <= SMALL_BYTES {
+        return queue.record(Load { data: to.bytes, ..load }, |batch| {
+            let from = Staged::Shared(batch.put(data, to.bytes, wgpu::COPY_BUFFER_ALIGNMENT));
+            batch.commands.push(Command::Write { from, to });
+        });
     }
-    let load = Load { cost: cost(region.bytes), ..Load::default() };
-    storage.gpu().queue().record(load, |batch| batch.commands.push(Command::Clear(region)))
+    let chunk = queue.lease(&queue.pools.upload, to.bytes)?;
+    chunk.block().fill(gpu.device(), data, || ())?;
+    queue.push(Load { chunks: to.bytes, ..load }, Command::Write { from: Staged::Chunk(chunk, Route::Copy), to })
 }

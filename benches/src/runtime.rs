@@ -1,0 +1,109 @@
+//! The cases that time the runtime: users' launches, transfers and streams.
+
+use anyhow::{Result, ensure};
+use lanework::{Array, Buffer, Chunk, Gpu, include_kernel};
+
+use crate::brighten::{AMOUNT, Brighten, FRAME_BYTES};
+use crate::reference::{check_sum, random, random_bytes};
+use crate::{Measurement, timing};
+
+pub(crate) async fn user_launch(gpu: &Gpu) -> Result<Measurement> {
+    const LAUNCHES: usize = 10_000;
+    let saxpy = include_kernel!("wgsl/saxpy.wgsl").build(gpu)?;
+    let (host_x, host_y) = (random(1024, 1), random(1024, 2));
+    let (x, mut y) = (gpu.upload(&host_x)?, gpu.upload(&host_y)?);
+    let work = |y: &mut Buffer<f32>| {
+        (0..LAUNCHES)
+            .try_for_each(|_| saxpy.args().input("x", &x).output("y", &mut *y).value("alpha", 2.0f32).launch(x.len()))
+    };
+    work(&mut y)?;
+    let exact = host_x.iter().zip(&host_y).map(|(x, &y)| (0..LAUNCHES).fold(y, |y, _| 2.0 * x + y));
+    ensure!(exact.eq(y.read().await?), "the sums are wrong");
+    Ok(Measurement::each(timing::median(gpu, async || Ok(work(&mut y)?)).await?, LAUNCHES))
+}
+
+pub(crate) async fn round_trip(gpu: &Gpu) -> Result<Measurement> {
+    let (host_a, host_b) = (random(1024, 1), random(1024, 2));
+    let (a, b) = (Array::from_slice(gpu, [1024], &host_a)?, Array::from_slice(gpu, [1024], &host_b)?);
+    let work = async || timing::block((&a + &b).eval()?.read()).await;
+    check_sum(&host_a, &host_b, &work().await?)?;
+    Ok(Measurement::each(timing::median(gpu, async || Ok(work().await.map(drop)?)).await?, 1))
+}
+
+fn link_rate(seconds: f64, bytes: usize) -> Measurement {
+    Measurement::per_second(seconds, 1e-9 * bytes as f64, "GB/s")
+}
+
+pub(crate) async fn upload(gpu: &Gpu, bytes: usize) -> Result<Measurement> {
+    gpu.capabilities().buffer_bytes::<u8>("bench", bytes as u128)?;
+    let host = random_bytes(bytes, 1);
+    ensure!(gpu.upload(&host)?.read().await? == host, "the bytes have changed");
+    Ok(link_rate(timing::median(gpu, async || Ok(gpu.upload(&host).map(drop)?)).await?, bytes))
+}
+
+pub(crate) async fn download(gpu: &Gpu, bytes: usize) -> Result<Measurement> {
+    gpu.capabilities().buffer_bytes::<u8>("bench", bytes as u128)?;
+    let (original, mut host) = (random_bytes(bytes, 1), vec![0; bytes]);
+    let buffer = gpu.upload(&original)?;
+    buffer.read_into(&mut host).await?;
+    ensure!(host == original, "the bytes have changed");
+    Ok(link_rate(timing::median(gpu, async || Ok(timing::block(buffer.read_into(&mut host)).await?)).await?, bytes))
+}
+
+pub(crate) async fn brighten(gpu: &Gpu) -> Result<Measurement> {
+    let (kernel, dim) = (Brighten::new(gpu)?, random_bytes(20 * FRAME_BYTES, 1));
+    let work = async |bright: &mut [u8]| gpu.stream(&dim).run_into(bright, |chunk| kernel.run(&chunk.buffer)).await;
+    let mut bright = vec![0; dim.len()];
+    work(&mut bright).await?;
+    ensure!(dim.iter().zip(&bright).all(|(dim, &bright)| dim.saturating_add(AMOUNT) == bright), "the frames are wrong");
+    Ok(link_rate(timing::median(gpu, async || Ok(work(&mut bright).await.map(drop)?)).await?, dim.len()))
+}
+
+/// Streams 512 MiB through a step that is made to take as long as the slower transfer, and compares the whole with its
+/// longest stage. Each stage is timed alone, on whole arrays.
+pub(crate) async fn overlap(gpu: &Gpu) -> Result<Measurement> {
+    const WORDS: usize = 128 << 20;
+    let part = WORDS.min(gpu.capabilities().max_buffer_bytes() as usize / 4);
+    let mut rng = fastrand::Rng::with_seed(1);
+    let (before, mut after): (Vec<_>, _) = ((0..WORDS).map(|_| rng.u32(..)).collect(), vec![0; WORDS]);
+    let kernel = include_kernel!("wgsl/churn.wgsl").build(gpu)?;
+    let churn = |before: &Buffer<u32>, rounds: u32| {
+        let mut after = gpu.empty::<u32>(before.len())?;
+        kernel
+            .args()
+            .input("before", before)
+            .output("after", &mut after)
+            .value("rounds", rounds)
+            .launch(before.len())?;
+        Ok(after)
+    };
+
+    let resident: Vec<_> = before.chunks(part).map(|part| gpu.upload(part)).collect::<Result<_, _>>()?;
+    let up =
+        timing::median(gpu, async || Ok(before.chunks(part).try_for_each(|part| gpu.upload(part).map(drop))?)).await?;
+    let read_all = async || {
+        for (buffer, host) in resident.iter().zip(after.chunks_mut(part)) {
+            buffer.read_into(host).await?;
+        }
+        Ok(())
+    };
+    let down = timing::median(gpu, read_all).await?;
+    let compute = async |rounds| {
+        timing::median(gpu, async || Ok(resident.iter().try_for_each(|part| churn(part, rounds).map(drop))?)).await
+    };
+    let rounds = (256.0 * up.max(down) / compute(256).await?).ceil() as u32;
+    let step = compute(rounds).await?;
+
+    let work = async |after: &mut [u32]| {
+        gpu.stream(&before).run_into(after, |chunk: Chunk<u32>| churn(&chunk.buffer, rounds)).await
+    };
+    work(&mut after).await?;
+    let exact = |word: u32| (0..rounds).fold(word, |word, _| word.wrapping_mul(1_664_525).wrapping_add(word >> 15));
+    ensure!(
+        before.iter().zip(&after).step_by(9973).all(|(&before, &after)| exact(before) == after),
+        "the words are wrong"
+    );
+    let whole = timing::median(gpu, async || Ok(work(&mut after).await.map(drop)?)).await?;
+    log::info!("overlap: upload {up:.4} s, step {step:.4} s, download {down:.4} s, streamed {whole:.4} s");
+    Ok(Measurement { seconds: whole, rate: whole / up.max(down).max(step), unit: "times the longest stage" })
+}

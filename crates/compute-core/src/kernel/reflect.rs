@@ -1,0 +1,176 @@
+//! What a kernel takes, and how it may be launched.
+
+use naga::valid::ModuleInfo;
+use naga::{AddressSpace, Binding, Block, BuiltIn, Module, Statement, StorageAccess};
+
+use super::layout::Layout;
+use crate::{Error, Gpu, Result, driver_faults, queue};
+
+/// How an argument is given.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Input,
+    Output,
+    Value,
+}
+
+pub(super) struct Parameter {
+    pub name: String,
+    pub role: Role,
+    pub layout: Layout,
+    /// Its number among the values or among the buffers, unless the entry point never uses it.
+    pub slot: Option<usize>,
+}
+
+pub(super) struct Interface {
+    /// In the order of their declarations.
+    pub parameters: Vec<Parameter>,
+    pub values: usize,
+    pub buffers: usize,
+    pub workgroup_size: [u32; 3],
+    workgroup_bytes: u64,
+    /// Whether an invocation knows only its global id, and works alone. The spare ones of the last workgroup can then
+    /// be left out.
+    pub is_solitary: bool,
+    pub has_loop: bool,
+    nesting: usize,
+}
+
+impl Interface {
+    /// `resolved` is `declared` with only the one entry point, and only what that uses.
+    pub fn new(declared: &Module, resolved: &Module, info: &ModuleInfo) -> Result<Self> {
+        let (entry, uses) = (&resolved.entry_points[0], info.get_entry_point(0));
+        let used = || {
+            resolved.global_variables.iter().filter(|(handle, _)| !uses[*handle].is_empty()).map(|(_, global)| global)
+        };
+        let used_names: std::collections::HashSet<_> = used().map(|global| &global.name).collect();
+
+        let (mut parameters, mut values, mut buffers) = (Vec::new(), 0, 0);
+        for (_, global) in declared.global_variables.iter() {
+            let (name, is_used) = (global.name.clone().unwrap_or_default(), used_names.contains(&global.name));
+            let (role, count) = match global.space {
+                AddressSpace::Uniform => (Role::Value, &mut values),
+                AddressSpace::Storage { access } if access.contains(StorageAccess::STORE) => {
+                    (Role::Output, &mut buffers)
+                }
+                AddressSpace::Storage { .. } => (Role::Input, &mut buffers),
+                AddressSpace::Private | AddressSpace::WorkGroup => continue,
+                _ if !is_used => continue,
+                _ => {
+                    return Err(Error::Invalid(format!(
+                        "`{name}` is neither a storage buffer nor a uniform, and a kernel takes only those"
+                    )));
+                }
+            };
+            parameters.push(Parameter {
+                name,
+                role,
+                layout: Layout::of(declared, global.ty),
+                slot: is_used.then_some(*count),
+            });
+            *count += usize::from(is_used);
+        }
+
+        let shared = used().filter(|global| global.space == AddressSpace::WorkGroup);
+        let workgroup_bytes = shared
+            .map(|global| u64::from(resolved.types[global.ty].inner.size(resolved.to_ctx())).next_multiple_of(16))
+            .sum();
+        // A function comes after those that it calls, and the entry point after them all.
+        let mut flows = Vec::new();
+        for (_, function) in resolved.functions.iter() {
+            flows.push(Flow::of(&function.body, &flows));
+        }
+        let flow = Flow::of(&entry.function.body, &flows);
+        let knows_only_its_id =
+            built_ins(resolved, &entry.function).all(|built_in| built_in == BuiltIn::GlobalInvocationId);
+        Ok(Self {
+            parameters,
+            values,
+            buffers,
+            workgroup_size: entry.workgroup_size,
+            workgroup_bytes,
+            is_solitary: knows_only_its_id && !flow.is_collective,
+            has_loop: flow.has_loop,
+            nesting: flow.nesting,
+        })
+    }
+
+    /// An error if the kernel is too large for the device.
+    pub fn check(&self, gpu: &Gpu) -> Result<()> {
+        let (limits, [x, y, z]) = (&gpu.capabilities().limits, self.workgroup_size.map(u64::from));
+        let values =
+            self.parameters.iter().filter(|parameter| parameter.role == Role::Value && parameter.slot.is_some());
+        for (what, value, limit) in [
+            (
+                "invocations in a workgroup",
+                (x * y).saturating_mul(z),
+                limits.max_compute_invocations_per_workgroup.into(),
+            ),
+            ("invocations along a workgroup's x", x, limits.max_compute_workgroup_size_x.into()),
+            ("invocations along a workgroup's y", y, limits.max_compute_workgroup_size_y.into()),
+            ("invocations along a workgroup's z", z, limits.max_compute_workgroup_size_z.into()),
+            ("bytes of workgroup memory", self.workgroup_bytes, limits.max_compute_workgroup_storage_size.into()),
+            ("storage buffers", self.buffers as u64, limits.max_storage_buffers_per_shader_stage.into()),
+            ("levels of nested branches and loops", self.nesting as u64, driver_faults::max_nesting(gpu.info()) as u64),
+            // The launch takes one uniform, and a batch's data has room for this many at any alignment.
+            ("uniforms", self.values as u64, limits.max_uniform_buffers_per_shader_stage.clamp(1, 64) as u64 - 1),
+            ("bytes of uniforms", values.map(|value| value.layout.size).sum(), queue::max_uniform_bytes(limits)),
+        ] {
+            if value > limit {
+                return Err(Error::Limit(format!("{value} {what}, past this device's limit of {limit}")));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The built-in values that an entry point takes, whether as arguments or as their members.
+pub(super) fn built_ins<'a>(module: &'a Module, function: &'a naga::Function) -> impl Iterator<Item = BuiltIn> + 'a {
+    let bindings = function.arguments.iter().flat_map(|argument| match &module.types[argument.ty].inner {
+        naga::TypeInner::Struct { members, .. } => members.iter().map(|member| &member.binding).collect(),
+        _ => vec![&argument.binding],
+    });
+    bindings.filter_map(|binding| if let Some(Binding::BuiltIn(built_in)) = binding { Some(*built_in) } else { None })
+}
+
+/// What some statements do, and the functions that they call.
+#[derive(Clone, Copy, Default)]
+struct Flow {
+    /// Whether invocations work together.
+    is_collective: bool,
+    has_loop: bool,
+    nesting: usize,
+}
+
+impl Flow {
+    fn of(block: &Block, functions: &[Flow]) -> Self {
+        use Statement as S;
+        let nested = |blocks: &mut dyn Iterator<Item = &Block>| {
+            let flow = blocks.map(|block| Self::of(block, functions)).fold(Self::default(), Self::and);
+            Self { nesting: flow.nesting + 1, ..flow }
+        };
+        let flows = block.iter().map(|statement| match statement {
+            S::Block(inner) => Self::of(inner, functions),
+            S::If { accept, reject, .. } => nested(&mut [accept, reject].into_iter()),
+            S::Switch { cases, .. } => nested(&mut cases.iter().map(|case| &case.body)),
+            S::Loop { body, continuing, .. } => Self { has_loop: true, ..nested(&mut [body, continuing].into_iter()) },
+            S::Call { function, .. } => functions[function.index()],
+            S::ControlBarrier(_)
+            | S::MemoryBarrier(_)
+            | S::WorkGroupUniformLoad { .. }
+            | S::SubgroupBallot { .. }
+            | S::SubgroupGather { .. }
+            | S::SubgroupCollectiveOperation { .. } => Self { is_collective: true, ..Self::default() },
+            _ => Self::default(),
+        });
+        flows.fold(Self::default(), Self::and)
+    }
+
+    fn and(self, other: Self) -> Self {
+        Self {
+            is_collective: self.is_collective || other.is_collective,
+            has_loop: self.has_loop || other.has_loop,
+            nesting: self.nesting.max(other.nesting),
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! Bind groups that are kept from batch to batch. A loop meets the same few again and again, and making and freeing
+//! one is a good part of a short batch's time.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use smallvec::SmallVec;
+
+use crate::pipeline::Pipeline;
+use crate::platform::lock;
+
+const CAPACITY: usize = 256;
+
+/// The addresses of a pipeline and of the blocks that are bound to it, with their offsets and sizes.
+pub(super) type GroupKey = SmallVec<[u64; 12]>;
+
+/// No address in a key can be reused: an entry holds its pipeline, and freeing any block clears them all.
+#[derive(Default)]
+pub(crate) struct Groups(Mutex<HashMap<GroupKey, (wgpu::BindGroup, Arc<Pipeline>)>>);
+
+impl Groups {
+    pub(super) fn get_or_make(
+        &self,
+        key: GroupKey,
+        pipeline: &Arc<Pipeline>,
+        make: impl FnOnce() -> wgpu::BindGroup,
+    ) -> wgpu::BindGroup {
+        if let Some((group, _)) = lock(&self.0).get(&key) {
+            return group.clone();
+        }
+        if lock(&self.0).len() >= CAPACITY {
+            self.clear();
+        }
+        let group = make();
+        lock(&self.0).insert(key, (group.clone(), pipeline.clone()));
+        group
+    }
+
+    /// Lets go of the buffers that the groups keep alive.
+    pub fn clear(&self) {
+        // Dropped once the lock is released.
+        let _groups = std::mem::take(&mut *lock(&self.0));
+    }
+}

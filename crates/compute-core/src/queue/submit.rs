@@ -1,0 +1,73 @@
+//! Hands a batch to wgpu.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
+
+use super::batch::{Batch, RECEIPT_BYTES, STAMP_BYTES};
+use super::flight::{Flight, Landing};
+use super::{Command, Dispatch, Grid, Queue, encode};
+use crate::memory::{Block, Lease, Pool};
+use crate::{Result, scope};
+
+/// A batch with at most this much data has it read straight from staging. That saves a short batch a copy and a
+/// barrier, a sixth of its round trip, where a long one would lose more by reading across the link.
+const DIRECT_DATA_BYTES: u64 = 2 << 10;
+
+/// A block that waits for no other batch, as this thread is the one that submits them.
+fn lease(pool: &Arc<Pool>, bytes: u64) -> Result<Arc<Lease>> {
+    pool.reuse(bytes).map_or_else(|| pool.create(bytes), Ok)
+}
+
+impl Queue {
+    pub(super) fn submit(self: &Arc<Self>, batch: Batch, data: &Block) {
+        let receipt = lease(&self.pools.download, RECEIPT_BYTES);
+        // Mapping a receipt waits for its batch only if the batch writes to it.
+        let is_stamped = self.stamps_all || batch.receipt_bytes == STAMP_BYTES;
+        let (direct, verdict) = scope::watch(&self.device, || {
+            let receipt = &receipt.as_ref().ok()?.block().raw;
+            let direct = self.stage_data(&batch);
+            let source = direct.as_ref().map_or(data, |lease| lease.block());
+            let commands = encode::encode(self, source, receipt, &batch, is_stamped);
+            if direct.is_none() {
+                // This lands after all earlier submissions and before this one, so one buffer serves every batch.
+                self.raw.write_buffer(&data.raw, 0, &batch.data);
+            }
+            self.raw.submit([commands]);
+            direct
+        });
+        self.submissions.fetch_add(1, Relaxed);
+
+        let flight = Flight {
+            batch,
+            receipt,
+            direct,
+            is_stamped,
+            outcome: Arc::default(),
+            #[cfg(not(target_family = "wasm"))]
+            index: super::driver::last_submission(&self.raw),
+        };
+        let mappings = flight.mappings();
+        let landing = Landing {
+            queue: Arc::downgrade(self),
+            outcome: flight.outcome.clone(),
+            verdict: Mutex::new(Some(verdict)),
+            unmapped: mappings.len().into(),
+        };
+        self.timeline.state().running.push_back(flight);
+        // A failed mapping reaches its callback too.
+        scope::ignore_invalid(&self.device, || landing.await_mappings(mappings));
+        self.timeline.started.notify_one();
+    }
+
+    /// A staging block that holds the data of `batch`, if its kernels are to read it there.
+    fn stage_data(&self, batch: &Batch) -> Option<Arc<Lease>> {
+        let writes_data =
+            |command: &Command| matches!(command, Command::Dispatch(Dispatch { grid: Grid::Indirect(_), .. }));
+        if !self.binds_staging || batch.data.len() as u64 > DIRECT_DATA_BYTES || batch.commands.iter().any(writes_data)
+        {
+            return None;
+        }
+        let lease = lease(&self.pools.upload, DIRECT_DATA_BYTES).ok()?;
+        lease.block().fill(&self.device, &batch.data, || ()).ok().map(|()| lease)
+    }
+}
