@@ -25,7 +25,8 @@ const NAMED: &[(&str, Work)] = &[
     ("upload", Work::Upload(128 << 20)),
     ("download", Work::Download(128 << 20)),
     ("brighten", Work::Brighten),
-    ("overlap", Work::Overlap),
+    ("overlap", Work::Overlap(|up, down| up + down)),
+    ("overlap_even", Work::Overlap(f64::max)),
 ];
 
 const SIZED: &str = "add:N, matmul:MxKxN, heat:HxWxSTEPS, upload:BYTES and download:BYTES";
@@ -41,7 +42,7 @@ enum Work {
     Upload(usize),
     Download(usize),
     Brighten,
-    Overlap,
+    Overlap(fn(f64, f64) -> f64),
 }
 
 /// A benchmark: one of [`Case::named`], or one with sizes, such as `matmul:100x200x300`.
@@ -80,7 +81,7 @@ impl Case {
             Work::Upload(bytes) => runtime::upload(gpu, bytes).await,
             Work::Download(bytes) => runtime::download(gpu, bytes).await,
             Work::Brighten => runtime::brighten(gpu).await,
-            Work::Overlap => runtime::overlap(gpu).await,
+            Work::Overlap(step) => runtime::overlap(gpu, step).await,
         }
     }
 }

@@ -59,9 +59,9 @@ pub(crate) async fn brighten(gpu: &Gpu) -> Result<Measurement> {
     Ok(link_rate(timing::median(gpu, async || Ok(work(&mut bright).await.map(drop)?)).await?, dim.len()))
 }
 
-/// Streams 512 MiB through a step that is made to take as long as the slower transfer, and compares the whole with its
-/// longest stage. Each stage is timed alone, on whole arrays.
-pub(crate) async fn overlap(gpu: &Gpu) -> Result<Measurement> {
+/// Streams 512 MiB through a step whose time is `step_seconds` of the upload's and the download's, and compares the
+/// whole with its longest stage. Each stage is timed alone, on whole arrays.
+pub(crate) async fn overlap(gpu: &Gpu, step_seconds: fn(f64, f64) -> f64) -> Result<Measurement> {
     const WORDS: usize = 128 << 20;
     let part = WORDS.min(gpu.capabilities().max_buffer_bytes() as usize / 4);
     let mut rng = fastrand::Rng::with_seed(1);
@@ -91,7 +91,7 @@ pub(crate) async fn overlap(gpu: &Gpu) -> Result<Measurement> {
     let compute = async |rounds| {
         timing::median(gpu, async || Ok(resident.iter().try_for_each(|part| churn(part, rounds).map(drop))?)).await
     };
-    let rounds = (256.0 * up.max(down) / compute(256).await?).ceil() as u32;
+    let rounds = (256.0 * step_seconds(up, down) / compute(256).await?).ceil() as u32;
     let step = compute(rounds).await?;
 
     let work = async |after: &mut [u32]| {

@@ -52,6 +52,3 @@ pub use pending::Pending;
 pub use slice::{IntoSlice, IntoSliceMut, Slice, SliceMut};
 pub use stream::{Chunk, Chunks, Slices, Source, Stream};
 pub use wgpu;
-pub(crate) fn lab(name: &str, default: u32) -> u32 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}

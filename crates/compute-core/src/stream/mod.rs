@@ -61,7 +61,7 @@ pub struct Stream<S> {
 impl Gpu {
     /// Starts a stream over `data`, which is cut into chunks.
     pub fn stream<'a, T: Pod>(&self, data: &'a [T]) -> Stream<Slices<'a, T>> {
-        let bytes = ((crate::lab("SC", 16) as u64) << 20).min(self.capabilities().max_buffer_bytes() / 2);
+        let bytes = self.queue().chunk_bytes.min(self.capabilities().max_buffer_bytes() / 2);
         // A power of two, so that chunks hold whole quads and pixels.
         let chunk_len = 1 << (bytes as usize / size_of::<T>().max(1)).max(1).ilog2();
         Stream { gpu: self.clone(), source: Slices::new(data, chunk_len) }

@@ -39,9 +39,7 @@ pub(super) async fn run<S: Source, U: Pod>(
     let mut fetched = VecDeque::<(Option<Piece>, usize)>::new();
     while reserved.is_some() || sent.is_some() || computed.is_some() || !fetched.is_empty() {
         let is_draining = reserved.is_none() && sent.is_none() && computed.is_none();
-        let oldest = (is_draining || fetched.len() >= crate::lab("DEPTH", RESULTS_IN_FLIGHT as u32) as usize)
-            .then(|| fetched.pop_front())
-            .flatten();
+        let oldest = (is_draining || fetched.len() >= RESULTS_IN_FLIGHT).then(|| fetched.pop_front()).flatten();
         if let Some((Some(piece), _)) = &oldest {
             piece.arrival(queue).await;
         }

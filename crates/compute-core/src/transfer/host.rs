@@ -6,7 +6,7 @@ use wgpu::WriteOnly;
 pub(crate) fn copy(mut to: WriteOnly<'_, [u8]>, from: &[u8]) {
     #[cfg(not(target_family = "wasm"))]
     if from.len() >= parallel::LEAST_BYTES {
-        return parallel::copy(to, from, crate::lab("TASKS", 99) as usize, || ());
+        return parallel::copy(to, from, usize::MAX, || ());
     }
     to.copy_from_slice(from);
 }
@@ -15,7 +15,7 @@ pub(crate) fn copy(mut to: WriteOnly<'_, [u8]>, from: &[u8]) {
 pub(crate) fn stage<T>(mut to: WriteOnly<'_, [u8]>, from: &[u8], beside: impl FnOnce() -> T) -> T {
     #[cfg(not(target_family = "wasm"))]
     if from.len() >= parallel::LEAST_BYTES {
-        return parallel::copy(to, from, crate::lab("UP", 7) as usize, beside);
+        return parallel::copy(to, from, parallel::STAGING_HELPERS, beside);
     }
     to.copy_from_slice(from);
     beside()
@@ -33,6 +33,9 @@ mod parallel {
 
     /// Below this, waking other cores takes longer than the copy.
     pub const LEAST_BYTES: usize = 1 << 20;
+
+    /// With the caller, enough to fill the link. More only wait on it, and keep cores from a download.
+    pub const STAGING_HELPERS: usize = 7;
 
     /// Small, so that the helpers end together.
     const PART_BYTES: usize = 64 << 10;
