@@ -27,7 +27,7 @@ pub fn run(workspace: &Workspace) -> Result<()> {
         workspace.cargo("doc").args(["--workspace", "--no-deps"]).env("RUSTDOCFLAGS", "-Dwarnings").run()
     });
     summary.step("clippy for wasm32", || {
-        rust::clippy_for_wasm(workspace)?.args(WASM_PACKAGES).arg("--lib").args(DENY_WARNINGS).run()
+        rust::cargo_for(workspace, rust::WASM, "clippy")?.args(WASM_PACKAGES).arg("--lib").args(DENY_WARNINGS).run()
     });
     summary.step("ruff check", || python_tool(workspace, &["ruff", "check"]));
     summary.step("ruff format", || python_tool(workspace, &["ruff", "format", "--check"]));

@@ -11,11 +11,7 @@ use super::conda::Conda;
 use crate::process::{self, Run};
 use crate::workspace::Workspace;
 
-const WASM: &str = "wasm32-unknown-unknown";
-
-/// A standard library works only with the compiler that built it, so the two come together.
-const WASM_TOOLCHAIN: Bundle =
-    Bundle { name: "rust-wasm", packages: &["rust=1.94.0", "rust-std-wasm32-unknown-unknown=1.94.0"] };
+pub const WASM: &str = "wasm32-unknown-unknown";
 
 /// Behind some firewalls rustup hangs instead of failing.
 const RUSTUP_LIMIT: Duration = Duration::from_secs(90);
@@ -26,26 +22,29 @@ pub fn add_component(workspace: &Workspace, component: &str, subcommand: &str) -
     if present { Ok(()) } else { rustup_add("component", component) }
 }
 
-/// `cargo clippy` for wasm32: the user's own if it has or can get the target, or else conda-forge's.
-pub fn clippy_for_wasm(workspace: &Workspace) -> Result<Command> {
-    let mut clippy = if has_wasm_target()? {
-        workspace.cargo("clippy")
-    } else if let Some(prefix) = WASM_TOOLCHAIN.installed() {
-        clippy_in(&prefix, workspace)?
-    } else if let Err(error) = rustup_add("target", WASM) {
+/// A `cargo` command for `target`: the user's own if it has or can get the target, or else conda-forge's.
+pub fn cargo_for(workspace: &Workspace, target: &str, subcommand: &str) -> Result<Command> {
+    // A standard library works only with the compiler that built it, so the two come together.
+    let library: &'static str = format!("rust-std-{target}=1.94.0").leak();
+    let toolchain = Bundle { name: format!("rust-{target}").leak(), packages: vec!["rust=1.94.0", library].leak() };
+    let mut cargo = if has_target(target)? {
+        workspace.cargo(subcommand)
+    } else if let Some(prefix) = toolchain.installed() {
+        cargo_in(&prefix, workspace, subcommand)?
+    } else if let Err(error) = rustup_add("target", target) {
         eprintln!("warning: {error:#}");
         let conda =
-            Conda::find().with_context(|| format!("getting {WASM} needs rustup, micromamba, mamba or conda"))?;
-        clippy_in(&WASM_TOOLCHAIN.get_or_install(|prefix| conda.create(prefix, WASM_TOOLCHAIN.packages))?, workspace)?
+            Conda::find().with_context(|| format!("getting {target} needs rustup, micromamba, mamba or conda"))?;
+        cargo_in(&toolchain.get_or_install(|prefix| conda.create(prefix, toolchain.packages))?, workspace, subcommand)?
     } else {
-        workspace.cargo("clippy")
+        workspace.cargo(subcommand)
     };
-    clippy.args(["--target", WASM]);
-    Ok(clippy)
+    cargo.args(["--target", target]);
+    Ok(cargo)
 }
 
-fn has_wasm_target() -> Result<bool> {
-    let libraries = Command::new("rustc").args(["--print", "target-libdir", "--target", WASM]).read()?;
+fn has_target(target: &str) -> Result<bool> {
+    let libraries = Command::new("rustc").args(["--print", "target-libdir", "--target", target]).read()?;
     Ok(Path::new(libraries.trim_end()).is_dir())
 }
 
@@ -54,16 +53,16 @@ fn rustup_add(kind: &str, name: &str) -> Result<()> {
     Command::new("rustup").args([kind, "add", name]).run_within(RUSTUP_LIMIT)
 }
 
-fn clippy_in(prefix: &Path, workspace: &Workspace) -> Result<Command> {
+fn cargo_in(prefix: &Path, workspace: &Workspace, subcommand: &str) -> Result<Command> {
     let bin = prefix.join("bin");
     // Called directly, because `cargo clippy` can find rustup's `cargo-clippy` ahead of the PATH's.
-    let mut clippy = Command::new(bin.join("cargo-clippy"));
-    clippy
-        .arg("clippy")
+    let mut cargo = Command::new(bin.join(if subcommand == "clippy" { "cargo-clippy" } else { "cargo" }));
+    cargo
+        .arg(subcommand)
         .current_dir(&workspace.root)
         .env("CARGO", bin.join("cargo"))
         .env("RUSTC", bin.join("rustc"))
         .env("PATH", process::prepend(&bin, "PATH")?)
-        .env("CARGO_TARGET_DIR", workspace.scratch("wasm")?);
-    Ok(clippy)
+        .env("CARGO_TARGET_DIR", workspace.scratch("conda-rust")?);
+    Ok(cargo)
 }
