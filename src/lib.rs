@@ -8,3 +8,11 @@ pub mod prelude {
     pub use compute_core::{Buffer, Gpu, Kernel};
     pub use kernels::{Array, Boundary, Expr, Matmul, Stencil, VectorAdd};
 }
+
+/// The manual's examples are tests.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/arrays.md")]
+#[doc = include_str!("../docs/from-cuda.md")]
+#[doc = include_str!("../docs/kernels.md")]
+#[doc = include_str!("../docs/runtime.md")]
+struct Manual;
