@@ -35,7 +35,7 @@ fn main() -> Result<()> {
         .input("palette", &palette)
         .output("pixels", &mut pixels)
         .launch([SIZE as usize; 2])?;
-    gpu.copy_to_texture(&pixels, &texture)?;
+    gpu.copy_to_texture(&pixels, &texture)?.wait()?;
 
     // The application would draw the texture now. Here it comes back, to be shown and checked.
     let mut texels = gpu.empty::<[u8; 4]>(pixels.len())?;

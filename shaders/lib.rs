@@ -22,6 +22,8 @@ templates![
 
 /// The runtime's own kernels. They are plain WGSL but for a few `$NAME`s, so that it needs no template engine.
 pub mod runtime {
+    /// `subgroupElect`.
+    pub const ELECT: &str = include_str!("runtime/elect.wgsl");
     /// Copies across the link beside other work.
     pub const FERRY: &str = include_str!("runtime/ferry.wgsl");
     /// Prepares an indirect launch.

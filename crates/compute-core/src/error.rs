@@ -13,7 +13,8 @@ pub enum Error {
     /// The arguments do not fit each other. Nothing was changed.
     #[error("{0}")]
     Invalid(String),
-    /// The request is past a limit of the device or of Lanework. Nothing was changed.
+    /// The request is past a limit of the device or of Lanework. Nothing was changed, unless this comes from a read: a
+    /// limit that only the device could check sticks to the outputs as a [`Fault`](Self::Fault) does.
     #[error("{0}")]
     Limit(String),
     /// The device has no room for an allocation. The `Gpu` still works.
@@ -23,7 +24,7 @@ pub enum Error {
     #[error("{0}")]
     Shader(String),
     /// Work failed on the device. The error sticks to the buffers that the work would have written, and to those
-    /// computed from them, until they are overwritten whole.
+    /// computed from them, until they are overwritten whole by a write, a fill, a copy or a plan.
     #[error("work failed on the device: {0}")]
     Fault(String),
     /// The device is gone, and its buffers with it. Open a new `Gpu`.

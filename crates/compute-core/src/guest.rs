@@ -1,11 +1,14 @@
 //! Sharing buffers and textures with an application that uses wgpu itself.
 
+use std::sync::Arc;
+
 use bytemuck::Pod;
 use wgpu::{BufferUsages, TextureUsages};
 
+use crate::memory::Fault;
 use crate::queue::{Command, Region};
 use crate::transfer::{Rows, moving, splice};
-use crate::{Buffer, Error, Gpu, IntoSlice, IntoSliceMut, Result, Storage, scope};
+use crate::{Buffer, Error, Gpu, IntoSlice, IntoSliceMut, Pending, Result, Storage, scope};
 
 impl Gpu {
     /// Runs on an application's own device. It installs no handler there, and never waits while it holds one of wgpu's
@@ -13,6 +16,9 @@ impl Gpu {
     ///
     /// Calls reach the queue a little after they are made. Call [`flush`](Self::flush) before the application submits
     /// work, or writes, on a buffer that they use.
+    ///
+    /// The application's own wgpu callbacks may run on Lanework's threads, and must not wait for the GPU. wgpu panics
+    /// if a device is destroyed while another thread is in the middle of a transfer, so let transfers end first.
     pub fn wrap(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Self> {
         Self::builder().wrap(device, queue)
     }
@@ -30,6 +36,11 @@ impl Gpu {
             return refuse(format!("{bytes} bytes are no whole number of words and of {element}-byte elements"));
         }
         self.capabilities().buffer_bytes::<T>("import", (bytes / element).into())?;
+        if cfg!(not(target_family = "wasm"))
+            && (raw.get_mapped_range_mut(..0).is_ok() || raw.get_mapped_range(..0).is_ok())
+        {
+            return refuse("the buffer is mapped; unmap it first".into());
+        }
         // The one way to learn whose it is. The commands are never submitted.
         let tried = scope::create(self.device(), || {
             let mut encoder = self.device().create_command_encoder(&Default::default());
@@ -43,12 +54,21 @@ impl Gpu {
     }
 
     /// Copies `source`, which holds tightly packed rows of texels, over the first mip level of `texture`, all layers of
-    /// it. The copy is submitted on return.
-    pub fn copy_to_texture<'a, T: Pod>(&self, source: impl IntoSlice<'a, T>, texture: &wgpu::Texture) -> Result<()> {
+    /// it.
+    ///
+    /// The copy is submitted on return. A texture cannot carry an error as a buffer does, so the future tells whether it
+    /// holds right data. There is no need to wait for that before using it.
+    pub fn copy_to_texture<'a, T: Pod>(
+        &self,
+        source: impl IntoSlice<'a, T>,
+        texture: &wgpu::Texture,
+    ) -> Result<Pending<'static, ()>> {
         let source = source.into_slice()?;
         self.check_same(source.gpu(), "copy_to_texture", "the buffer")?;
-        source.storage.memory.check()?;
-        self.copy_texels(source.region(), texture, true)
+        let fault = Arc::<Fault>::default();
+        self.copy_texels(source.region(), texture, Some(fault.clone()))?;
+        let finished = self.finish();
+        Ok(Pending::on(self, async move { finished.await.and_then(|()| fault.get().cloned().map_or(Ok(()), Err)) }))
     }
 
     /// Copies the first mip level of `texture`, all layers of it, to `target` as tightly packed rows of texels. The
@@ -60,10 +80,12 @@ impl Gpu {
     ) -> Result<()> {
         let mut target = target.into_slice_mut()?;
         self.check_same(target.storage.gpu(), "copy_from_texture", "the buffer")?;
-        target.overwrite(|_, packed| self.copy_texels(packed, texture, false))
+        target.overwrite(|_, packed| self.copy_texels(packed, texture, None))
     }
 
-    fn copy_texels(&self, packed: Region, texture: &wgpu::Texture, to_texture: bool) -> Result<()> {
+    /// Copies to the texture if there is a `fault` to stand for it, and from it if not.
+    fn copy_texels(&self, packed: Region, texture: &wgpu::Texture, fault: Option<Arc<Fault>>) -> Result<()> {
+        let to_texture = fault.is_some();
         let (operation, usage) = if to_texture {
             ("copy_to_texture", TextureUsages::COPY_DST)
         } else {
@@ -97,7 +119,7 @@ impl Gpu {
         }
         // In a batch of its own, a texture that proves unusable spoils nothing else.
         self.queue().timeline.seal();
-        let copy = Command::Texture { texture: texture.clone(), rows: rows.clone(), pitch: pitch as u32, to_texture };
+        let copy = Command::Texture { texture: texture.clone(), rows: rows.clone(), pitch: pitch as u32, fault };
         self.queue().push(moving(2 * rows.bytes), copy)?;
         self.flush();
         if !to_texture && spaced.is_some() {

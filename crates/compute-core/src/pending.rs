@@ -29,7 +29,8 @@ impl<'a, T> Pending<'a, T> {
         Self { gpu: Some(gpu.clone()), ..Self::new(future) }
     }
 
-    /// Whether awaiting this would return at once. It never waits for the GPU, so a frame loop can ask every frame.
+    /// Whether awaiting this would return at once. It does not wait for the GPU, so a frame loop can ask every frame.
+    /// A stream's future also runs its step here, whose calls block like any others if they queue too much.
     pub fn is_done(&mut self) -> bool {
         self.advance(&mut Context::from_waker(Waker::noop()))
     }

@@ -14,6 +14,9 @@ use crate::{Error, IntoSlice, IntoSliceMut, Result, Slice, Storage, transfer};
 /// The arguments of one launch of a [`Kernel`]. A mistake among them is reported by the launch, which then does
 /// nothing.
 ///
+/// A struct is checked by its size alone. A buffer of 8- or 16-bit elements is bound as whole words, the last filled up
+/// with zeros, and `arrayLength` counts those too.
+///
 /// A declared parameter that the entry point never uses may be given or left out.
 #[must_use = "nothing runs until it is launched"]
 pub struct Args<'a> {
@@ -58,7 +61,7 @@ impl<'a> Args<'a> {
     }
 
     /// Gives the `var<storage, read_write>` called `name` a buffer, a range of one, or an array. The kernel sees what
-    /// it held before.
+    /// it held before, so an [`Error::Fault`] on it stays.
     pub fn output<T: Pod>(self, name: &str, target: impl IntoSliceMut<'a, T>) -> Self {
         self.attempt(|args| args.buffer(name, Role::Output, target.into_slice_mut()?.as_slice()))
     }

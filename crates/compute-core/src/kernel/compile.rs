@@ -25,7 +25,13 @@ pub(crate) struct Compiled {
 impl Compiled {
     pub fn new(gpu: &Gpu, options: &KernelBuilder) -> Result<Self> {
         let mut label = options.label.clone();
-        let translated = translate(gpu, options, &mut label);
+        let translated = translate(gpu, options, &mut label).or_else(|error| {
+            if !error.to_string().starts_with("no definition in scope for identifier: `subgroupElect`") {
+                return Err(error);
+            }
+            let source = [&options.source, shaders::runtime::ELECT].concat();
+            translate(gpu, &KernelBuilder { source, ..options.clone() }, &mut label)
+        });
         let operation = label.as_ref().map_or("kernel".into(), |label| format!("kernel `{label}`"));
         let (interface, source) = translated.map_err(|error| error.within(&operation))?;
 

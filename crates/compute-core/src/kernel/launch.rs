@@ -99,7 +99,7 @@ impl Args<'_> {
     }
 
     /// Queues the kernel on as many invocations along x as the one element of `count` says when its turn comes. The
-    /// host does not wait to learn it.
+    /// host does not wait to learn it, and so cannot cut a costly launch into several submissions.
     ///
     /// A count of more than about 2^31 workgroups runs nothing, and spoils the outputs with an error that names it.
     pub fn launch_indirect<'c>(mut self, count: impl IntoSlice<'c, u32>) -> Result<()> {
@@ -127,7 +127,9 @@ impl Args<'_> {
         })?;
         self.run(|bound| {
             let bytes = bound.storage.iter().map(|region| region.bytes).sum();
-            self.dispatch(bound, Grid::Indirect(indirect.words()), &[], Work { bytes, operations: 0 }.cost(), false)
+            // It cannot be cut, so one that may be costly has a submission to itself.
+            let operations = self.kernel.compiled.operations.map_or(0, |_| gpu.capabilities().max_cost);
+            self.dispatch(bound, Grid::Indirect(indirect.words()), &[], Work { bytes, operations }.cost(), false)
         })
     }
 

@@ -63,23 +63,31 @@ pub(super) struct Layout {
     is_dense: bool,
 }
 
-#[derive(PartialEq)]
 enum Shape {
     Fixed,
     Array,
-    /// A struct that ends in a run-time array.
-    Headed,
+    /// A struct that ends in this run-time array, at this offset.
+    Headed(Box<Layout>, u64),
 }
 
 impl Layout {
     pub fn of(module: &Module, ty: Handle<Type>) -> Self {
         let inner = &module.types[ty].inner;
         let size = inner.size(module.to_ctx()).into();
-        let (element, stride, shape) = match *inner {
-            TypeInner::Array { base, stride, size } => {
-                (base, stride.into(), if size == ArraySize::Dynamic { Shape::Array } else { Shape::Fixed })
-            }
-            _ => (ty, size, if inner.is_dynamically_sized(&module.types) { Shape::Headed } else { Shape::Fixed }),
+        let name = module.to_ctx().type_to_string(ty);
+        let (element, stride, shape) = match inner {
+            TypeInner::Array { base, stride, size: ArraySize::Dynamic } => (*base, u64::from(*stride), Shape::Array),
+            TypeInner::Array { base, stride, .. } => (*base, u64::from(*stride), Shape::Fixed),
+            TypeInner::Struct { members, .. } => match &members[..] {
+                [only] if matches!(module.types[only.ty].inner, TypeInner::Array { .. }) => {
+                    return Self { name, size, ..Self::of(module, only.ty) };
+                }
+                [.., last] if inner.is_dynamically_sized(&module.types) => {
+                    (ty, size, Shape::Headed(Box::new(Self::of(module, last.ty)), last.offset.into()))
+                }
+                _ => (ty, size, Shape::Fixed),
+            },
+            _ => (ty, size, Shape::Fixed),
         };
         // Types come after their parts, so one pass finds for each its scalar and its bytes without padding.
         let mut contents: Vec<(Option<Scalar>, u64)> = Vec::new();
@@ -102,7 +110,7 @@ impl Layout {
             });
         }
         let (scalar, bytes) = contents[element.index()];
-        Self { name: module.to_ctx().type_to_string(ty), size, stride, shape, scalar, is_dense: bytes == stride }
+        Self { name, size, stride, shape, scalar, is_dense: bytes == stride }
     }
 
     fn differs(&self, host: Host) -> String {
@@ -130,27 +138,33 @@ impl Layout {
     /// Why `bytes` of `host` elements cannot be this buffer.
     pub fn check_buffer(&self, host: Host, bytes: u64) -> Result<(), String> {
         let is_packed = host.is_packed_in(self);
-        // No host type can mirror a mixed header and its array, so words stand for both.
-        let is_raw = self.shape == Shape::Headed && self.scalar.is_none();
-        if host.scalar.is_some() && host.scalar != self.scalar && !is_packed && !is_raw {
-            return Err(self.differs(host));
-        }
-        // Plain numbers may stand for vectors of them, as long as WGSL puts no padding between.
-        let is_flat =
-            self.is_dense && host.scalar.is_some_and(|scalar| is_packed || host.size == u64::from(scalar.width));
-        let is_whole = self.shape == Shape::Fixed && host.size == self.size;
-        if host.size != self.stride && !is_flat && !is_whole && self.shape != Shape::Headed {
-            return Err(self.sizes_differ(host, "whose elements take", self.stride));
-        }
         let bound = if is_packed { bytes.next_multiple_of(4) } else { bytes };
-        if self.shape == Shape::Array && !bound.is_multiple_of(self.stride) {
-            return Err(format!(
-                "is `{}`, and {bytes} bytes are no whole number of its {}-byte elements",
-                self.name, self.stride
-            ));
+        let (items, start) = match &self.shape {
+            Shape::Headed(tail, offset) => (&**tail, *offset),
+            _ => (self, 0),
+        };
+        // No host type can mirror a header and its array, so `u32` words may stand for both.
+        if start == 0 || host.scalar != Some(Scalar::U32) {
+            if host.scalar.is_some() && host.scalar != items.scalar && !is_packed {
+                return Err(self.differs(host));
+            }
+            // Plain numbers may stand for vectors of them, as long as WGSL puts no padding between.
+            let is_number = host.scalar.is_some_and(|scalar| is_packed || host.size == u64::from(scalar.width));
+            let is_whole = match self.shape {
+                Shape::Fixed => host.size == self.size,
+                Shape::Array => false,
+                Shape::Headed(..) => host.size == bytes,
+            };
+            if !(host.size == items.stride || is_number && items.is_dense || is_whole) {
+                return Err(self.sizes_differ(host, "whose elements take", items.stride));
+            }
         }
-        if self.shape != Shape::Array && bound < self.size {
+        if !matches!(self.shape, Shape::Array) && bound < self.size {
             return Err(format!("is `{}`, which takes {} bytes, and was given {bytes}", self.name, self.size));
+        }
+        if matches!(items.shape, Shape::Array) && !(bound - start).is_multiple_of(items.stride) {
+            let (name, rest, stride) = (&self.name, bytes - start, items.stride);
+            return Err(format!("is `{name}`, and {rest} bytes are no whole number of its {stride}-byte elements"));
         }
         Ok(())
     }

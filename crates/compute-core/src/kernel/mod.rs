@@ -90,7 +90,7 @@ impl Kernel {
         KernelBuilder {
             // Windows editors may start a file with a byte-order mark.
             source: source.trim_start_matches('\u{feff}').into(),
-            file: format!("WGSL given at {}:{}", caller.file(), caller.line()),
+            file: format!("<WGSL from {} line {}>", caller.file(), caller.line()),
             label: None,
             entry_point: None,
             constants: BTreeMap::new(),

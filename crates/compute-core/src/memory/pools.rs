@@ -55,6 +55,10 @@ impl Pools {
         self.buffers().into_iter().chain(self.staging())
     }
 
+    pub fn budget(&self) -> u64 {
+        *lock(&self.budget)
+    }
+
     /// Where a new buffer comes from.
     pub fn for_buffers(&self) -> &Arc<Pool> {
         if std::ptr::eq(STREAMING.get(), self) { &self.host_readable } else { &self.device }

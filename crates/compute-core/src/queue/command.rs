@@ -115,12 +115,13 @@ pub(crate) enum Command {
         at: u64,
         complaint: Complaint,
     },
-    /// Copies all of a texture's first level to or from rows that are `pitch` bytes apart.
+    /// Copies all of a texture's first level to or from rows that are `pitch` bytes apart. One that is
+    /// written has a `fault`.
     Texture {
         texture: wgpu::Texture,
         rows: Region,
         pitch: u32,
-        to_texture: bool,
+        fault: Option<Arc<Fault>>,
     },
 }
 
@@ -133,13 +134,15 @@ impl Command {
                 let grid = if let Grid::Indirect(region) = grid { Some(region) } else { None };
                 pipeline.fault.get().or_else(|| storage.iter().chain(grid).find_map(|region| region.memory.fault.get()))
             }
-            Self::Copy { from, .. } | Self::Read { from, .. } => from.memory.fault.get(),
+            Self::Copy { from, .. } | Self::Read { from, .. } | Self::Texture { rows: from, .. } => {
+                from.memory.fault.get()
+            }
             Self::Verify { at, complaint, .. } => {
                 let status = receipt.map_or(0, |receipt| bytemuck::pod_read_unaligned(&receipt[*at as usize..][..4]));
                 verified = (status != 0).then(|| complaint(status));
                 verified.as_ref()
             }
-            Self::Clear(_) | Self::Write { .. } | Self::Texture { .. } => None,
+            Self::Clear(_) | Self::Write { .. } => None,
         };
         let Some(error) = own.or(receipt.err()) else { return };
         let spoil = |fault: &Fault| _ = fault.set(error.clone());
@@ -152,9 +155,8 @@ impl Command {
             | Self::Copy { to, .. }
             | Self::Write { to, .. }
             | Self::Verify { status: to, .. }
-            | Self::Texture { rows: to, to_texture: false, .. } => spoil(&to.memory.fault),
-            Self::Read { fault, .. } => spoil(fault),
-            Self::Texture { .. } => log::error!("a texture was not written: {error}"),
+            | Self::Texture { rows: to, fault: None, .. } => spoil(&to.memory.fault),
+            Self::Read { fault, .. } | Self::Texture { fault: Some(fault), .. } => spoil(fault),
         }
     }
 }

@@ -61,7 +61,7 @@ impl Encoder<'_> {
             Command::Read { from, to: Staged::Chunk(chunk, route), .. } => {
                 self.carry(route, range(from), (&chunk.block().raw, 0, from.bytes))
             }
-            Command::Texture { texture, rows, pitch, to_texture } => {
+            Command::Texture { texture, rows, pitch, fault } => {
                 let (offset, size) = (rows.offset, texture.size());
                 let layout = wgpu::TexelCopyBufferLayout {
                     offset,
@@ -70,9 +70,9 @@ impl Encoder<'_> {
                 };
                 let (buffer, texels) =
                     (wgpu::TexelCopyBufferInfo { buffer: rows.raw(), layout }, texture.as_image_copy());
-                match to_texture {
-                    true => self.outside_pass().copy_buffer_to_texture(buffer, texels, size),
-                    false => self.outside_pass().copy_texture_to_buffer(texels, buffer, size),
+                match fault {
+                    Some(_) => self.outside_pass().copy_buffer_to_texture(buffer, texels, size),
+                    None => self.outside_pass().copy_texture_to_buffer(texels, buffer, size),
                 }
             }
         }

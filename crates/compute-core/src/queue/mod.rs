@@ -16,6 +16,7 @@ mod groups;
 mod submit;
 mod timeline;
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, TryLockError};
 
@@ -38,6 +39,11 @@ const DATA_BYTES: u64 = 256 << 10;
 
 /// Large transfers go in chunks of this size, a batch each, so that the host's copy overlaps the link's.
 const CHUNK_BYTES: u64 = 16 << 20;
+
+thread_local! {
+    /// The queue that this thread is submitting to.
+    static SUBMITTING: Cell<*const Queue> = const { Cell::new(std::ptr::null()) };
+}
 
 /// The most bytes of uniforms in a dispatch.
 pub(crate) fn max_uniform_bytes(limits: &wgpu::Limits) -> u64 {
@@ -178,12 +184,17 @@ impl Queue {
     }
 
     fn submit_due(self: &Arc<Self>) {
-        self.submit_all(&lock(&self.data));
+        // wgpu runs an application's callbacks inside a submission. If one flushes, the loop below it does the rest.
+        if !std::ptr::eq(SUBMITTING.get(), &**self) {
+            self.submit_all(&lock(&self.data));
+        }
     }
 
     fn submit_all(self: &Arc<Self>, data: &Block) {
+        let outer = SUBMITTING.replace(&**self);
         while let Some(batch) = self.timeline.next() {
             self.submit(batch, data);
         }
+        SUBMITTING.set(outer);
     }
 }

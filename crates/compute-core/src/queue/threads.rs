@@ -21,6 +21,9 @@ const WAIT_SLICE: Duration = Duration::from_millis(2);
 /// On an application's device even that could hold up a frame, so a guest sleeps between looks.
 const GUEST_NAP: Duration = Duration::from_micros(100);
 
+/// How long a stream's step may keep an idle GPU waiting for the open batch.
+const LONGEST_HOLD: Duration = Duration::from_millis(1);
+
 /// How long a blocking caller polls the device itself before it sleeps.
 const SPIN: Duration = Duration::from_micros(200);
 
@@ -78,7 +81,14 @@ fn submit(queue: &Arc<Queue>) {
     loop {
         let waited =
             timeline.due.wait_timeout_while(timeline.state(), SWEEP_EVERY, |state| !state.closing && !state.is_due());
-        let closing = waited.unwrap_or_else(PoisonError::into_inner).0.closing;
+        let state = waited.unwrap_or_else(PoisonError::into_inner).0;
+        let waited = timeline.due.wait_timeout_while(state, LONGEST_HOLD, |state| state.is_held());
+        let (state, hold) = waited.unwrap_or_else(PoisonError::into_inner);
+        let closing = state.closing;
+        drop(state);
+        if hold.timed_out() {
+            timeline.seal();
+        }
         queue.submit_due();
         if closing {
             return;

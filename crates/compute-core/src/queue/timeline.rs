@@ -22,7 +22,7 @@ pub(super) struct State {
     pub running: VecDeque<Flight>,
     /// Of every batch that is sealed and has not ended, oldest first.
     pending: VecDeque<Arc<Ticket>>,
-    /// While there is a [`Hold`], the open batch does not go just because the GPU is idle.
+    /// While there is a [`Hold`], the open batch does not go at once just because the GPU is idle.
     holds: usize,
     /// The threads that wait for a batch to end.
     blocked: usize,
@@ -41,12 +41,18 @@ impl State {
     }
 
     fn is_hungry(&self) -> bool {
-        self.holds == 0 && self.pending.len() < KEEP_RUNNING && !self.open.commands.is_empty()
+        self.pending.len() < KEEP_RUNNING && !self.open.commands.is_empty()
     }
 
     /// Whether there is a batch to submit.
     pub fn is_due(&self) -> bool {
         self.lost.is_none() && (!self.sealed.is_empty() || self.is_hungry())
+    }
+
+    /// Whether all that is due is kept back by a [`Hold`].
+    #[cfg(not(target_family = "wasm"))]
+    pub fn is_held(&self) -> bool {
+        self.holds > 0 && self.sealed.is_empty() && self.is_hungry()
     }
 
     fn is_crowded(&self) -> bool {
@@ -173,7 +179,7 @@ impl Timeline {
     /// The next batch to submit.
     pub(super) fn next(&self) -> Option<Batch> {
         let mut state = self.state();
-        if state.sealed.is_empty() && state.is_hungry() {
+        if state.sealed.is_empty() && state.is_hungry() && state.holds == 0 {
             state.seal();
         }
         state.lost.is_none().then(|| state.sealed.pop_front())?

@@ -61,9 +61,10 @@ pub struct Stream<S> {
 impl Gpu {
     /// Starts a stream over `data`, which is cut into chunks.
     pub fn stream<'a, T: Pod>(&self, data: &'a [T]) -> Stream<Slices<'a, T>> {
-        let bytes = self.queue().chunk_bytes.min(self.capabilities().max_buffer_bytes() / 2);
-        // A power of two, so that chunks hold whole quads and pixels.
-        let chunk_len = 1 << (bytes as usize / size_of::<T>().max(1)).max(1).ilog2();
+        let room = (self.capabilities().max_buffer_bytes() / 2).min(self.queue().pools.budget() / 16);
+        let most = self.queue().chunk_bytes.min(room) as usize / size_of::<T>().max(1);
+        // Three times a power of two, so that chunks hold whole quads and RGB pixels.
+        let chunk_len = (most / 3).checked_ilog2().map_or(1, |doublings| 3 << doublings);
         Stream { gpu: self.clone(), source: Slices::new(data, chunk_len) }
     }
 
@@ -77,7 +78,8 @@ impl Gpu {
 }
 
 impl<T> Stream<Slices<'_, T>> {
-    /// Sets the elements in a chunk, not counting overlap. The last may have fewer. The default is about 16 MiB.
+    /// Sets the elements in a chunk, not counting overlap. The last may have fewer. The default is about 12 MiB, or less under a
+    /// memory budget.
     pub fn chunk_len(mut self, len: usize) -> Self {
         self.source.chunk_len = len;
         self
@@ -91,8 +93,8 @@ impl<T> Stream<Slices<'_, T>> {
 }
 
 impl<S: Source + WasmNotSend> Stream<S> {
-    /// Runs `step` on each chunk, and shows `sink` each result, in order. The first error ends the stream; either
-    /// closure can make one with [`Error::other`].
+    /// Runs `step` on each chunk, and shows `sink` each result, in order. The first error ends the stream, after
+    /// the results of the chunks before it. Either closure can make one with [`Error::other`].
     pub fn run<'a, U: Pod>(
         self,
         step: impl FnMut(Chunk<S::Element>) -> Result<Buffer<U>> + WasmNotSend + 'a,

@@ -37,18 +37,21 @@ pub(super) async fn run<S: Source, U: Pod>(
     let (mut index, mut start) = (0, 0);
     let (mut reserved, mut sent, mut computed) = (reserve()?, None, None::<Buffer<U>>);
     let mut fetched = VecDeque::<(Option<Piece>, usize)>::new();
+    // An error of the source or the step waits until the results before it are delivered.
+    let mut failure = Ok(());
     while reserved.is_some() || sent.is_some() || computed.is_some() || !fetched.is_empty() {
         let is_draining = reserved.is_none() && sent.is_none() && computed.is_none();
         let oldest = (is_draining || fetched.len() >= RESULTS_IN_FLIGHT).then(|| fetched.pop_front()).flatten();
         if let Some((Some(piece), _)) = &oldest {
             piece.arrival(queue).await;
         }
+        gpu.ready().await?;
         let filled = match reserved.take() {
             Some((data, own, inlet)) => {
                 link.open(&inlet).await?;
                 link.fill(&inlet, bytemuck::cast_slice(data.as_ref()), || deliver(oldest))??;
                 drop(data);
-                reserved = reserve()?;
+                reserved = reserve().map_err(|error| failure = Err(error)).ok().flatten();
                 Some((own, inlet))
             }
             None => deliver(oldest).map(|()| None)?,
@@ -66,12 +69,15 @@ pub(super) async fn run<S: Source, U: Pod>(
             let own: std::ops::Range<usize> = own;
             let chunk = Chunk { buffer, index, start, own: own.clone() };
             (index, start) = (index + 1, start + own.len() as u64);
-            computed = Some(link.step(|| step(chunk))?);
+            match link.step(|| step(chunk)) {
+                Ok(result) => computed = Some(result),
+                Err(error) => (failure, reserved, sent) = (Err(error), None, None),
+            }
         }
         drop(pass);
         queue.kick_if_due();
     }
-    Ok(())
+    failure
 }
 
 /// Shows `bytes` to `sink` as elements. Mapped memory is aligned for any common type, so this seldom copies.

@@ -23,8 +23,8 @@ pub(crate) fn stage<T>(mut to: WriteOnly<'_, [u8]>, from: &[u8], beside: impl Fn
 
 #[cfg(not(target_family = "wasm"))]
 mod parallel {
-    use std::sync::Mutex;
     use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+    use std::sync::{LazyLock, Mutex};
     use std::time::{Duration, Instant};
 
     use wgpu::WriteOnly;
@@ -43,15 +43,26 @@ mod parallel {
     /// How long the caller spins for the helpers' last parts. Were it to sleep, they would too before its next copy.
     const SPIN: Duration = Duration::from_micros(100);
 
-    pub fn copy<T>(to: WriteOnly<'_, [u8]>, from: &[u8], helpers: usize, beside: impl FnOnce() -> T) -> T {
-        let helpers = helpers.min(rayon::current_num_threads() - 1).min(from.len() / (256 << 10));
+    /// Our own threads: a copy waits for its helpers, and the program may keep rayon's global pool busy or blocked.
+    static HELPERS: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
+        let count = std::thread::available_parallelism().ok()?.get().min(16) - 1;
+        let builder = rayon::ThreadPoolBuilder::new().num_threads(count).thread_name(|_| "lanework-copy".into());
+        (count > 0).then(|| builder.build().ok())?
+    });
+
+    pub fn copy<T>(mut to: WriteOnly<'_, [u8]>, from: &[u8], helpers: usize, beside: impl FnOnce() -> T) -> T {
+        let Some(pool) = &*HELPERS else {
+            to.copy_from_slice(from);
+            return beside();
+        };
+        let helpers = helpers.min(pool.current_num_threads()).min(from.len() / (256 << 10));
         let (parts, working) = (Mutex::new((to, from.chunks(PART_BYTES))), AtomicUsize::new(helpers));
         let next = || {
             let (to, from) = &mut *lock(&parts);
             from.next().and_then(|from| Some((to.split_off(..from.len())?, from)))
         };
         let work = || std::iter::from_fn(next).for_each(|(mut to, from)| to.copy_from_slice(from));
-        rayon::in_place_scope(|scope| {
+        pool.in_place_scope(|scope| {
             for _ in 0..helpers {
                 scope.spawn(|_| {
                     work();

@@ -65,7 +65,7 @@ pub struct Stencil {
 
 impl Stencil {
     /// A stencil with fixed edges, whose rule is the expression that `rule` builds from the window's cells and
-    /// scalars. It may have up to 10,000 operations.
+    /// scalars. It may read up to 1,024 cells, in up to 10,000 operations.
     pub fn new(rule: impl FnOnce(&Window) -> Expr<f32>) -> Self {
         Self { rule: Rule::new(&rule(&Window)), boundary: Boundary::default() }
     }

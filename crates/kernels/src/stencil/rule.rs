@@ -10,6 +10,9 @@ use crate::Expr;
 use crate::expr::Input;
 use crate::expr::code::Code;
 
+/// The most cells that a rule reads. Drivers take more than linear time to compile them.
+const MAX_CELLS: usize = 1024;
+
 /// How many cells a window extends from its own, each way.
 #[derive(Clone, Copy, Debug, Hash)]
 pub(super) struct Reach {
@@ -41,6 +44,12 @@ impl Rule {
             }
         };
         let taps: Vec<_> = flat.inputs.iter().map(tap).collect::<Result<_>>()?;
+        if taps.len() > MAX_CELLS {
+            return Err(Error::Limit(format!(
+                "stencil: the rule reads {} cells, past the limit of {MAX_CELLS}",
+                taps.len()
+            )));
+        }
         let furthest = |axis: usize, sign: i32| taps.iter().map(|tap| tap[axis] * sign).fold(0, i32::max) as u32;
         let reach = Reach { up: furthest(0, -1), down: furthest(0, 1), left: furthest(1, -1), right: furthest(1, 1) };
         Ok((Arc::new(Self { code: flat.code, taps, reach }), flat.scalars[..].into()))
