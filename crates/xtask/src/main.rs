@@ -8,6 +8,7 @@ mod process;
 mod setup;
 mod summary;
 mod test;
+mod web;
 mod workspace;
 
 use std::process::ExitCode;

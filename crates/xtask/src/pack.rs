@@ -7,9 +7,12 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use crate::process::Run;
+use crate::setup::dawn;
+use crate::web::wasm;
 use crate::workspace::{Kind, Workspace};
 
 const SCRIPTS: [&str; 3] = ["run.sh", "compare.py", "cuda.py"];
+const DAWN_SCRIPTS: [&str; 2] = ["dawn.sh", "dawn.mjs"];
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -21,9 +24,15 @@ pub struct Options {
     /// Add the examples, under `examples/`
     #[arg(long)]
     examples: bool,
+    /// Add the wasm build, Dawn and Node.js, under `dawn/`
+    #[arg(long)]
+    dawn: bool,
+    /// Write only `dawn/`, with no native build
+    #[arg(long, requires = "dawn", conflicts_with_all = ["tests", "examples"])]
+    no_native: bool,
 }
 
-pub fn run(workspace: &Workspace, Options { dir, tests, examples }: &Options) -> Result<()> {
+pub fn run(workspace: &Workspace, Options { dir, tests, examples, dawn, no_native }: &Options) -> Result<()> {
     let sources = workspace.root.join("benches");
     create_dir(dir)?;
     // Copying a file onto itself empties it.
@@ -32,6 +41,13 @@ pub fn run(workspace: &Workspace, Options { dir, tests, examples }: &Options) ->
         "{} holds the scripts' sources: name another folder",
         dir.display()
     );
+
+    if *dawn {
+        add_dawn(workspace, &sources, &dir.join("dawn"))?;
+    }
+    if *no_native {
+        return Ok(());
+    }
 
     let mut args = vec!["--release", "--bin=lanework"];
     args.extend(tests.then_some("--test=suite"));
@@ -49,10 +65,27 @@ pub fn run(workspace: &Workspace, Options { dir, tests, examples }: &Options) ->
             copy_stripped(&example.path, &dir.join(&example.name))?;
         }
     }
-    for script in SCRIPTS {
-        fs::copy(sources.join(script), dir.join(script)).with_context(|| format!("cannot copy {script}"))?;
-    }
+    copy_into(dir, SCRIPTS.map(|script| sources.join(script)))?;
     eprintln!("Wrote {}. On a machine with an NVIDIA card, run its `run.sh [CASE...]`.", dir.display());
+    Ok(())
+}
+
+fn add_dawn(workspace: &Workspace, sources: &Path, dir: &Path) -> Result<()> {
+    create_dir(dir)?;
+    copy_into(dir, dawn::packed()?)?;
+    copy_into(dir, DAWN_SCRIPTS.map(|script| sources.join(script)))?;
+    wasm::build(workspace, &[wasm::DEMO], &dir.join("pkg"), "lanework")?;
+    // Without it Node takes wasm-bindgen's `.js` for CommonJS.
+    fs::write(dir.join("pkg/package.json"), r#"{"type": "module"}"#)?;
+    eprintln!("Wrote {}. On a machine with a Vulkan driver, run its `dawn.sh [CASE...]`.", dir.display());
+    Ok(())
+}
+
+fn copy_into(dir: &Path, files: impl IntoIterator<Item = PathBuf>) -> Result<()> {
+    for file in files {
+        let to = dir.join(file.file_name().unwrap_or_default());
+        fs::copy(&file, to).with_context(|| format!("cannot copy {}", file.display()))?;
+    }
     Ok(())
 }
 

@@ -4,7 +4,9 @@
 pub mod bindgen;
 pub mod cache;
 pub mod conda;
+pub mod dawn;
 pub mod lavapipe;
+pub mod npm;
 pub mod python;
 pub mod rust;
 pub mod system;

@@ -1,0 +1,14 @@
+//! What the demo page and the Dawn benchmarks call from JavaScript. It is empty except on wasm.
+
+#![cfg(target_family = "wasm")]
+
+mod bench;
+mod console;
+mod device;
+
+use wasm_bindgen::JsError;
+
+/// An exception whose message has all of `error`'s causes.
+fn thrown(error: anyhow::Error) -> JsError {
+    JsError::new(&format!("{error:#}"))
+}

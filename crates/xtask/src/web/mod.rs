@@ -1,0 +1,3 @@
+//! `cargo xtask web`.
+
+pub mod wasm;
