@@ -15,6 +15,9 @@ pub async fn median(gpu: &Gpu, mut work: impl AsyncFnMut() -> Result<()>) -> Res
         let start = Instant::now();
         for _ in 0..calls {
             work().await?;
+            if cfg!(target_family = "wasm") {
+                gpu.ready().await?;
+            }
         }
         block(gpu.finish()).await?;
         Ok(start.elapsed().as_secs_f64() / f64::from(calls))

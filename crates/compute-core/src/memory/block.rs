@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 
-use crate::queue::{Groups, unreachable_device};
+use crate::queue::Groups;
 use crate::transfer::host;
 use crate::{Result, scope};
 
@@ -56,11 +56,7 @@ impl Block {
 
     /// Copies `data` in while `beside` runs, zeroes the rest of its last word, and unmaps. It must be mapped to write.
     pub fn fill<T>(&self, device: &wgpu::Device, data: &[u8], beside: impl FnOnce() -> T) -> Result<T> {
-        let bytes = data.len().next_multiple_of(4).max(4);
-        let mut view = self.raw.get_mapped_range_mut(..bytes as u64).map_err(|_| unreachable_device())?;
-        view.slice(data.len()..).fill(0);
-        let value = host::stage(view.slice(..data.len()), data, beside);
-        drop(view);
+        let value = host::write(&self.raw, data.len().next_multiple_of(4).max(4), data, beside)?;
         self.unmap(device);
         Ok(value)
     }

@@ -126,7 +126,7 @@ impl<S: Source + WasmNotSend> Stream<S> {
                     ))
                 };
                 let to: &mut [u8] = bytemuck::cast_slice_mut(host.get_mut(written..end).ok_or_else(full)?);
-                crate::transfer::host::copy(to.into(), bytemuck::cast_slice(result));
+                crate::transfer::host::copy(to, bytemuck::cast_slice(result));
                 written = end;
                 Ok(())
             };

@@ -29,7 +29,9 @@ pub(super) async fn run<S: Source, U: Pod>(
         Ok(Some((data, own, link.reserve(bytes)?)))
     };
     let mut deliver = |result: Option<(Option<Piece>, usize)>| match result {
-        Some((Some(piece), len)) => piece.deliver(queue, |bytes| show(&bytes[..len * size_of::<U>()], &mut sink))?,
+        Some((Some(piece), len)) => {
+            piece.deliver(queue, |arrived| show(&arrived.bytes()[..len * size_of::<U>()], &mut sink))?
+        }
         Some((None, _)) => sink(&[]),
         None => Ok(()),
     };

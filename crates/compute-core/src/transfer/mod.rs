@@ -4,6 +4,8 @@
 //! own staging; large ones go through reused chunks.
 
 mod device;
+#[cfg_attr(not(target_family = "wasm"), path = "host_threads.rs")]
+#[cfg_attr(target_family = "wasm", path = "host_browser.rs")]
 pub(crate) mod host;
 mod read;
 mod write;

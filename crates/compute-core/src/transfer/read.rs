@@ -71,10 +71,7 @@ impl Download {
             piece.arrival(&self.queue).await;
             let skip = std::mem::take(&mut self.skip);
             let (to, later) = host.split_at_mut(host.len().min(piece.bytes as usize - skip));
-            piece.deliver(&self.queue, |bytes| {
-                let from = &bytes[skip..][..to.len()];
-                super::host::copy(to.into(), from);
-            })?;
+            piece.deliver(&self.queue, |arrived| arrived.copy_to(to, skip))?;
             host = later;
             if self.rest.bytes > 0 {
                 self.request(false)?;
@@ -115,15 +112,39 @@ impl Piece {
     }
 
     /// Shows `take` the bytes, once they have arrived, unless they are spoiled.
-    pub fn deliver<T>(self, queue: &Queue, take: impl FnOnce(&[u8]) -> T) -> Result<T> {
+    pub fn deliver<T>(self, queue: &Queue, take: impl FnOnce(Arrived) -> T) -> Result<T> {
         if let Some(fault) = self.fault.get() {
             return Err(fault.clone());
         }
         let lost = || queue.timeline.check().err().unwrap_or_else(unreachable_device);
         let receipt = self.ticket.receipt.get().ok_or_else(lost)?;
         Ok(match &self.staged {
-            Staged::Shared(offset) => take(&receipt[*offset as usize..][..self.bytes as usize]),
-            Staged::Chunk(chunk, _) => take(&chunk.block().raw.get_mapped_range(..self.bytes).map_err(|_| lost())?),
+            Staged::Shared(offset) => take(Arrived::Receipt(&receipt[*offset as usize..][..self.bytes as usize])),
+            Staged::Chunk(chunk, _) => {
+                take(Arrived::Mapped(chunk.block().raw.get_mapped_range(..self.bytes).map_err(|_| lost())?))
+            }
         })
+    }
+}
+
+/// A piece's bytes, on the host.
+pub(crate) enum Arrived<'a> {
+    Receipt(&'a [u8]),
+    Mapped(wgpu::BufferView),
+}
+
+impl Arrived<'_> {
+    pub fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Receipt(bytes) => bytes,
+            Self::Mapped(view) => view,
+        }
+    }
+
+    fn copy_to(&self, to: &mut [u8], skip: usize) {
+        match self {
+            Self::Receipt(bytes) => to.copy_from_slice(&bytes[skip..][..to.len()]),
+            Self::Mapped(view) => super::host::read(to, view, skip),
+        }
     }
 }
