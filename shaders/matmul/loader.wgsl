@@ -10,9 +10,10 @@
 {% set b_loads = (b_quads + tile.invocations - 1) // tile.invocations %}
 
 {% macro declare() %}
+// The stage is an index of its own: a browser clamps each index, and can prove the others in range.
 // A is transposed on its way in. It holds scalars, as two invocations that write parts of one vector race.
-var<workgroup> slab_a: array<f32, {{ 2 * tile.depth * a_pitch }}>;
-var<workgroup> slab_b: array<vec4f, {{ 2 * b_quads }}>;
+var<workgroup> slab_a: array<array<array<f32, {{ a_pitch }}>, {{ tile.depth }}>, 2>;
+var<workgroup> slab_b: array<array<vec4f, {{ b_quads }}>, 2>;
 
 {% for name, width, size in [("a", a_width, "params.m * params.k"), ("b", b_width, "params.k * params.n")] %}
 fn load_{{ name }}(at: u32) -> vec4f {
@@ -73,13 +74,13 @@ fn load_{{ name }}(at: u32) -> vec4f {
 {% for l in range(a_loads) %}
     {{ guard(l, a_quads) }}{
 {% for j in range(4) %}
-        slab_a[({{ stage }} * {{ tile.depth }}u + a_k{{ l }} + {{ j }}u) * {{ a_pitch }}u + (lane + {{ l * tile.invocations }}u) / {{ a_across }}u] = next_a{{ l }}[{{ j }}];
+        slab_a[{{ stage }}][a_k{{ l }} + {{ j }}u][{{ quad(l, a_quads) }} / {{ a_across }}u] = next_a{{ l }}[{{ j }}];
 {% endfor %}
     }
 {% endfor %}
 {% for l in range(b_loads) %}
     {{ guard(l, b_quads) }}{
-        slab_b[{{ stage }} * {{ b_quads }}u + lane + {{ l * tile.invocations }}u] = next_b{{ l }};
+        slab_b[{{ stage }}][{{ quad(l, b_quads) }}] = next_b{{ l }};
     }
 {% endfor %}
 {% endmacro %}

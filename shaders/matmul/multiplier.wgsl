@@ -25,12 +25,11 @@
 {% macro multiply(stage) %}
 {% for s in range(tile.depth) %}
         {
-            let step = {{ stage }} * {{ tile.depth }}u + {{ s }}u;
 {% for q in range(quads) %}
-            let b{{ q }} = slab_b[step * {{ tile.columns // 4 }}u + {{ quad(q) }}];
+            let b{{ q }} = slab_b[{{ stage }}][{{ s * tile.columns // 4 }}u + {{ quad(q) }}];
 {% endfor %}
 {% for r in range(tile.block_rows) %}
-            let a{{ r }} = slab_a[step * {{ a_pitch }}u + {{ row(r) }}];
+            let a{{ r }} = slab_a[{{ stage }}][{{ s }}][{{ row(r) }}];
 {% endfor %}
 {% for r in range(tile.block_rows) %}
 {% for q in range(quads) %}

@@ -116,9 +116,11 @@ impl Pool {
         self.is_staging() && self.usage.contains(Usage::MAP_WRITE)
     }
 
-    /// Eight sizes to each doubling, so that at most an eighth of a block is wasted.
+    /// Eight sizes to each doubling, so that at most an eighth of a block is wasted. Small staging blocks come and
+    /// go too fast for so many shelves, and have one.
     pub fn size_for(&self, bytes: u64) -> u64 {
-        let step = (bytes.next_power_of_two() / 16).max(256);
+        let steps = if self.is_staging() && bytes < 1 << 20 { 1 } else { 16 };
+        let step = (bytes.next_power_of_two() / steps).max(256);
         bytes.max(1).next_multiple_of(step).min(self.max_size)
     }
 
