@@ -3,8 +3,12 @@
 #![cfg(target_family = "wasm")]
 
 mod bench;
+mod checks;
 mod console;
 mod device;
+mod editor;
+mod plate;
+mod screen;
 
 use wasm_bindgen::JsError;
 
