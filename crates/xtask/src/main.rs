@@ -28,6 +28,8 @@ enum Task {
     Test(test::Options),
     /// Check formatting, lints, docs, the wasm build and the Python scripts
     Lint,
+    /// Build the browser demo and serve it
+    Web(web::Options),
     /// Write a folder that times Lanework against CUDA on a machine with no Rust
     BenchPack(pack::Options),
 }
@@ -38,6 +40,7 @@ fn run(task: Task) -> Result<()> {
         Task::Demo => demo::run(&workspace),
         Task::Test(options) => test::run(&workspace, &options),
         Task::Lint => lint::run(&workspace),
+        Task::Web(options) => web::run(&workspace, &options),
         Task::BenchPack(options) => pack::run(&workspace, &options),
     }
 }

@@ -15,7 +15,7 @@ const PACKAGE: &str = "webgpu@0.6.2";
 /// The paths of `node.xz` and `dawn.node.xz`.
 pub fn packed() -> Result<[PathBuf; 2]> {
     ensure!(cfg!(target_os = "linux"), "Dawn can be packed on Linux only");
-    let ask = |expression| Ok::<_, anyhow::Error>(Command::new(npm::node()?).args(["-p", expression]).read()?);
+    let ask = |expression| Command::new(npm::node()?).args(["-p", expression]).read();
     let node = PathBuf::from(ask("process.execPath")?.trim_end());
     ensure!(
         !Command::new("ldd").arg(&node).read()?.contains("libnode"),
