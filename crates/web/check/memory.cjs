@@ -6,8 +6,8 @@ const { pageTest } = require("./browser.cjs");
 const FRAMES = Number(process.env.LANEWORK_FRAMES ?? 2000);
 const WARM_UP_FRAMES = 300;
 
-// The allocator's high-water mark still creeps by a few pages after the warm-up, and the engine compiles code.
-const WASM_SLACK = 256 * 1024;
+// One page for the allocator's high-water mark, and room for the code that the engine compiles.
+const WASM_SLACK = 64 * 1024;
 const HEAP_SLACK = 512 * 1024;
 
 // On the minimal program's page, as the demo's own would run a second plate.
