@@ -23,7 +23,11 @@ pub(crate) fn watch<T>(device: &wgpu::Device, calls: impl FnOnce() -> T) -> (T, 
 pub(crate) fn ignore_invalid(device: &wgpu::Device, calls: impl FnOnce()) {
     let scope = device.push_error_scope(ErrorFilter::Validation);
     calls();
-    drop(scope.pop());
+    let verdict = scope.pop();
+    // Dropped while pending, it would hold wasm memory until the browser's garbage collector runs.
+    if cfg!(target_family = "wasm") {
+        platform::settle(async move { drop(verdict.await) });
+    }
 }
 
 /// Creates a wgpu object, and calls `failed` if that fails: natively before it returns, and in a browser later.

@@ -7,11 +7,13 @@ use anyhow::Result;
 use crate::process::Run;
 use crate::setup::{python, rust};
 use crate::summary::Summary;
+use crate::web;
 use crate::workspace::Workspace;
 
 const DENY_WARNINGS: [&str; 2] = ["--", "-Dwarnings"];
 /// These bring in every other library.
-const WASM_PACKAGES: [&str; 2] = ["--package=lanework", "--package=lanework-benches"];
+const WASM_PACKAGES: [&str; 4] =
+    ["--package=lanework", "--package=lanework-benches", "--package=lanework-web", "--package=lanework-web-minimal"];
 
 pub fn run(workspace: &Workspace) -> Result<()> {
     let mut summary = Summary::default();
@@ -32,6 +34,7 @@ pub fn run(workspace: &Workspace) -> Result<()> {
     summary.step("ruff check", || python_tool(workspace, &["ruff", "check"]));
     summary.step("ruff format", || python_tool(workspace, &["ruff", "format", "--check"]));
     summary.step("mypy", || python_tool(workspace, &["mypy", "--strict", "."]));
+    web::lint(workspace, &mut summary);
     summary.finish()
 }
 
