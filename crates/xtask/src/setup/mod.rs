@@ -4,7 +4,11 @@
 pub mod bindgen;
 pub mod cache;
 pub mod conda;
+pub mod debian;
 pub mod lavapipe;
+pub mod mesa;
 pub mod python;
 pub mod rust;
+pub mod swiftshader;
 pub mod system;
+pub mod wine;
