@@ -18,3 +18,5 @@ mod plans;
 mod stencil;
 mod streams;
 mod transfers;
+#[cfg(not(target_family = "wasm"))]
+mod translation;

@@ -36,6 +36,15 @@ const TILES: [(Tile, u64, u64); 7] = [
 ];
 
 impl Tile {
+    /// The tiles among which a product chooses when it is given none, largest first.
+    ///
+    /// ```
+    /// assert!(kernels::Tile::defaults().any(|tile| tile.rows == 128));
+    /// ```
+    pub fn defaults() -> impl Iterator<Item = Self> {
+        TILES.into_iter().map(|(tile, ..)| tile)
+    }
+
     pub(super) fn invocations(self) -> u32 {
         self.rows / self.block_rows * (self.columns / self.block_columns)
     }

@@ -1,0 +1,58 @@
+//! How long Windows' shader compiler takes over each built-in kernel.
+
+use std::ffi::c_void;
+use std::time::Duration;
+
+use lanework::prelude::*;
+
+use super::variants::{self, Variant};
+use crate::harness::{open, run};
+
+const LIMIT: Duration = Duration::from_secs(10);
+
+/// The processor time of this thread, which is the one that compiles. Other work on the machine does not count.
+fn thread_time() -> Duration {
+    unsafe extern "system" {
+        safe fn GetCurrentThread() -> *mut c_void;
+        fn GetThreadTimes(thread: *mut c_void, start: &mut u64, end: &mut u64, kernel: &mut u64, user: &mut u64)
+        -> i32;
+    }
+    let [mut start, mut end, mut kernel, mut user] = [0; 4];
+    // SAFETY: the handle is this thread's, and a FILETIME is a little-endian count of 100 ns in 64 bits.
+    assert_ne!(unsafe { GetThreadTimes(GetCurrentThread(), &mut start, &mut end, &mut kernel, &mut user) }, 0);
+    Duration::from_nanos((kernel + user) * 100)
+}
+
+#[test]
+#[ignore = "takes minutes; `cargo xtask test --dx12` runs it"]
+fn no_pipeline_takes_ten_seconds_to_compile() {
+    run(async {
+        let gpu = open().await?;
+        let mut slow = Vec::new();
+        let mut time = |name: &str, compile: &dyn Fn()| {
+            let start = thread_time();
+            compile();
+            let taken = thread_time() - start;
+            println!("{:>6.2} s  {name}", taken.as_secs_f64());
+            slow.extend((taken > LIMIT).then(|| name.to_string()));
+        };
+        for (name, source) in variants::of_runtime(&gpu) {
+            time(name, &|| variants::compile(&gpu, &source));
+        }
+        time("a user's kernel", &|| drop(Kernel::new(&gpu, variants::USERS).unwrap()));
+        for Variant { name, build, .. } in variants::all(true) {
+            time(&name, &|| drop(build(&gpu).expect(&name)));
+        }
+        let deepest =
+            |steps: u32| variants::mean(&variants::square(1)).builder([1024, 1023], steps.into()).steps_per_pass(steps);
+        time("stencil 3x3, Fixed, with the most steps a pass", &|| {
+            (1..=32).rev().find_map(|steps| deepest(steps).build(&gpu).ok()).unwrap();
+        });
+        let x = Array::<i32>::zeros(&gpu, [4])?;
+        time("an expression of 256 operations", &|| {
+            drop((0..127).fold(&x * 3 / &x, |y, i| y * i / &x).eval().unwrap())
+        });
+        assert!(slow.is_empty(), "these took more than {LIMIT:?}: {slow:#?}");
+        Ok(())
+    });
+}

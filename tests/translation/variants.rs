@@ -1,0 +1,116 @@
+//! The kernels that Lanework compiles with its default tunings.
+
+use lanework::prelude::*;
+use lanework::{Element, Error, Tile, wgpu};
+
+type Build = Box<dyn Fn(&Gpu) -> Result<String, Error>>;
+
+pub struct Variant {
+    pub name: String,
+    /// A tile that is asked for by name, which a small device may refuse.
+    pub tile: Option<Tile>,
+    /// Compiles the kernel and gives its WGSL.
+    pub build: Build,
+}
+
+fn variant(name: String, build: impl Fn(&Gpu) -> Result<String, Error> + 'static) -> Variant {
+    Variant { name, tile: None, build: Box::new(build) }
+}
+
+/// Every variant of the templates. Rows that are no whole quads are loaded differently, and take `ragged`.
+pub fn all(ragged: bool) -> impl Iterator<Item = Variant> {
+    let widths: &[usize] = if ragged { &[1024, 1023] } else { &[1024] };
+    [add::<f32>(), add::<i32>(), add::<u32>()].into_iter().chain(matmuls(widths)).chain(stencils(widths))
+}
+
+fn add<T: Element>() -> Variant {
+    variant(format!("add of {}", std::any::type_name::<T>()), |gpu| VectorAdd::<T>::builder().build(gpu)?.wgsl())
+}
+
+fn matmuls(widths: &[usize]) -> Vec<Variant> {
+    // Unlike the default tiles, it has more invocations than quads to load.
+    let shallow = Tile { rows: 16, columns: 32, depth: 4, block_rows: 1, block_columns: 4 };
+    let mut variants = Vec::new();
+    for tile @ Tile { rows, columns, depth, block_rows, block_columns } in Tile::defaults().chain([shallow]) {
+        for [k, n] in widths.iter().flat_map(|&k| widths.iter().map(move |&n| [k, n])) {
+            let name = format!("matmul {rows}x{columns}x{depth} in {block_rows}x{block_columns}, k {k}, n {n}");
+            let build = move |gpu: &Gpu| Matmul::builder(64, k, n).tile(tile).build(gpu)?.wgsl();
+            variants.push(Variant { tile: Some(tile), ..variant(name, build) });
+        }
+    }
+    for size in [16, 256, 4096] {
+        variants.push(variant(format!("matmul of size {size}"), move |gpu| {
+            Matmul::builder(size, size, size).build(gpu)?.wgsl()
+        }));
+    }
+    variants
+}
+
+pub fn square(reach: i32) -> Vec<[i32; 2]> {
+    (-reach..=reach).flat_map(|dy| (-reach..=reach).map(move |dx| [dy, dx])).collect()
+}
+
+pub fn mean(taps: &[[i32; 2]]) -> Stencil {
+    Stencil::new(|u| {
+        let sum = taps.iter().map(|&tap| u.at(tap)).reduce(|sum, cell| sum + cell);
+        sum.expect("a window has cells") * (1.0 / taps.len() as f32)
+    })
+}
+
+fn stencils(widths: &[usize]) -> Vec<Variant> {
+    let windows: [(&str, Vec<[i32; 2]>); 5] = [
+        ("3-point", vec![[0, 0], [0, -1], [0, 1]]),
+        ("5-point", vec![[0, 0], [-1, 0], [1, 0], [0, -1], [0, 1]]),
+        ("3x3", square(1)),
+        ("5x5", square(2)),
+        // Too large to fuse.
+        ("9x9", square(4)),
+    ];
+    let mut variants = Vec::new();
+    for (window, taps) in windows {
+        for boundary in [Boundary::Periodic, Boundary::Fixed] {
+            for &width in widths {
+                let stencil = mean(&taps).boundary(boundary);
+                variants.push(variant(format!("stencil {window}, {boundary:?}, width {width}"), move |gpu| {
+                    // A multiple of every number of steps to a pass, so that no shorter pass is compiled as well.
+                    stencil.builder([1024, width], 27_720).build(gpu)?.wgsl()
+                }));
+            }
+        }
+    }
+    variants
+}
+
+/// A user's kernel.
+pub const USERS: &str = "
+    @group(0) @binding(1) var<storage, read_write> y: array<f32>;
+    @compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3u) { y[id.x] *= 2.0; }";
+
+/// The runtime's own kernels. It does not show their text, so their blanks are filled here.
+pub fn of_runtime(gpu: &Gpu) -> [(&'static str, String); 4] {
+    use shaders::runtime::{FERRY, INDIRECT, LAUNCH, SPLICE};
+    let size = format!("{}u", gpu.capabilities().max_workgroup_size().min(256));
+    let launch = LAUNCH
+        .replace("$PARAMETERS) {}", "id: vec3u, lane: u32) { y[id.x] += f32(lane); }")
+        .replace("$BUILT_INS", "@builtin(local_invocation_index) lane: u32")
+        .replace("$INSIDE", "lanework_global < lanework_launch.invocations")
+        .replace("$ARGUMENTS", "lanework_global, lane")
+        .replace("$WORKGROUP_SIZE", "64u, 1u, 1u")
+        + "@group(0) @binding(1) var<storage, read_write> y: array<f32>;";
+    [("ferry", FERRY), ("indirect", INDIRECT), ("splice", SPLICE), ("launch", &launch)]
+        .map(|(name, text)| (name, text.replace("$WORKGROUP_SIZE", &size)))
+}
+
+/// Makes a pipeline of `source` with wgpu alone.
+pub fn compile(gpu: &Gpu, source: &str) {
+    let source = wgpu::ShaderSource::Wgsl(source.into());
+    let module = gpu.device().create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+    _ = gpu.device().create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label: None,
+        layout: None,
+        module: &module,
+        entry_point: None,
+        compilation_options: Default::default(),
+        cache: None,
+    });
+}
