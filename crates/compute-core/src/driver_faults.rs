@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use wgpu::{AdapterInfo, Backend};
+use wgpu::{AdapterInfo, Backend, Features, Limits};
 
 use crate::platform::lock;
 
@@ -10,6 +10,30 @@ use crate::platform::lock;
 /// right at this depth.
 pub(crate) fn max_nesting(info: &AdapterInfo) -> usize {
     if info.name.contains("llvmpipe") { 72 } else { usize::MAX }
+}
+
+/// The part of `limits` that the driver can keep. SwiftShader offers buffers of 1 GiB, and cannot allocate one.
+pub(crate) fn kept_limits(info: &AdapterInfo, limits: Limits) -> Limits {
+    let most = if info.name.contains("SwiftShader") { (1 << 30) - (1 << 20) } else { u64::MAX };
+    Limits { max_buffer_size: limits.max_buffer_size.min(most), ..limits }
+}
+
+/// Whether a long shader takes too long to compile. FXC's time grows faster than a loop's length; wgpu does not tell
+/// which compiler it found for DirectX 12, but only the other one has subgroups. OpenGL compiles under a lock for which
+/// wgpu waits only a few seconds.
+pub(crate) fn compiles_slowly(info: &AdapterInfo, features: Features) -> bool {
+    info.backend == Backend::Gl || (info.backend == Backend::Dx12 && !features.contains(Features::SUBGROUP))
+}
+
+/// The back ends on which each device needs an instance of its own. wgpu gives all of an instance's OpenGL adapters one
+/// context and a lock each, so two devices that work at the same time panic.
+pub(crate) const UNSHARED_INSTANCES: wgpu::Backends = wgpu::Backends::GL;
+
+/// Whether a poll must keep out of a submission's way. On OpenGL both lock the context, wgpu panics if that takes a
+/// few seconds, and a software driver compiles and runs the whole batch under that lock.
+#[cfg(not(target_family = "wasm"))]
+pub(crate) fn polls_between_submissions(info: &AdapterInfo) -> bool {
+    info.backend == Backend::Gl
 }
 
 /// Whether work that was killed can look as if it had run. It can on Metal, which may also be under a browser.

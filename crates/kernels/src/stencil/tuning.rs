@@ -18,9 +18,6 @@ pub(super) const MAX_OPERATIONS: usize = 10_000;
 /// halo a small share, and leave room for many steps in workgroup memory.
 const TEAM_SIZE: u32 = 64;
 
-/// Rows that are on their way from memory at all times.
-const IN_FLIGHT: u32 = 6;
-
 /// How large a fused kernel may be.
 struct Budget {
     steps: u32,
@@ -30,11 +27,28 @@ struct Budget {
     operations: u32,
 }
 
-/// Past this, registers run out or arithmetic is the bound, and more steps only widen the halo.
-const PREFERRED: Budget = Budget { steps: 12, rows: 24, operations: 160 };
+/// How long the kernel's loop is.
+struct Unrolling {
+    /// Rows that are on their way from memory at all times. The loop holds every level once for each.
+    in_flight: u32,
+    /// Past this, registers run out or arithmetic is the bound, and more steps only widen the halo.
+    preferred: Budget,
+    /// What a user may ask for. Past this, compiling takes seconds.
+    largest: Budget,
+}
 
-/// What a user may ask for. Past this, compiling takes seconds.
-const LARGEST: Budget = Budget { steps: 32, rows: 64, operations: 512 };
+const FULL: Unrolling = Unrolling {
+    in_flight: 6,
+    preferred: Budget { steps: 12, rows: 24, operations: 160 },
+    largest: Budget { steps: 32, rows: 64, operations: 512 },
+};
+
+/// For a device that [compiles slowly](Capabilities::compiles_slowly), where no pipeline may take 10 s.
+const SHORT: Unrolling = Unrolling {
+    in_flight: 2,
+    preferred: Budget { operations: 120, ..FULL.preferred },
+    largest: Budget { steps: 16, operations: 192, ..FULL.largest },
+};
 
 /// WGSL allows a function 255 parameters, and long before that a window is out of registers.
 const MAX_TAPS: usize = 64;
@@ -49,6 +63,7 @@ impl Job {
     /// The fused kernel for a full pass, or `None` if the window is too large for one.
     pub(super) fn strips(&self, capabilities: &Capabilities) -> Result<Option<Strips>> {
         let workgroup_size = self.workgroup_size(capabilities)?;
+        let Unrolling { in_flight, preferred, largest } = if capabilities.compiles_slowly { SHORT } else { FULL };
         // Subgroups must come out whole, whichever width the device picks.
         let subgroup_width = capabilities
             .subgroups
@@ -62,7 +77,7 @@ impl Job {
             quads: self.shape[1].is_multiple_of(LANE_COLUMNS as usize),
             subgroup_width,
             workgroup_size,
-            in_flight: IN_FLIGHT,
+            in_flight,
         };
         // Shuffles are tried first, with as many steps as there is room for.
         let best = |budget: &Budget, least_columns: u32, most_steps: u32| {
@@ -79,10 +94,10 @@ impl Job {
 
         let Some(steps) = self.steps_per_pass else {
             // A halo may take half of the lanes.
-            let [shuffled, shared] = best(&PREFERRED, workgroup_size * LANE_COLUMNS / 2, u32::MAX);
+            let [shuffled, shared] = best(&preferred, workgroup_size * LANE_COLUMNS / 2, u32::MAX);
             return Ok(shuffled.or(shared));
         };
-        let found = best(&LARGEST, 1, steps).into_iter().rev().flatten().max_by_key(|strips| strips.steps);
+        let found = best(&largest, 1, steps).into_iter().rev().flatten().max_by_key(|strips| strips.steps);
         match found.as_ref().map_or(1, |strips| strips.steps) {
             most if most == steps => Ok(found),
             _ if steps == 0 => Err(Error::Invalid("stencil: 0 steps a pass; it must be at least 1".into())),
