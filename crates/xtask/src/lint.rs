@@ -12,6 +12,8 @@ use crate::workspace::Workspace;
 const DENY_WARNINGS: [&str; 2] = ["--", "-Dwarnings"];
 /// These bring in every other library.
 const WASM_PACKAGES: [&str; 2] = ["--package=lanework", "--package=lanework-benches"];
+/// Checking links nothing, so it needs only each system's standard library.
+const SYSTEMS: [(&str, &str); 2] = [("Windows", "x86_64-pc-windows-msvc"), ("macOS", "aarch64-apple-darwin")];
 
 pub fn run(workspace: &Workspace) -> Result<()> {
     let mut summary = Summary::default();
@@ -29,6 +31,12 @@ pub fn run(workspace: &Workspace) -> Result<()> {
     summary.step("clippy for wasm32", || {
         rust::cargo_for(workspace, rust::WASM, "clippy")?.args(WASM_PACKAGES).arg("--lib").args(DENY_WARNINGS).run()
     });
+    for (system, target) in SYSTEMS {
+        summary.step(&format!("clippy for {system}"), || {
+            let mut clippy = rust::cargo_for(workspace, target, "clippy")?;
+            clippy.args(["--workspace", "--all-targets"]).args(DENY_WARNINGS).run()
+        });
+    }
     summary.step("ruff check", || python_tool(workspace, &["ruff", "check"]));
     summary.step("ruff format", || python_tool(workspace, &["ruff", "format", "--check"]));
     summary.step("mypy", || python_tool(workspace, &["mypy", "--strict", "."]));
