@@ -8,6 +8,18 @@
 {% endif %}
 {% endmacro %}
 
+{# The functions that it may call on values of `type`. #}
+{% macro functions(element, type) %}
+{% if element != "f32" %}
+// WGSL gives the dividend where an integer quotient does not exist, but naga leaves that out of its GLSL.
+fn quotient(a: {{ type }}, b: {{ type }}) -> {{ type }} {
+    let is_undefined = (b == {{ type }}(0)){% if element == "i32" %} | ((a == {{ type }}(-2147483647 - 1)) & (b == {{ type }}(-1))){% endif %};
+    return a / select(b, {{ type }}(1), is_undefined);
+}
+
+{% endif %}
+{% endmacro %}
+
 {# Computes the expression on values of `type`. #}
 {% macro evaluate(expression, type) %}
 {% for s in range(expression.scalars) %}

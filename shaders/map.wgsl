@@ -1,4 +1,4 @@
-{% from "expression.wgsl" import scalars, evaluate %}
+{% from "expression.wgsl" import scalars, functions, evaluate %}
 // An element-by-element kernel, such as c = a + b.
 //
 // The GPU starts thousands of invocations of `main` at once, in workgroups of {{ workgroup_size }}. Each one works out
@@ -24,6 +24,7 @@ alias Quad = vec4<{{ element }}>;
 @group(0) @binding({{ inputs | length + loop.index }}) var<storage, read_write> output{{ loop.index0 }}: array<Quad>;
 {% endfor %}
 
+{{ functions(element, "Quad") -}}
 @compute @workgroup_size({{ workgroup_size }})
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
     // Neighbouring invocations take neighbouring quads, so their loads merge into a few wide ones.

@@ -2,7 +2,7 @@
 
 use wgpu::{AdapterInfo, Backend, Backends, DeviceType, DownlevelFlags, Features, PowerPreference};
 
-use crate::driver_faults::one_at_a_time;
+use crate::driver_faults::{UNSHARED_INSTANCES, one_at_a_time};
 use crate::{Capabilities, Error, Pending, Result};
 
 /// The optional features that Lanework uses. It asks for no others: some crash the drivers that advertise them.
@@ -35,7 +35,9 @@ pub struct Adapter {
 pub fn adapters() -> Pending<'static, Vec<Adapter>> {
     Pending::new(async {
         let backends = Backends::all().with_env();
-        let found = find(backends).await;
+        let mut found = find(backends - UNSHARED_INSTANCES).await;
+        found.extend(find(backends & UNSHARED_INSTANCES).await);
+        sort(&mut found);
         if found.is_empty() {
             return Err(none_found(backends));
         }
@@ -98,7 +100,7 @@ async fn find(backends: Backends) -> Vec<wgpu::Adapter> {
     found
 }
 
-/// Natively an instance lasts as long as the process, so that no thread unloads a driver under another.
+/// Natively the first instance lasts as long as the process, so that no thread unloads a driver under another.
 fn instance(backends: Backends) -> wgpu::Instance {
     let create = || {
         let defaults = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
@@ -106,9 +108,12 @@ fn instance(backends: Backends) -> wgpu::Instance {
     };
     #[cfg(not(target_family = "wasm"))]
     {
-        use std::collections::BTreeMap;
+        use std::collections::btree_map::{BTreeMap, Entry};
         static INSTANCES: std::sync::Mutex<BTreeMap<u32, wgpu::Instance>> = std::sync::Mutex::new(BTreeMap::new());
-        crate::platform::lock(&INSTANCES).entry(backends.bits()).or_insert_with(create).clone()
+        match crate::platform::lock(&INSTANCES).entry(backends.bits()) {
+            Entry::Occupied(_) if UNSHARED_INSTANCES.contains(backends) => create(),
+            entry => entry.or_insert_with(create).clone(),
+        }
     }
     #[cfg(target_family = "wasm")]
     create()

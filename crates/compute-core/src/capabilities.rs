@@ -4,6 +4,8 @@ use std::ops::RangeInclusive;
 
 use wgpu::{AdapterInfo, DeviceType, Features, Limits};
 
+use crate::driver_faults::{compiles_slowly, kept_limits};
+
 /// Every buffer is padded to a multiple of this many bytes, so that a kernel may touch its last `vec4` whole.
 pub(crate) const PADDING: u64 = 16;
 
@@ -21,6 +23,8 @@ pub struct Capabilities {
     pub device_type: DeviceType,
     /// The most [work](crate::plan::Work::cost) in one submission. Plans cut larger jobs to fit.
     pub max_cost: u64,
+    /// Whether the shader compiler takes many seconds over a long loop body, so that plans should unroll less.
+    pub compiles_slowly: bool,
 }
 
 impl Capabilities {
@@ -34,7 +38,8 @@ impl Capabilities {
         };
         let subgroups =
             features.contains(Features::SUBGROUP).then_some(info.subgroup_min_size..=info.subgroup_max_size);
-        Self { limits, features, subgroups, device_type: info.device_type, max_cost }
+        let (limits, compiles_slowly) = (kept_limits(info, limits), compiles_slowly(info, features));
+        Self { limits, features, subgroups, device_type: info.device_type, max_cost, compiles_slowly }
     }
 
     /// The size in bytes of the largest buffer: one that a kernel can bind whole, and index with 32 bits.

@@ -57,6 +57,8 @@ pub(crate) struct Queue {
     /// Whether the device is an application's.
     #[cfg(not(target_family = "wasm"))]
     is_guest: bool,
+    #[cfg(not(target_family = "wasm"))]
+    polls_between_submissions: bool,
     uniform_alignment: u64,
     binds_staging: bool,
     stamps_all: bool,
@@ -96,6 +98,8 @@ impl Queue {
             pools: Pools::new(&device, capabilities, budget.unwrap_or(u64::MAX), &groups),
             #[cfg(not(target_family = "wasm"))]
             is_guest,
+            #[cfg(not(target_family = "wasm"))]
+            polls_between_submissions: driver_faults::polls_between_submissions(&device.adapter_info()),
             chunk_bytes: capacity.chunks,
             uniform_alignment: limits.min_uniform_buffer_offset_alignment.into(),
             data: Mutex::new(Block::unpooled(data, false, &groups)),

@@ -3,7 +3,7 @@
 //! wgpu takes longer to encode a small dispatch than a call takes to record it, so the first thread keeps that off the
 //! caller's. The second is apart from it so that waiting on the device never delays a submission.
 
-use std::sync::{Arc, PoisonError};
+use std::sync::{Arc, PoisonError, TryLockError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -146,6 +146,10 @@ impl Queue {
 
     /// Goes through wgpu-core, as `wgpu::Device::poll` panics when the driver reports a lost device.
     pub(super) fn poll(&self, how: PollType<u64>) {
+        let turn = self.polls_between_submissions.then(|| self.data.try_lock());
+        if let Some(Err(TryLockError::WouldBlock)) = turn {
+            return thread::sleep(SPIN);
+        }
         if let Some(Err(error)) = self.device.as_core().map(|device| device.poll(how))
             && error.to_poll_error().is_none()
         {

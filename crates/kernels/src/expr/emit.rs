@@ -13,7 +13,7 @@ fn name(value: Value) -> String {
     }
 }
 
-fn line((i, instruction): (usize, &Instruction)) -> String {
+fn line(i: usize, instruction: &Instruction, element: &str) -> String {
     let operand = |n: usize| name(instruction.operands[n]);
     let infix = |symbol| format!("{} {symbol} {}", operand(0), operand(1));
     let value = match instruction.operator {
@@ -22,15 +22,17 @@ fn line((i, instruction): (usize, &Instruction)) -> String {
         Operator::Add => infix('+'),
         Operator::Subtract => infix('-'),
         Operator::Multiply => infix('*'),
-        Operator::Divide => infix('/'),
+        Operator::Divide if element == "f32" => infix('/'),
+        Operator::Divide => format!("quotient({}, {})", operand(0), operand(1)),
     };
     format!("let v{i} = {value};")
 }
 
 impl Code {
     /// What a skeleton's template takes as its `expression`.
-    pub fn emit(&self) -> minijinja::Value {
-        let lines: Vec<_> = self.instructions.iter().enumerate().map(line).collect();
+    pub fn emit(&self, element: &str) -> minijinja::Value {
+        let lines: Vec<_> =
+            self.instructions.iter().enumerate().map(|(i, instruction)| line(i, instruction, element)).collect();
         context! { lines, scalars => self.scalars }
     }
 }

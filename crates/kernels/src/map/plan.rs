@@ -43,7 +43,7 @@ impl Source for MapShader {
     fn wgsl(&self) -> Result<String> {
         let Self { element, workgroup_size, .. } = *self;
         let (inputs, outputs) = (self.is_scalar.clone(), self.outputs.clone());
-        render("map.wgsl", context! { element, workgroup_size, inputs, outputs, expression => self.code.emit() })
+        render("map.wgsl", context! { element, workgroup_size, inputs, outputs, expression => self.code.emit(element) })
     }
 }
 

@@ -67,6 +67,6 @@ impl Rule {
     /// What both kernels' templates take of a rule.
     pub fn context(&self) -> Value {
         let Reach { up, down, left, right } = self.reach;
-        context! { expression => self.code.emit(), reach => context! { up, down, left, right } }
+        context! { expression => self.code.emit("f32"), reach => context! { up, down, left, right } }
     }
 }
