@@ -4,7 +4,7 @@ use fastrand::Rng;
 use lanework::Error;
 use lanework::prelude::*;
 
-use crate::harness::{open, open_small, refused, words};
+use crate::harness::{open, open_fillable, open_small, refused, words};
 
 gpu_tests! {
     async fn bytes_of_any_length_come_back_exactly() {
@@ -89,11 +89,11 @@ gpu_tests! {
         }
         refused(Array::<f32>::zeros(&gpu, [1 << 16; 4]), &["18446744073709551616 elements", "limit"]);
         refused(Array::<f32>::zeros(&gpu, [usize::MAX; 5]), &["limit"]);
-        assert_eq!(Array::<i32>::zeros(&gpu, [usize::MAX, usize::MAX, usize::MAX, 0])?.read().await?, []);
+        assert_eq!(Array::<i32>::zeros(&gpu, [usize::MAX, usize::MAX, usize::MAX, 0])?.read().await?, [0; 0]);
     }
 
     async fn the_largest_array_works_and_one_more_element_is_refused() {
-        let gpu = open().await?;
+        let gpu = open_fillable().await?;
         let len = gpu.capabilities().max_buffer_bytes() as usize / 4;
         refused(Array::<u32>::zeros(&gpu, [len + 1]), &["limit"]);
         let mut host = vec![0u32; len];

@@ -4,19 +4,20 @@ use lanework::prelude::*;
 use lanework::wgpu::{Backends, Features, Limits};
 use lanework::{Error, FastPaths};
 
+use crate::harness::platform::setting;
 use crate::harness::{builder, open, open_small, refused};
 
 gpu_tests! {
     async fn the_device_is_the_one_that_this_pass_is_about() {
         let gpu = open().await?;
         let capabilities = gpu.capabilities();
-        if std::env::var("LANEWORK_TEST_DEVICE").is_ok() {
+        if setting("LANEWORK_TEST_DEVICE").is_some() {
             assert_eq!((capabilities.features, capabilities.max_buffer_bytes()), (Features::empty(), 128 << 20));
         }
-        if let Ok(width) = std::env::var("LANEWORK_TEST_SUBGROUP") {
+        if let Some(width) = setting("LANEWORK_TEST_SUBGROUP") {
             assert_eq!(capabilities.subgroups, Some(width.parse().unwrap()..=width.parse().unwrap()));
         }
-        if std::env::var("LANEWORK_TEST_LAYER").is_ok() {
+        if setting("LANEWORK_TEST_LAYER").is_some() {
             assert!(std::fs::read_to_string("/proc/self/maps").unwrap().contains("VkLayer_khronos_validation"));
         }
         assert_eq!(FastPaths::of(capabilities).stencil_shuffles, capabilities.subgroups.is_some());
@@ -31,13 +32,17 @@ gpu_tests! {
     }
 
     async fn no_adapter_is_an_error_that_says_what_to_do() {
-        let error = refused(builder().backends(Backends::NOOP).open().await, &["no GPU adapter", "install"]);
+        let advice = if cfg!(target_family = "wasm") { "use a browser with WebGPU" } else { "install" };
+        let error = refused(builder().backends(Backends::NOOP).open().await, &["no GPU adapter", advice]);
         assert!(matches!(error, Error::NoAdapter(_)));
     }
 
     async fn a_device_is_held_to_lower_limits() {
         let gpu = open_small().await?;
-        assert_eq!(gpu.device().limits().max_compute_workgroups_per_dimension, 7);
+        assert_eq!(gpu.capabilities().limits.max_compute_workgroups_per_dimension, 7);
+        // A browser never gives a device less than WebGPU's defaults.
+        let enforced = if cfg!(target_family = "wasm") { 65_535 } else { 7 };
+        assert_eq!(gpu.device().limits().max_compute_workgroups_per_dimension, enforced);
         assert_eq!(gpu.zeros::<u8>(1 << 20)?.len(), 1 << 20);
         refused(gpu.zeros::<u8>((1 << 20) + 1), &["1048577 bytes", "limit of 1048576"]);
         refused(builder().limits(Limits { max_buffer_size: 10, ..Limits::defaults() }).open().await, &["max_buffer_size is 10"]);

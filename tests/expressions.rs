@@ -1,11 +1,12 @@
 //! Expressions and vector add, against Rust's own arithmetic.
 
 use std::fmt::Debug;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use fastrand::Rng;
 use lanework::prelude::*;
 use lanework::{Element, Error};
+use web_time::Instant;
 
 use crate::harness::{Outcome, floats, open, open_small, refused, words};
 
@@ -82,13 +83,10 @@ async fn extremes<T: Integer>(gpu: &Gpu) -> Outcome {
     for operator in 0..4 {
         let exact: Vec<_> = left.iter().zip(&right).map(|(a, &b)| a.apply(operator, b)).collect();
         assert_eq!(apply(&a, operator, &b).eval()?.read().await?, exact, "operator {operator}");
-        for scalar in values {
+        let reads = values.map(|scalar| apply(&a, operator, &scalar.into()).eval().map(|result| result.read()));
+        for (scalar, read) in values.into_iter().zip(reads) {
             let exact: Vec<_> = left.iter().map(|a| a.apply(operator, scalar)).collect();
-            assert_eq!(
-                apply(&a, operator, &scalar.into()).eval()?.read().await?,
-                exact,
-                "operator {operator}, {scalar:?}"
-            );
+            assert_eq!(read?.await?, exact, "operator {operator}, {scalar:?}");
         }
     }
     Ok(())

@@ -60,6 +60,7 @@ gpu_tests! {
         // Each of these fits only if the one before has been given back, though it is still queued.
         drop(kept);
         for mebibytes in [6, 7, 5, 8] {
+            // A call in a browser cannot block until then.
             if cfg!(target_family = "wasm") {
                 gpu.finish().await?;
             }

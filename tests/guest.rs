@@ -7,7 +7,7 @@ use fastrand::Rng;
 use lanework::prelude::*;
 use lanework::wgpu::{self, BufferUsages, TextureDimension, TextureFormat, TextureUsages};
 
-use crate::harness::{application, open, raw_buffer, refused};
+use crate::harness::{application, eventually, open, raw_buffer, refused};
 
 fn texture(gpu: &Gpu, format: TextureFormat, [width, height, layers]: [u32; 3], usage: TextureUsages) -> wgpu::Texture {
     gpu.device().create_texture(&wgpu::TextureDescriptor {
@@ -41,12 +41,14 @@ gpu_tests! {
         _ = device.create_buffer(&wgpu::BufferDescriptor { label: None, size: 4, usage: BufferUsages::empty(), mapped_at_creation: false });
         let kept = gpu.upload(&[2u32])?;
         assert_eq!(kept.read().await?, [2]);
+        // A browser calls the handler in a later task.
+        eventually("the application should hear of its error", || errors.load(SeqCst) > 0).await;
         assert_eq!(errors.load(SeqCst), 1);
 
         device.destroy();
         refused(kept.read().await, &["device lost"]);
         _ = device.poll(wgpu::PollType::Poll);
-        crate::harness::eventually("the application should hear of the loss", || losses.load(SeqCst) == 1).await;
+        eventually("the application should hear of the loss", || losses.load(SeqCst) == 1).await;
         refused(Gpu::wrap(&application().await.0, &queue), &["another device"]);
     }
 
@@ -87,6 +89,7 @@ gpu_tests! {
         let descriptor = wgpu::BufferDescriptor { label: None, size: 16, usage: BufferUsages::STORAGE, mapped_at_creation: false };
         refused(gpu.import::<u32>(&gpu.device().create_buffer(&descriptor)), &["COPY_SRC and COPY_DST"]);
         refused(gpu.import::<u64>(&raw_buffer(gpu.device(), 12)), &["12 bytes", "8-byte"]);
+        // A browser does not tell a buffer's device, and reports this one only when a batch uses it.
         if cfg!(not(target_family = "wasm")) {
             refused(gpu.import::<u32>(&raw_buffer(&application().await.0, 16)), &["another device"]);
         }

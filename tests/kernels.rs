@@ -207,7 +207,9 @@ gpu_tests! {
     async fn long_and_deep_source_is_right_or_refused() {
         let gpu = open().await?;
         let calls = |count: usize| (0..count).map(|i| format!("fn f{}() -> u32 {{ return f{i}() + 1u; }}\n", i + 1)).collect::<String>();
-        for count in [70, 100, 990, 20_000] {
+        // Chrome's own limit on nesting leaves room for no more arms than this.
+        let promised = if cfg!(target_family = "wasm") { 59 } else { 70 };
+        for count in [promised, 76, 100, 250, 990, 20_000] {
             for (declarations, body) in [
                 (String::new(), format!("let x = out[0] + 1u; out[0] = 0u{};", " + x".repeat(count))),
                 (String::new(), format!("let x = out[0] + {count}u; {} {{ }}", (0..=count).map(|i| format!("if x == {i}u {{ out[0] = x; }} else ")).collect::<String>())),
@@ -219,8 +221,22 @@ gpu_tests! {
                         kernel.args().output("out", &mut out).launch(1)?;
                         assert_eq!(out.read().await?, [count as u32]);
                     }
-                    Err(error) => assert!(count > 70 && matches!(error, Error::Limit(_)), "{error}"),
+                    Err(error) => assert!(count > promised && matches!(error, Error::Limit(_)), "{error}"),
                 }
+            }
+        }
+    }
+
+    async fn calls_inside_calls_are_right_or_refused() {
+        let gpu = open().await?;
+        for depth in [50, 78, 95, 190] {
+            let mut out = gpu.upload(&[7u32])?;
+            match single(&gpu, "", &format!("out[0] = {}out[0] + 1u{};", "abs(".repeat(depth), ")".repeat(depth))) {
+                Ok(kernel) => {
+                    kernel.args().output("out", &mut out).launch(1)?;
+                    assert_eq!(out.read().await?, [8]);
+                }
+                Err(error) => assert!(depth > 50 && matches!(error, Error::Limit(_) | Error::Shader(_)), "{error}"),
             }
         }
     }
@@ -264,6 +280,41 @@ gpu_tests! {
         } else {
             refused(kernel, &["needs f16"]);
         }
+    }
+
+    async fn common_wgsl_survives_translation() {
+        let gpu = open().await?;
+        let kernel = Kernel::new(&gpu, "
+            struct Pair { @align(16) low: i32, @size(16) high: u32 }
+            alias Table = array<u32, 3>;
+            const TABLE = Table(5, 6, 7);
+            const LEAST = -2147483648;
+            override ROWS = 2u;
+            @group(0) @binding(0) var<storage, read_write> out: array<u32>;
+            var<private> calls = 10u;
+            var<workgroup> total: atomic<u32>;
+            var<workgroup> chosen: u32;
+            var<workgroup> pairs: array<Pair, ROWS * 2>;
+            fn bump(value: ptr<function, u32>) -> bool { *value += 1u; calls++; return *value > 2u; }
+            @compute @workgroup_size(4) fn main(@builtin(local_invocation_index) i: u32) {
+                atomicAdd(&total, i);
+                pairs[i] = Pair(LEAST, i);
+                if i == 0u { chosen = 3u; }
+                let rounds = workgroupUniformLoad(&chosen);
+                for (var round = 0u; round < rounds && rounds < 9u; round++) { workgroupBarrier(); }
+                if i != 0u { return; }
+                var n = 0u;
+                loop { continuing { break if bump(&n) || n > 9u; } }
+                switch n { case 1u, 3u: { out[0] = calls; } default: { out[0] = 0u; } }
+                out[1] = TABLE[n - 1u] + pairs[3].high + atomicCompareExchangeWeak(&total, 0u, 1u).old_value;
+                out[2] = bitcast<u32>(pairs[n].low);
+                out[3] = u32(modf(f32(n) + 0.5).whole) + u32(frexp(f32(n + 5u)).exp);
+                out[4] = u32((mat2x2f(1, 2, 3, 4) * vec2f(f32(n))).yx.x) + ((n << 2u) | (n & 1u)) % 7u;
+                out[5] = pack4x8unorm(vec4f(1, 0, 0, f32(n))) ^ countOneBits(n) ^ extractBits(n, 1u, 1u);
+            }")?;
+        let mut out = gpu.zeros::<u32>(6)?;
+        kernel.args().output("out", &mut out).launch_workgroups(1)?;
+        assert_eq!(out.read().await?, [13, 16, 1 << 31, 7, 24, 0xff00_00fc]);
     }
 
     async fn a_wild_index_touches_no_other_buffer() {

@@ -3,10 +3,13 @@
 #[macro_use]
 mod harness;
 
+#[cfg(target_family = "wasm")]
+mod browser;
 mod buffers;
 mod devices;
 mod expressions;
 mod faults;
+mod frames;
 mod guest;
 mod kernels;
 mod launches;

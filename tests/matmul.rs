@@ -1,17 +1,17 @@
 //! Matmul, against `f64` on the host.
 
 use fastrand::Rng;
-use lanework::Tile;
 use lanework::prelude::*;
+use lanework::{Error, Tile};
 
-use crate::harness::{Outcome, floats, open, open_small, refused};
+use crate::harness::{Check, all, floats, open, open_small, refused};
 
 const fn tile(rows: u32, columns: u32, depth: u32, block_rows: u32, block_columns: u32) -> Tile {
     Tile { rows, columns, depth, block_rows, block_columns }
 }
 
 /// Multiplies random matrices into an output full of NaN, from inputs whose memory held NaN past their ends.
-async fn check(gpu: &Gpu, rng: &mut Rng, [m, k, n]: [usize; 3], tile: Option<Tile>) -> Outcome {
+fn check(gpu: &Gpu, rng: &mut Rng, [m, k, n]: [usize; 3], tile: Option<Tile>) -> Result<impl Check + use<>, Error> {
     let (a, b) = (floats(rng, m * k), floats(rng, k * n));
     drop([
         gpu.upload(&vec![f32::NAN; (m * k).next_multiple_of(64)])?,
@@ -20,27 +20,32 @@ async fn check(gpu: &Gpu, rng: &mut Rng, [m, k, n]: [usize; 3], tile: Option<Til
     let (left, right, mut out) = (gpu.upload(&a)?, gpu.upload(&b)?, gpu.upload(&vec![f32::NAN; m * n])?);
     let builder = Matmul::builder(m, k, n);
     tile.into_iter().fold(builder, |builder, tile| builder.tile(tile)).build(gpu)?.run(&left, &right, &mut out)?;
-    for (at, got) in out.read().await?.into_iter().enumerate() {
-        let terms = (0..k).map(|i| f64::from(a[at / n * k + i]) * f64::from(b[i * n + at % n]));
-        let (exact, size) = terms.fold((0.0, 0.0), |(sum, size), term| (sum + term, size + term.abs()));
-        assert!(
-            (f64::from(got) - exact).abs() <= 1e-6 * size,
-            "{m} x {k} x {n} with {tile:?}: element {at} is {got}, not {exact}"
-        );
-    }
-    Ok(())
+    let read = out.read();
+    Ok(async move {
+        for (at, got) in read.await?.into_iter().enumerate() {
+            let terms = (0..k).map(|i| f64::from(a[at / n * k + i]) * f64::from(b[i * n + at % n]));
+            let (exact, size) = terms.fold((0.0, 0.0), |(sum, size), term| (sum + term, size + term.abs()));
+            assert!(
+                (f64::from(got) - exact).abs() <= 1e-6 * size,
+                "{m} x {k} x {n} with {tile:?}: element {at} is {got}, not {exact}"
+            );
+        }
+        Ok(())
+    })
 }
 
 gpu_tests! {
     async fn every_size_up_to_past_two_tiles_is_right() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(1));
+        let mut checks = Vec::new();
         for size in 0..=260 {
             for axis in 0..3 {
                 let mut sizes = [0; 3].map(|_| rng.usize(1..20));
                 sizes[axis] = size;
-                check(&gpu, &mut rng, sizes, None).await?;
+                checks.push(check(&gpu, &mut rng, sizes, None)?);
             }
         }
+        all(checks).await?;
     }
 
     async fn each_tile_is_right_at_its_edges() {
@@ -49,7 +54,7 @@ gpu_tests! {
         for tile in tiles {
             let [m, k, n] = [tile.rows, tile.depth, tile.columns].map(|size| size as usize);
             for sizes in [[m, k, n], [2 * m + 1, 2 * k + 4, 2 * n + 4], [m + 3, 3 * k + 1, 2 * n - 1], [1, 1, 1], [9 * m + 1, 4, n + 4]] {
-                check(&gpu, &mut rng, sizes, Some(tile)).await?;
+                check(&gpu, &mut rng, sizes, Some(tile))?.await?;
             }
         }
     }
@@ -59,9 +64,9 @@ gpu_tests! {
         for gpu in [open().await?, open_small().await?] {
             for _ in 0..12 {
                 let sizes = [0; 3].map(|_| rng.usize(1..400));
-                check(&gpu, &mut rng, sizes, None).await?;
+                check(&gpu, &mut rng, sizes, None)?.await?;
             }
-            check(&gpu, &mut rng, [70, 3001, 50], None).await?;
+            check(&gpu, &mut rng, [70, 3001, 50], None)?.await?;
         }
     }
 
@@ -87,8 +92,8 @@ gpu_tests! {
         for k in (4..200).step_by(4) {
             let a = Array::from_slice(&gpu, [12, k], &floats(&mut rng, 12 * k))?;
             let b = Array::from_slice(&gpu, [k, 8], &floats(&mut rng, k * 8))?;
-            let c = a.matmul(&b)?;
-            assert_eq!((c.shape(), c.read().await?), (&[12, 8][..], a.matmul(&b)?.read().await?));
+            let (c, again) = (a.matmul(&b)?, a.matmul(&b)?.read());
+            assert_eq!((c.shape(), c.read().await?), (&[12, 8][..], again.await?));
         }
         assert_eq!(gpu.stats().compiled_pipelines, 1);
     }

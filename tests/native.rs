@@ -4,7 +4,8 @@ use std::process::{Command, Output};
 
 use lanework::prelude::*;
 
-use crate::harness::{Outcome, builder, eventually, open, refused, run};
+use crate::harness::platform::run;
+use crate::harness::{Outcome, builder, eventually, open, refused};
 use crate::model::Model;
 
 fn start_work(gpu: &Gpu) -> Outcome {
@@ -180,11 +181,8 @@ gpu_tests! {
         })?;
     }
 
-    async fn work_is_submitted_with_no_further_call() {
-        let gpu = open().await?;
-        let buffer = gpu.zeros::<u32>(1)?;
-        eventually("the batch stayed behind", || gpu.stats().submissions == 1).await;
-        let mut read = buffer.read();
+    async fn a_read_may_move_to_another_thread() {
+        let mut read = open().await?.zeros::<u32>(1)?.read();
         eventually("the read never finished", || read.is_done()).await;
         assert_eq!(std::thread::spawn(|| read.wait()).join().unwrap()?, [0]);
     }

@@ -62,15 +62,22 @@ gpu_tests! {
         refused(gpu.program(&2, |_| plan(|plan, _, output| plan.step(step("1", output, output)))), &["twice"]);
         let wide = |plan: &mut PlanBuilder, input, output| plan.step(Step { grid: [1, u32::MAX, 1], ..step("1", input, output) });
         refused(gpu.program(&3, |_| plan(wide)), &["4294967295 workgroups"]);
-        let error = refused(gpu.program(&4, |_| plan(|plan, input, output| plan.step(step("typo", input, output)))), &["affine", "typo"]);
+        let typo = |gpu: &Gpu| gpu.program(&4, |_| plan(|plan, input, output| plan.step(step("typo", input, output))));
+        // In a browser only the browser parses a plan's WGSL, and it answers late.
+        let built = if cfg!(target_family = "wasm") { gpu.compile(typo).await } else { typo(&gpu) };
+        let error = refused(built, &["affine", "typo"]);
         assert!(matches!(error, Error::Shader(_)));
     }
 
     async fn lengths_and_scalars_share_a_pipeline_and_the_plan_cache_is_bounded() {
         let gpu = open().await?;
+        let mut reads = Vec::new();
         for len in 1..=600u32 {
             let a = Array::from_slice(&gpu, [len as usize], &vec![1; len as usize])?;
-            assert_eq!((&a * len).eval()?.read().await?, vec![len; len as usize]);
+            reads.push((len, (&a * len).eval()?.read()));
+        }
+        for (len, read) in reads {
+            assert_eq!(read.await?, vec![len; len as usize]);
         }
         assert_eq!((gpu.stats().compiled_pipelines, gpu.stats().cached_plans), (1, 512));
     }

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use lanework::prelude::*;
 use lanework::{Error, StencilBuilder};
 
-use crate::harness::{Outcome, floats, open, open_small, refused};
+use crate::harness::{Check, all, floats, open, open_small, refused};
 
 const BOUNDARIES: [Boundary; 2] = [Boundary::Periodic, Boundary::Fixed];
 
@@ -61,24 +61,30 @@ impl Rule {
         (0..height * width).map(cell).collect()
     }
 
-    async fn check(
+    fn check(
         &self,
         gpu: &Gpu,
         shape: [usize; 2],
         steps: u64,
         boundary: Boundary,
         options: impl FnOnce(StencilBuilder) -> StencilBuilder,
-    ) -> Outcome {
+    ) -> Result<impl Check, Error> {
         let start = floats(&mut Rng::with_seed(shape[0] as u64), shape[0] * shape[1]);
         let mut after = gpu.upload(&vec![f32::NAN; start.len()])?;
         options(self.stencil(boundary).builder(shape, steps)).build(gpu)?.run(&gpu.upload(&start)?, &mut after)?;
         let exact = (0..steps)
             .fold(start.iter().map(|&x| x.into()).collect(), |grid: Vec<_>, _| self.step(&grid, shape, boundary));
-        for (i, (got, exact)) in after.read().await?.into_iter().zip(exact).enumerate() {
-            let error = (f64::from(got) - exact).abs();
-            assert!(error < 1e-5, "{self:?} on {shape:?}, {steps} steps, {boundary:?}: cell {i} is {got}, not {exact}");
-        }
-        Ok(())
+        let read = after.read();
+        Ok(async move {
+            for (i, (got, exact)) in read.await?.into_iter().zip(exact).enumerate() {
+                let error = (f64::from(got) - exact).abs();
+                assert!(
+                    error < 1e-5,
+                    "{self:?} on {shape:?}, {steps} steps, {boundary:?}: cell {i} is {got}, not {exact}"
+                );
+            }
+            Ok(())
+        })
     }
 }
 
@@ -87,25 +93,24 @@ gpu_tests! {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(1));
         let rule = Rule::five_point(&mut rng);
         for boundary in BOUNDARIES {
-            for shape in (1..=520).map(|width| [1 + width % 7, width]).chain((1..=70).map(|height| [height, 1 + height % 9])) {
-                rule.check(&gpu, shape, 2, boundary, |options| options).await?;
-            }
+            let shapes = (1..=520).map(|width| [1 + width % 7, width]).chain((1..=70).map(|height| [height, 1 + height % 9]));
+            all(shapes.map(|shape| rule.check(&gpu, shape, 2, boundary, |options| options)).collect::<Result<_, _>>()?).await?;
         }
     }
 
     async fn long_runs_with_the_default_fusion_are_right() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(2));
         let rule = Rule::five_point(&mut rng);
-        rule.check(&gpu, [530, 600], 25, Boundary::Periodic, |options| options).await?;
-        rule.check(&gpu, [331, 817], 24, Boundary::Fixed, |options| options).await?;
-        rule.check(&gpu, [3, 4], 24, Boundary::Periodic, |options| options).await?;
+        rule.check(&gpu, [530, 600], 25, Boundary::Periodic, |options| options)?.await?;
+        rule.check(&gpu, [331, 817], 24, Boundary::Fixed, |options| options)?.await?;
+        rule.check(&gpu, [3, 4], 24, Boundary::Periodic, |options| options)?.await?;
     }
 
     async fn every_number_of_passes_ends_in_the_output() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(3));
         let rule = Rule::new(&mut rng, &[[0, 1], [1, 0]], false);
         for steps in 0..=20 {
-            rule.check(&gpu, [23, 40], steps, Boundary::Periodic, |options| options.steps_per_pass(3)).await?;
+            rule.check(&gpu, [23, 40], steps, Boundary::Periodic, |options| options.steps_per_pass(3))?.await?;
         }
     }
 
@@ -115,7 +120,7 @@ gpu_tests! {
             for case in 0..16 {
                 let rule = Rule::random(&mut rng, [1, 2, 5, 32][case / 4]);
                 let shape = [rng.usize(1..150), rng.usize(1..100) * if case % 4 < 2 { 4 } else { 3 }];
-                rule.check(&gpu, shape, rng.u64(1..5), BOUNDARIES[case % 2], |options| options).await?;
+                rule.check(&gpu, shape, rng.u64(1..5), BOUNDARIES[case % 2], |options| options)?.await?;
             }
         }
     }
@@ -126,7 +131,7 @@ gpu_tests! {
             let offsets: Vec<_> = (-reach..=reach).flat_map(|dy| (-reach..=reach).map(move |dx| [dy, dx])).collect();
             let rule = Rule::new(&mut rng, &offsets, false);
             for boundary in BOUNDARIES {
-                rule.check(&gpu, [37, 70], 3, boundary, |options| options).await?;
+                rule.check(&gpu, [37, 70], 3, boundary, |options| options)?.await?;
             }
         }
     }
@@ -140,7 +145,7 @@ gpu_tests! {
             let wgsl = options(rule.stencil(Boundary::Fixed).builder([40, 90], 13)).build(&gpu)?.wgsl()?;
             assert!(wgsl.contains(&format!("// {steps_per_pass} steps")) && wgsl.contains(&format!("size({workgroup_size})")));
             assert_eq!(wgsl.contains("subgroupShuffle"), gpu.capabilities().subgroups.is_some() && workgroup_size % 2 == 0);
-            rule.check(&gpu, [40, 90], 13, Boundary::Fixed, options).await?;
+            rule.check(&gpu, [40, 90], 13, Boundary::Fixed, options)?.await?;
         }
     }
 

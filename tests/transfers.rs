@@ -6,7 +6,7 @@ use fastrand::Rng;
 use lanework::Pod;
 use lanework::prelude::*;
 
-use crate::harness::{Outcome, open, open_small, refused};
+use crate::harness::{Outcome, open, open_fillable, open_small, refused};
 
 fn draw<T: Pod>(rng: &mut Rng, len: usize) -> Vec<T> {
     let mut values = vec![T::zeroed(); len];
@@ -18,7 +18,8 @@ fn draw<T: Pod>(rng: &mut Rng, len: usize) -> Vec<T> {
 async fn ranges<T: Pod + PartialEq + Debug + Send>(gpu: &Gpu, rng: &mut Rng, len: usize, rounds: usize) -> Outcome {
     let (mut host, other) = (draw::<T>(rng, len), draw::<T>(rng, len));
     let (mut buffer, source) = (gpu.upload(&host)?, gpu.upload(&other)?);
-    for round in 0..rounds {
+    let (mut parts, mut reads, mut expected) = (vec![Vec::new(); rounds], Vec::new(), Vec::new());
+    for (round, part) in parts.iter_mut().enumerate() {
         let count = if rng.bool() { rng.usize(0..=len.min(9)) } else { rng.usize(0..=len) };
         let [start, from] = [0; 2].map(|_| if rng.u8(..4) == 0 { len - count } else { rng.usize(0..=len - count) });
         let (range, mut target) = (start..start + count, buffer.slice_mut(start..start + count)?);
@@ -37,10 +38,17 @@ async fn ranges<T: Pod + PartialEq + Debug + Send>(gpu: &Gpu, rng: &mut Rng, len
                 target.copy_from(source.slice(from..from + count)?)?;
             }
         }
-        let mut part = vec![T::zeroed(); count];
-        let (whole, into) = (buffer.read(), buffer.slice(from..from + count)?.read_into(&mut part));
+        part.resize(count, T::zeroed());
+        reads.push((buffer.read(), buffer.slice(from..from + count)?.read_into(part)));
+        expected.push((host.clone(), range, from..from + count));
+    }
+    let mut wholes = Vec::new();
+    for (whole, into) in reads {
         into.await?;
-        assert!(whole.await? == host && part == host[from..from + count], "round {round} on {range:?} of {len}");
+        wholes.push(whole.await?);
+    }
+    for (round, (host, written, read)) in expected.into_iter().enumerate() {
+        assert!(wholes[round] == host && parts[round] == host[read], "round {round} on {written:?} of {len}");
     }
     Ok(())
 }
@@ -71,7 +79,7 @@ gpu_tests! {
     }
 
     async fn the_far_end_of_the_largest_buffer_is_reached() {
-        let gpu = open().await?;
+        let gpu = open_fillable().await?;
         let len = gpu.capabilities().max_buffer_bytes() as usize;
         let mut buffer = gpu.zeros::<u8>(len)?;
         buffer.slice_mut(len - 7..len - 1)?.fill(5)?;

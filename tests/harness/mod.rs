@@ -1,7 +1,12 @@
-//! Opens the device under test, and fails any test during which wgpu or the validation layer logs an error.
+//! Opens the device under test, and fails any test during which wgpu, the validation layer or the browser reports an
+//! error that no call returned.
+
+mod errors;
+#[cfg_attr(not(target_family = "wasm"), path = "native.rs")]
+#[cfg_attr(target_family = "wasm", path = "browser.rs")]
+pub mod platform;
 
 use std::fmt::Debug;
-use std::sync::{Mutex, Once};
 use std::time::Duration;
 
 use lanework::wgpu::{self, BufferUsages, Limits};
@@ -9,29 +14,50 @@ use lanework::{Error, Gpu, GpuBuilder};
 
 pub type Outcome = Result<(), Error>;
 
-/// Declares tests as async bodies, so that they hold no blocking call.
+/// Declares tests as async bodies, which run both natively and in a browser.
 macro_rules! gpu_tests {
     ($(async fn $name:ident() $body:block)*) => {$(
+        #[cfg(not(target_family = "wasm"))]
         #[test]
         fn $name() {
-            crate::harness::run(async {
+            crate::harness::platform::run(async {
                 $body
                 Ok(())
             });
+        }
+
+        #[cfg(target_family = "wasm")]
+        #[wasm_bindgen_test::wasm_bindgen_test]
+        async fn $name() {
+            crate::harness::check(async {
+                $body
+                Ok(())
+            })
+            .await;
         }
     )*};
 }
 
 /// The builder for this pass: all that the adapter has, or WebGPU's defaults.
 pub fn builder() -> GpuBuilder {
-    match std::env::var("LANEWORK_TEST_DEVICE").as_deref() {
-        Ok("defaults") => Gpu::builder().webgpu_defaults(),
+    match platform::setting("LANEWORK_TEST_DEVICE").as_deref() {
+        Some("defaults") => Gpu::builder().webgpu_defaults(),
         _ => Gpu::builder(),
     }
 }
 
 pub async fn open() -> Result<Gpu, Error> {
     builder().open().await
+}
+
+/// A device whose largest buffer can be filled. In a browser that is 256 MiB at most: linear memory has no room for
+/// copies of much more, and Chromium's SwiftShader cannot allocate the 1 GiB that it offers.
+pub async fn open_fillable() -> Result<Gpu, Error> {
+    let gpu = open().await?;
+    if cfg!(not(target_family = "wasm")) {
+        return Ok(gpu);
+    }
+    builder().limits(Limits { max_buffer_size: 256 << 20, ..gpu.capabilities().limits.clone() }).open().await
 }
 
 /// Limits far below the defaults, so that little data crosses them.
@@ -71,9 +97,21 @@ pub async fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
         if holds() {
             return;
         }
-        std::thread::sleep(Duration::from_millis(5));
+        platform::sleep(Duration::from_millis(5)).await;
     }
     panic!("{what}");
+}
+
+/// The comparison of a read that has begun. Firefox takes 100 ms to answer, so long loops begin all their reads first.
+pub trait Check: Future<Output = Outcome> {}
+
+impl<T: Future<Output = Outcome>> Check for T {}
+
+pub async fn all(checks: Vec<impl Check>) -> Outcome {
+    for check in checks {
+        check.await?;
+    }
+    Ok(())
 }
 
 pub fn floats(rng: &mut fastrand::Rng, len: usize) -> Vec<f32> {
@@ -92,38 +130,20 @@ pub fn refused<T: Debug>(result: Result<T, Error>, parts: &[&str]) -> Error {
     error
 }
 
-static LOGGED: Mutex<Vec<String>> = Mutex::new(Vec::new());
-
-struct Recorder;
-
-impl log::Log for Recorder {
-    fn enabled(&self, metadata: &log::Metadata) -> bool {
-        metadata.level() == log::Level::Error
+/// Runs a test's body, and fails if it gives an error or leaves one behind.
+pub async fn check(test: impl Future<Output = Outcome>) {
+    errors::record();
+    platform::begin();
+    let outcome = test.await;
+    let stray = stray_errors().await;
+    if let Err(error) = outcome {
+        panic!("{error}\n{}", stray.join("\n"));
     }
-
-    fn log(&self, record: &log::Record) {
-        // The loader reports each driver that it cannot load as an error.
-        let text = record.args().to_string();
-        if self.enabled(record.metadata())
-            && !text.contains("Loader Message")
-            && !text.trim_start().starts_with("objects:")
-        {
-            LOGGED.lock().unwrap().push(text);
-        }
-    }
-
-    fn flush(&self) {}
+    assert!(stray.is_empty(), "errors were logged during this test or one beside it:\n{}", stray.join("\n"));
 }
 
-pub fn run(test: impl Future<Output = Outcome>) {
-    static LOGGER: Once = Once::new();
-    LOGGER.call_once(|| {
-        log::set_logger(&Recorder).unwrap();
-        log::set_max_level(log::LevelFilter::Error);
-    });
-    if let Err(error) = pollster::block_on(test) {
-        panic!("{error}");
-    }
-    let logged = std::mem::take(&mut *LOGGED.lock().unwrap());
-    assert!(logged.is_empty(), "errors were logged during this test or one beside it:\n{}", logged.join("\n"));
+/// Takes the errors that no call returned.
+pub async fn stray_errors() -> Vec<String> {
+    platform::await_errors().await;
+    errors::take()
 }
