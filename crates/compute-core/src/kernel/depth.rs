@@ -4,8 +4,13 @@
 use crate::{Error, Result};
 
 const MAX_SOURCE_BYTES: usize = 4 << 20;
-const MAX_CHAIN: usize = 1000;
 const MAX_FUNCTIONS: usize = 4000;
+
+// Natively naga runs on a thread with a deep stack. wasm has the caller's: by default 1 MiB of linear memory, of which
+// an optimised naga takes about 1 KiB for an operator and 4.5 KiB for a nested call, and the engine's own stack, which
+// 250 nested blocks overflow in a Chrome worker.
+const MAX_CHAIN: usize = if cfg!(target_family = "wasm") { 256 } else { 1000 };
+const MAX_DEPTH: usize = if cfg!(target_family = "wasm") { 80 } else { 2 * MAX_CHAIN };
 
 /// The chains that are under way inside one pair of brackets.
 #[derive(Clone, Copy, Default)]
@@ -16,6 +21,8 @@ struct Level {
     inner: usize,
     longest: usize,
     arms: usize,
+    /// The brackets and `else` arms around this level.
+    around: usize,
 }
 
 impl Level {
@@ -23,8 +30,12 @@ impl Level {
         self.operators + self.accesses + self.inner + self.arms
     }
 
+    fn depth(&self) -> usize {
+        self.around + self.arms
+    }
+
     fn end_expression(&mut self) {
-        *self = Self { longest: self.longest.max(self.chain()), arms: self.arms, ..Self::default() };
+        *self = Self { longest: self.longest.max(self.chain()), operators: 0, accesses: 0, inner: 0, ..*self };
     }
 }
 
@@ -40,7 +51,8 @@ pub(super) fn check(source: &str) -> Result<()> {
         match token {
             "(" | "[" | "{" => {
                 level.accesses += usize::from(token == "[");
-                outer.push(std::mem::take(&mut level));
+                outer.push(level);
+                level = Level { around: level.depth() + 1, ..Level::default() };
             }
             ")" | "]" | "}" => {
                 let inner = level.longest.max(level.chain());
@@ -70,6 +82,7 @@ pub(super) fn check(source: &str) -> Result<()> {
             () if level.chain() > MAX_CHAIN => {
                 format!("a chain of more than {MAX_CHAIN} operators or `else` arms; split it")
             }
+            () if level.depth() > MAX_DEPTH => format!("more than {MAX_DEPTH} levels of brackets and `else` arms"),
             () if functions > MAX_FUNCTIONS => format!("more than {MAX_FUNCTIONS} functions"),
             () => continue,
         };
