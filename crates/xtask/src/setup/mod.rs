@@ -1,7 +1,8 @@
-//! Installing what the commands need. Everything goes in the user's cache, except the system's Vulkan packages and
-//! what rustup adds to its toolchain.
+//! Installing what the commands need. Everything goes in the user's cache, except the system's packages and what
+//! rustup adds to its toolchain.
 
 pub mod bindgen;
+pub mod browser;
 pub mod cache;
 pub mod conda;
 pub mod lavapipe;

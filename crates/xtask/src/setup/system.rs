@@ -1,4 +1,4 @@
-//! lavapipe from the Linux distribution's own packages.
+//! The Linux distribution's own packages.
 
 use std::fs;
 use std::process::Command;
@@ -7,22 +7,45 @@ use anyhow::{Result, bail};
 
 use crate::process::{self, Run};
 
+/// One thing, by its packages' names under each package manager.
+pub struct Packages {
+    pub what: &'static str,
+    pub apt: &'static [&'static str],
+    pub dnf: &'static [&'static str],
+    pub pacman: &'static [&'static str],
+}
+
+const LAVAPIPE: Packages = Packages {
+    what: "lavapipe",
+    apt: &["mesa-vulkan-drivers", "libvulkan1"],
+    dnf: &["mesa-vulkan-drivers", "vulkan-loader"],
+    pacman: &["vulkan-swrast", "vulkan-icd-loader"],
+};
+
+pub fn install(packages: &Packages) -> Result<()> {
+    install_from(packages, || None)
+}
+
 pub fn install_lavapipe() -> Result<()> {
+    install_from(&LAVAPIPE, backports)
+}
+
+/// `release` is asked, once apt's lists are fresh, for a release to prefer.
+fn install_from(packages: &Packages, release: fn() -> Option<String>) -> Result<()> {
     let has = |program| process::find(&[program]).is_some();
+    let run = |words: &[&[&str]]| as_root(packages.what, &words.concat());
     if has("apt-get") {
         // One unreachable third-party source fails the update, though the distribution's lists arrived.
-        if let Err(error) = as_root(&["apt-get", "update", "-q"]) {
+        if let Err(error) = run(&[&["apt-get", "update", "-q"]]) {
             eprintln!("warning: {error:#}");
         }
-        let backports = backports();
-        let mut install = vec!["apt-get", "install", "-qy", "--no-install-recommends"];
-        install.extend(backports.iter().flat_map(|release| ["-t", release]));
-        install.extend(["mesa-vulkan-drivers", "libvulkan1"]);
-        as_root(&install)
+        let release = release();
+        let preferred: Vec<_> = release.iter().flat_map(|release| ["-t", release]).collect();
+        run(&[&["apt-get", "install", "-qy", "--no-install-recommends"], &preferred, packages.apt])
     } else if has("dnf") {
-        as_root(&["dnf", "install", "-y", "mesa-vulkan-drivers", "vulkan-loader"])
+        run(&[&["dnf", "install", "-y"], packages.dnf])
     } else if has("pacman") {
-        as_root(&["pacman", "-S", "--needed", "--noconfirm", "vulkan-swrast", "vulkan-icd-loader"])
+        run(&[&["pacman", "-S", "--needed", "--noconfirm"], packages.pacman])
     } else {
         bail!("found none of apt-get, dnf and pacman")
     }
@@ -36,9 +59,9 @@ fn backports() -> Option<String> {
     Command::new("apt-cache").arg("policy").read().ok()?.contains(&release).then_some(release)
 }
 
-fn as_root(words: &[&str]) -> Result<()> {
+fn as_root(what: &str, words: &[&str]) -> Result<()> {
     let is_root = Command::new("id").arg("-u").read()?.trim() == "0";
     let words = [if is_root { &[][..] } else { &["sudo"] }, words].concat();
-    eprintln!("Installing lavapipe for the whole system: {}", words.join(" "));
+    eprintln!("Installing {what} for the whole system: {}", words.join(" "));
     Command::new(words[0]).args(&words[1..]).run()
 }

@@ -1,11 +1,13 @@
 //! `cargo xtask test`.
 
+mod browser;
 mod pass;
 
 use std::process::Command;
 
 use anyhow::{Result, ensure};
 
+use self::browser::Browser;
 use self::pass::Pass;
 use crate::adapters;
 use crate::process::Run;
@@ -19,18 +21,45 @@ const REDUCED: &str = "only the system's lavapipe was to be had, so it got one p
 #[derive(clap::Args)]
 pub struct Options {
     /// Run only the suite's passes on the real GPU, and install nothing
-    #[arg(long)]
+    #[arg(long, conflicts_with = "rigs")]
     gpu: bool,
+    #[command(flatten)]
+    rigs: Rigs,
     /// Filters and flags for the test harness; with any, the examples do not run
     #[arg(last = true)]
     filter: Vec<String>,
 }
 
+/// With any of these, only the suite runs, and only on the rigs that are named.
+#[derive(clap::Args, Default, PartialEq)]
+#[group(id = "rigs")]
+struct Rigs {
+    /// Run the suite as wasm in headless Chromium
+    #[arg(long)]
+    chromium: bool,
+    /// Run the suite as wasm in headless Firefox
+    #[arg(long)]
+    firefox: bool,
+}
+
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
+    let mut summary = Summary::default();
+    if options.rigs == Rigs::default() {
+        run_native(workspace, options, &mut summary)?;
+    }
+    if options.rigs.chromium {
+        Browser::Chromium.test(workspace, &options.filter, &mut summary);
+    }
+    if options.rigs.firefox {
+        Browser::Firefox.test(workspace, &options.filter, &mut summary);
+    }
+    summary.finish()
+}
+
+fn run_native(workspace: &Workspace, options: &Options, summary: &mut Summary) -> Result<()> {
     let targets: &[_] = if options.gpu { &["--bin=lanework", "--test=suite"] } else { &["--all-targets"] };
     let programs = workspace.build(targets)?;
-    let mut summary = Summary::default();
-    let passes = choose_passes(options, &programs, &mut summary)?;
+    let passes = choose_passes(options, &programs, summary)?;
 
     let cargo_test = |pass: &Pass, targets: &[&str]| {
         let mut command = workspace.cargo("test");
@@ -41,7 +70,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         summary.step(&format!("suite: {pass}"), || cargo_test(pass, &["--test=suite"]));
     }
     if options.gpu {
-        return summary.finish();
+        return Ok(());
     }
 
     let first = &passes[0];
@@ -57,7 +86,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     } else {
         summary.note("the examples do not run with a filter.");
     }
-    summary.finish()
+    Ok(())
 }
 
 /// Sets up what the passes need. There is at least one, and the first has all its device's features.

@@ -1,0 +1,133 @@
+//! The suite as wasm, in a headless browser.
+
+use std::fs;
+use std::process::Command;
+
+use anyhow::Result;
+use serde_json::json;
+
+use crate::process::Run;
+use crate::setup::lavapipe::Lavapipe;
+use crate::setup::{bindgen, browser, rust};
+use crate::summary::Summary;
+use crate::workspace::Workspace;
+
+/// For a whole pass. A panic outside a test's own future leaves the test waiting, and only this ends it.
+const TIMEOUT_SECONDS: u32 = 900;
+
+/// WebGPU on SwiftShader, and no traffic of the browser's own.
+const CHROMIUM_FLAGS: [&str; 7] = [
+    "--enable-unsafe-webgpu",
+    "--use-webgpu-adapter=swiftshader",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+];
+
+#[derive(Clone, Copy)]
+pub enum Browser {
+    Chromium,
+    Firefox,
+}
+
+/// One run of the suite.
+struct Pass {
+    name: &'static str,
+    /// The variable that makes the runner choose the thread.
+    mode: &'static str,
+    /// What the harness is told. A page has no environment, so this goes in the user agent.
+    settings: &'static str,
+    /// The tests that are left out, unless there is a filter.
+    skipped: &'static [&'static str],
+}
+
+const PASSES: [Pass; 2] = [
+    Pass {
+        name: "main thread, all features",
+        mode: "WASM_BINDGEN_USE_BROWSER",
+        settings: "LANEWORK_TEST_THREAD=main",
+        skipped: &[],
+    },
+    Pass {
+        name: "worker, WebGPU's defaults",
+        mode: "WASM_BINDGEN_USE_DEDICATED_WORKER",
+        settings: "LANEWORK_TEST_THREAD=worker LANEWORK_TEST_DEVICE=defaults",
+        // These take most of the time, and ask nothing of the thread that the others do not.
+        skipped: &["buffers::", "matmul::", "plans::", "stencil::"],
+    },
+];
+
+impl Browser {
+    /// Sets the browser up, and runs the tests that match `filter` in each pass.
+    pub fn test(self, workspace: &Workspace, filter: &[String], summary: &mut Summary) {
+        for pass in &PASSES {
+            summary.step(&format!("suite: {}, {}", self.name(), pass.name), || self.run(workspace, pass, filter));
+        }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Chromium => "Chromium",
+            Self::Firefox => "Firefox",
+        }
+    }
+
+    fn run(self, workspace: &Workspace, pass: &Pass, filter: &[String]) -> Result<()> {
+        let mut cargo = rust::cargo_for(workspace, rust::WASM, "test")?;
+        self.select(workspace, pass, &mut cargo)?;
+        let runner = bindgen::install(workspace)?.join("wasm-bindgen-test-runner");
+        cargo
+            .args(["--package=lanework", "--test=suite"])
+            // No browser reads DWARF here, and it is half of what the runner has to parse.
+            .args(["--config", "profile.dev.package.lanework.strip='debuginfo'"])
+            .arg("--config")
+            // As a list, since Cargo splits a plain string at its blanks.
+            .arg(format!("target.{}.runner={}", rust::WASM, json!([runner])))
+            .arg("--")
+            .args(filter)
+            .args(pass.skipped.iter().filter(|_| filter.is_empty()).flat_map(|name| ["--skip", name]))
+            .env(pass.mode, "1")
+            .env("WASM_BINDGEN_TEST_TIMEOUT", TIMEOUT_SECONDS.to_string())
+            .env("WASM_BINDGEN_TEST_DRIVER_TIMEOUT", "60")
+            .run()
+    }
+
+    /// Makes the runner under `command` start this browser.
+    fn select(self, workspace: &Workspace, pass: &Pass, command: &mut Command) -> Result<()> {
+        // The runner takes the first driver that it is told of.
+        command.env_remove("GECKODRIVER").env_remove("CHROMEDRIVER");
+        let capabilities = match self {
+            Self::Chromium => {
+                let agent = format!("--user-agent={} LANEWORK_TEST_UNIFORMITY=1", pass.settings);
+                let args = [&CHROMIUM_FLAGS[..], &[&agent]].concat();
+                command.env("CHROMEDRIVER", browser::chromedriver()?);
+                // The driver gives up on a main thread that is busy for longer than a script may take.
+                json!({
+                    "goog:chromeOptions": { "binary": browser::chromium()?, "args": args },
+                    "timeouts": { "script": TIMEOUT_SECONDS * 1000 },
+                })
+            }
+            Self::Firefox => {
+                if cfg!(target_os = "linux") {
+                    Lavapipe::install()?.select(command);
+                }
+                command.env("GECKODRIVER", browser::geckodriver(workspace)?);
+                let prefs = json!({
+                    "dom.webgpu.enabled": true,
+                    "gfx.webgpu.ignore-blocklist": true,
+                    "general.useragent.override": pass.settings,
+                });
+                json!({
+                    "moz:firefoxOptions": { "binary": browser::firefox()?, "prefs": prefs },
+                    "timeouts": { "script": TIMEOUT_SECONDS * 1000 },
+                })
+            }
+        };
+        let file = workspace.scratch("webdriver")?.join(format!("{}.json", self.name()));
+        fs::write(&file, capabilities.to_string())?;
+        command.env("WASM_BINDGEN_TEST_WEBDRIVER_JSON", file);
+        Ok(())
+    }
+}
