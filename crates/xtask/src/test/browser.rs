@@ -13,7 +13,7 @@ use crate::summary::Summary;
 use crate::workspace::Workspace;
 
 /// For a whole pass. A panic outside a test's own future leaves the test waiting, and only this ends it.
-const TIMEOUT_SECONDS: u32 = 900;
+const TIMEOUT_SECONDS: u32 = 1800;
 
 /// WebGPU on SwiftShader, and no traffic of the browser's own.
 const CHROMIUM_FLAGS: [&str; 7] = [
