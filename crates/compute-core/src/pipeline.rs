@@ -1,14 +1,16 @@
 //! Compiled kernels.
 
+use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::task::{Context, Poll, Waker};
 
 use wgpu::{BindGroupLayoutEntry, BindingType, BufferBindingType, ShaderSource};
 
 use crate::cache::Key;
 use crate::driver_faults::Closer;
 use crate::memory::Fault;
-use crate::{Error, Gpu, Result, background, scope};
+use crate::{Error, Gpu, Result, background, platform, scope};
 
 /// A kernel's bindings. All are in group 0, numbered from 0: the uniforms, then the storage buffers.
 #[derive(Clone, Debug, Hash)]
@@ -77,20 +79,26 @@ impl Pipeline {
                 },
                 cache: None,
             });
-            Arc::new(Self {
+            let pipeline = Arc::new(Self {
                 raw,
                 layout,
                 signature,
                 dynamic_uniforms,
                 fault: fault.clone(),
                 _closer: gpu.queue().closer.clone(),
-            })
+            });
+            (pipeline, cfg!(target_family = "wasm").then(|| module.get_compilation_info()))
         };
         gpu.0.compiled.fetch_add(1, Relaxed);
         background::note(&fault);
         let (name, late) = (label.to_string(), fault.clone());
-        let pipeline = scope::create_then(device, compile, move |error| {
-            late.get_or_init(|| Error::Shader(format!("kernel `{name}`: cannot compile: {error}")));
+        let ((pipeline, info), verdict) = scope::watch(device, compile);
+        platform::settle(async move {
+            if let Some(error) = verdict.await {
+                late.get_or_init(|| {
+                    Error::Shader(format!("kernel `{name}`: cannot compile: {}", explain(&error, info)))
+                });
+            }
         });
         pipeline.check().map(|()| pipeline)
     }
@@ -112,6 +120,22 @@ impl Pipeline {
     pub fn runtime_workgroup_size(gpu: &Gpu) -> u32 {
         gpu.capabilities().max_workgroup_size().min(256)
     }
+}
+
+/// `error`, with the compiler's messages that it lacks: Firefox's has none. They are taken only if they have arrived,
+/// because a fault must be set before any later scope answers.
+fn explain(error: &wgpu::Error, info: Option<impl Future<Output = wgpu::CompilationInfo>>) -> String {
+    let mut text = error.to_string();
+    if let Some(info) = info
+        && let Poll::Ready(info) = pin!(info).poll(&mut Context::from_waker(Waker::noop()))
+    {
+        for wgpu::CompilationMessage { message, .. } in info.messages {
+            if !text.contains(&message) {
+                text = format!("{text}\n{message}");
+            }
+        }
+    }
+    text
 }
 
 fn create_module(gpu: &Gpu, mut descriptor: wgpu::ShaderModuleDescriptor, checks: Checks) -> wgpu::ShaderModule {

@@ -26,29 +26,18 @@ pub(crate) fn ignore_invalid(device: &wgpu::Device, calls: impl FnOnce()) {
     drop(scope.pop());
 }
 
-/// Creates a wgpu object, and calls `failed` if that fails: natively before it returns, and in a browser later.
-pub(crate) fn create_then<T>(
-    device: &wgpu::Device,
-    calls: impl FnOnce() -> T,
-    failed: impl FnOnce(wgpu::Error) + 'static,
-) -> T {
-    let (value, verdict) = watch(device, calls);
-    platform::settle(async move {
-        if let Some(error) = verdict.await {
-            failed(error);
-        }
-    });
-    value
-}
-
 /// Creates a wgpu object. In a browser a failure comes too late: the object is invalid, and fails the batches that use
 /// it.
 pub(crate) fn create<T>(device: &wgpu::Device, calls: impl FnOnce() -> T) -> Result<T, wgpu::Error> {
     let failure = Rc::new(RefCell::new(None));
     let caller = Rc::downgrade(&failure);
-    let value = create_then(device, calls, move |error| match caller.upgrade() {
-        Some(failure) => *failure.borrow_mut() = Some(error),
-        None => log::error!("{error}"),
+    let (value, verdict) = watch(device, calls);
+    platform::settle(async move {
+        let Some(error) = verdict.await else { return };
+        match caller.upgrade() {
+            Some(failure) => *failure.borrow_mut() = Some(error),
+            None => log::error!("{error}"),
+        }
     });
     failure.take().map_or(Ok(value), Err)
 }
