@@ -113,7 +113,7 @@ gpu_tests! {
                 // Each direction is checked against wgpu's own upload, or against the direction so checked.
                 let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(width * texel), rows_per_image: Some(height) };
                 gpu.wgpu_queue().write_texture(theirs.as_image_copy(), &host, layout, theirs.size());
-                gpu.copy_to_texture(gpu.upload(&padded)?.slice(offset..offset + host.len())?, &ours)?;
+                gpu.copy_to_texture(gpu.upload(&padded)?.slice(offset..offset + host.len())?, &ours)?.await?;
                 for texture in [theirs, ours] {
                     let mut back = gpu.zeros::<u8>(padded.len())?;
                     gpu.copy_from_texture(&texture, back.slice_mut(offset..offset + host.len())?)?;
@@ -131,5 +131,18 @@ gpu_tests! {
         refused(gpu.copy_from_texture(&rgba([4, 4, 1], TextureUsages::COPY_DST), &mut buffer), &["COPY_SRC"]);
         refused(gpu.copy_to_texture(&buffer, &texture(&gpu, TextureFormat::Depth32Float, [4, 4, 1], COPIES)), &["Depth32Float"]);
         assert_eq!(buffer.read().await?, [7; 16]);
+    }
+
+    async fn a_texture_that_was_not_written_rightly_says_so() {
+        let gpu = open().await?;
+        let rgba = || texture(&gpu, TextureFormat::Rgba8Unorm, [2, 2, 1], COPIES);
+        let (mut source, gone) = (gpu.upload(&[7u32; 4])?, rgba());
+        gone.destroy();
+        refused(gpu.copy_to_texture(&source, &gone)?.await, &["destroyed"]);
+        assert_eq!(source.read().await?, [7; 4]);
+
+        let kernel = "@group(0) @binding(0) var<storage, read_write> x: u32; @compute @workgroup_size(1) fn f() { x = 1u; }";
+        Kernel::new(&gpu, kernel)?.args().output("x", &mut source).launch_indirect(&gpu.upload(&[u32::MAX])?)?;
+        refused(gpu.copy_to_texture(&source, &rgba())?.await, &["indirect count"]);
     }
 }

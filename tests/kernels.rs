@@ -328,4 +328,31 @@ gpu_tests! {
             assert_eq!(untouched.read().await?, [0; 64]);
         }
     }
+
+    async fn an_array_inside_a_struct_is_checked_too() {
+        let gpu = open().await?;
+        let kernel = single(&gpu, "
+            struct Points { all: array<vec3f> }
+            struct Counted { count: u32, all: array<vec4f> }
+            @group(0) @binding(0) var<storage> points: Points;
+            @group(0) @binding(1) var<storage> counted: Counted;", "out[0] = u32(points.all[1].x) + arrayLength(&counted.all);")?;
+        refused(kernel.args().input("points", &gpu.zeros::<[f32; 3]>(4)?).launch(1), &["16 bytes", "12 bytes"]);
+        refused(kernel.args().input("counted", &gpu.zeros::<f64>(8)?).launch(1), &["`counted`", "f64"]);
+        refused(kernel.args().input("counted", &gpu.zeros::<u32>(9)?).launch(1), &["20 bytes", "16-byte"]);
+        let (points, counted, mut out) = (gpu.upload(&[[10.0f32; 4]; 2])?, gpu.zeros::<u32>(12)?, gpu.zeros::<u32>(1)?);
+        kernel.args().input("points", &points).input("counted", &counted).output("out", &mut out).launch(1)?;
+        assert_eq!(out.read().await?, [12]);
+    }
+
+    async fn subgroup_elect_picks_one_invocation() {
+        let gpu = open().await?;
+        let kernel = single(&gpu, "", "if subgroupElect() { out[0] += 1u; }");
+        if gpu.capabilities().subgroups.is_some() {
+            let mut out = gpu.zeros::<u32>(1)?;
+            kernel?.args().output("out", &mut out).launch(1)?;
+            assert_eq!(out.read().await?, [1]);
+        } else {
+            refused(kernel, &["needs subgroups"]);
+        }
+    }
 }

@@ -202,4 +202,43 @@ gpu_tests! {
         assert_eq!(gpu.upload(&vec![1u8; 1 << 20])?.read().await?.len(), 1 << 20);
         eventually("the pools kept their memory", || gpu.stats().allocated_bytes + gpu.stats().staging_bytes == 0).await;
     }
+
+    async fn a_stream_fed_by_rayons_whole_pool_finishes() {
+        use rayon::prelude::*;
+        let (gpu, (sender, frames)) = (open().await?, std::sync::mpsc::sync_channel(1));
+        rayon::spawn(|| (0..40).into_par_iter().for_each_with(sender, |sender, _| _ = sender.send(vec![1u8; 2 << 20])));
+        let mut output = vec![0; 80 << 20];
+        assert_eq!(gpu.stream_chunks(frames).run_into(&mut output, |chunk| Ok(chunk.buffer)).await?, 80 << 20);
+    }
+
+    async fn a_slow_step_holds_back_no_work() {
+        let gpu = open().await?;
+        let step = |chunk: lanework::Chunk<u32>| {
+            gpu.finish().wait()?;
+            let before = gpu.stats().submissions;
+            gpu.zeros::<u32>(1)?;
+            pollster::block_on(eventually("the batch stayed behind", || gpu.stats().submissions > before));
+            Ok(chunk.buffer)
+        };
+        gpu.stream(&[1u32]).run(step, |_| Ok(())).await?;
+    }
+
+    async fn an_applications_callback_may_flush() {
+        let (device, queue) = crate::harness::application().await;
+        let gpu = Gpu::wrap(&device, &queue)?;
+        for round in 0..50u32 {
+            let guest = gpu.clone();
+            queue.on_submitted_work_done(move || guest.flush());
+            assert_eq!(gpu.upload(&[round])?.read().await?, [round]);
+        }
+    }
+
+    async fn a_mapped_buffer_is_not_imported() {
+        use lanework::wgpu::{BufferDescriptor, BufferUsages as Usage};
+        let (gpu, usage) = (open().await?, Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST);
+        let raw = gpu.device().create_buffer(&BufferDescriptor { label: None, size: 16, usage, mapped_at_creation: true });
+        refused(gpu.import::<u32>(&raw), &["mapped"]);
+        raw.unmap();
+        assert_eq!(gpu.import::<u32>(&raw)?.read().await?, [0; 4]);
+    }
 }

@@ -175,6 +175,8 @@ gpu_tests! {
         refused(Stencil::new(|u| u.at([i32::MIN, 0])).run(&grid, 1), &["limit"]);
         refused(Stencil::new(|u| u.at([0, 0]) * &grid).run(&grid, 1), &["holds an array"]);
         refused(Stencil::new(|u| (0..20_000).fold(u.at([0, 0]), |x, _| x + 1.0)).run(&grid, 1), &["10000 operations"]);
+        let dense = Stencil::new(|u| (0..33 * 33).fold(0.0.into(), |sum, i| sum + u.at([i / 33, i % 33])));
+        refused(dense.run(&grid, 1), &["1089 cells", "1024"]);
         refused(shift.builder([4, 4], 1).steps_per_pass(0).build(&gpu), &["0 steps"]);
         refused(shift.builder([4, 4], 1).steps_per_pass(u32::MAX).build(&gpu), &["at most"]);
         refused(shift.builder([4, 4], 1).workgroup_size(0).build(&gpu), &["0 invocations"]);

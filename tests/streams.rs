@@ -124,4 +124,22 @@ gpu_tests! {
             assert_eq!(gpu.stats().used_bytes, 0);
         }
     }
+
+    async fn the_results_before_an_error_are_delivered() {
+        let (gpu, mut output) = (open().await?, [0u32; 9]);
+        let failing = |chunk: Chunk<u32>| if chunk.index == 6 { Err(Error::other("bad frame")) } else { triple(chunk) };
+        refused(gpu.stream(&[1u32; 9]).chunk_len(1).run_into(&mut output, failing).await, &["bad frame"]);
+        assert_eq!(output, [3, 3, 3, 3, 3, 3, 0, 0, 0]);
+    }
+
+    async fn default_chunks_fit_the_budget_and_hold_whole_pixels() {
+        let gpu = builder().memory_budget(2 << 20).open().await?;
+        let (input, mut output) = (vec![5u8; 3 << 20], vec![0; 3 << 20]);
+        let step = |chunk: Chunk<u8>| {
+            assert_eq!(chunk.start % 12, 0);
+            chunk.buffer.slice(..)?.to_buffer()
+        };
+        gpu.stream(&input).run_into(&mut output, step).await?;
+        assert!(input == output);
+    }
 }

@@ -12,10 +12,11 @@ impl log::Log for Recorder {
     }
 
     fn log(&self, record: &log::Record) {
-        // The loader reports each driver that it cannot load as an error.
+        // The loader reports each driver that it cannot load as an error, and wgpu an interface that Wine lacks.
         let text = record.args().to_string();
         if self.enabled(record.metadata())
             && !text.contains("Loader Message")
+            && !text.starts_with("create_factory_media failed")
             && !text.trim_start().starts_with("objects:")
         {
             LOGGED.lock().unwrap().push(text);

@@ -123,6 +123,12 @@ impl Gpu {
     pub fn ready(&self) -> Pending<'static, ()> {
         let queue = self.queue().clone();
         Pending::on(self, async move {
+            // Memory that only queued work holds is freed when that work ends.
+            if queue.pools.all().any(|pool| pool.is_overdrawn())
+                && let Some(ticket) = queue.timeline.seal()
+            {
+                queue.arrival(&ticket).await;
+            }
             while let Some(ticket) = queue.timeline.obstacle()? {
                 queue.arrival(&ticket).await;
             }

@@ -135,6 +135,5 @@ fn hand_over(module: Module, _: &ModuleInfo) -> Result<wgpu::ShaderSource<'stati
 /// As text, so that it can be given the directives that a browser needs.
 #[cfg(target_family = "wasm")]
 fn hand_over(module: Module, info: &ModuleInfo) -> Result<wgpu::ShaderSource<'static>> {
-    let text = naga::back::wgsl::write_string(&module, info, naga::back::wgsl::WriterFlags::empty());
-    Ok(wgpu::ShaderSource::Wgsl(text.map_err(|error| Error::Shader(error.to_string()))?.into()))
+    Ok(wgpu::ShaderSource::Wgsl(super::print::wgsl(module, info)?.into()))
 }

@@ -8,6 +8,8 @@ mod compile;
 mod depth;
 mod launch;
 mod layout;
+#[cfg(target_family = "wasm")]
+mod print;
 mod reflect;
 mod rewrite;
 

@@ -57,8 +57,18 @@ impl Flight {
     /// Hands over the receipt, spreads any failure, and lets go of the batch's memory.
     pub fn end(self) -> Result<()> {
         let result = self.outcome.get().cloned().unwrap_or(Ok(())).and_then(|()| self.read_receipt());
+        let result = result.map_err(|error| self.cause_of(error));
         self.batch.commands.iter().for_each(|command| command.spread(result.as_deref()));
         result.map(|receipt| _ = self.batch.ticket.receipt.set(receipt))
+    }
+
+    /// A kernel that a browser refuses fails its whole batch, with an error that does not say why.
+    fn cause_of(&self, error: Error) -> Error {
+        let refusal = |command: &Command| match (command, &error) {
+            (Command::Dispatch(dispatch), Error::Fault(_)) => dispatch.pipeline.check().err(),
+            _ => None,
+        };
+        self.batch.commands.iter().find_map(refusal).unwrap_or(error)
     }
 
     fn read_receipt(&self) -> Result<Vec<u8>> {

@@ -2,6 +2,7 @@
 
 mod browser;
 mod pass;
+mod rigs;
 
 use std::process::Command;
 
@@ -21,19 +22,21 @@ const REDUCED: &str = "only the system's lavapipe was to be had, so it got one p
 #[derive(clap::Args)]
 pub struct Options {
     /// Run only the suite's passes on the real GPU, and install nothing
-    #[arg(long, conflicts_with = "rigs")]
+    #[arg(long, conflicts_with_all = ["browsers", "rigs"])]
     gpu: bool,
     #[command(flatten)]
-    rigs: Rigs,
+    browsers: Browsers,
+    #[command(flatten)]
+    rigs: rigs::Options,
     /// Filters and flags for the test harness; with any, the examples do not run
     #[arg(last = true)]
     filter: Vec<String>,
 }
 
-/// With any of these, only the suite runs, and only on the rigs that are named.
+// With any of these or of the native rigs, only the suite runs, and only on the rigs that are named.
 #[derive(clap::Args, Default, PartialEq)]
-#[group(id = "rigs")]
-struct Rigs {
+#[group(id = "browsers")]
+struct Browsers {
     /// Run the suite as wasm in headless Chromium
     #[arg(long)]
     chromium: bool,
@@ -44,15 +47,16 @@ struct Rigs {
 
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let mut summary = Summary::default();
-    if options.rigs == Rigs::default() {
+    if options.browsers == Browsers::default() && !options.rigs.any() {
         run_native(workspace, options, &mut summary)?;
     }
-    if options.rigs.chromium {
+    if options.browsers.chromium {
         Browser::Chromium.test(workspace, &options.filter, &mut summary);
     }
-    if options.rigs.firefox {
+    if options.browsers.firefox {
         Browser::Firefox.test(workspace, &options.filter, &mut summary);
     }
+    rigs::run(workspace, &options.rigs, &options.filter, &mut summary);
     summary.finish()
 }
 

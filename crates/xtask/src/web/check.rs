@@ -52,8 +52,7 @@ fn docs_match(workspace: &Workspace) -> Result<()> {
 }
 
 fn drive(workspace: &Workspace, root: &Path) -> Result<()> {
-    let chromium = process::find(&["chromium", "chromium-browser", "google-chrome"])
-        .context("found none of chromium, chromium-browser and google-chrome on the PATH")?;
+    let chromium = crate::setup::browser::chromium()?;
     let modules = npm::browser_driver()?;
     let server = Server::bind(root.into(), 0)?;
     let url = server.url();
