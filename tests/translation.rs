@@ -14,7 +14,7 @@ use lanework::{Error, Tile, wgpu};
 use self::devices::DEVICES;
 use self::languages::translate;
 use self::variants::Variant;
-use crate::harness::run;
+use crate::harness::platform::run;
 
 /// The runs of plain text between a template's tags, line by line.
 fn literals(mut template: &str) -> Vec<&str> {

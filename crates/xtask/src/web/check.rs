@@ -6,11 +6,11 @@ use std::process::Command;
 use std::thread;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use super::server::Server;
 use super::site::{self, Site};
-use crate::process::{self, Run};
+use crate::process::Run;
 use crate::setup::npm;
 use crate::summary::Summary;
 use crate::workspace::Workspace;
