@@ -31,7 +31,11 @@ pub fn run(workspace: &Workspace) -> Result<()> {
         workspace.cargo("doc").args(["--workspace", "--no-deps"]).env("RUSTDOCFLAGS", "-Dwarnings").run()
     });
     summary.step("clippy for wasm32", || {
-        rust::cargo_for(workspace, rust::WASM, "clippy")?.args(WASM_PACKAGES).arg("--lib").args(DENY_WARNINGS).run()
+        rust::cargo_for(workspace, rust::WASM, "clippy")?
+            .args(WASM_PACKAGES)
+            .args(["--lib", "--test=suite"])
+            .args(DENY_WARNINGS)
+            .run()
     });
     for (system, target) in SYSTEMS {
         summary.step(&format!("clippy for {system}"), || {

@@ -50,7 +50,12 @@ impl Gpu {
         key: &K,
         plan: impl FnOnce(&Capabilities) -> Result<Plan>,
     ) -> Result<Program> {
-        self.0.programs.get_or_make(&Key::of(key), || self.prepare(plan(self.capabilities())?))
+        let program = self.0.programs.get_or_make(&Key::of(key), || self.prepare(plan(self.capabilities())?))?;
+        if cfg!(target_family = "wasm") {
+            // A browser refuses a shader only after its program has been cached.
+            program.0.pipelines.iter().flatten().try_for_each(|pipeline| pipeline.check())?;
+        }
+        Ok(program)
     }
 
     fn prepare(&self, plan: Plan) -> Result<Program> {
