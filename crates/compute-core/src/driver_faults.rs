@@ -7,9 +7,13 @@ use wgpu::{AdapterInfo, Backend, Features, Limits};
 use crate::platform::lock;
 
 /// How deep branches and loops may nest. Mesa's software driver silently skips code that is nested 100 deep, and is
-/// right at this depth.
+/// right at this depth. FXC stops at 64, of which the launch and the run-time checks take a few.
 pub(crate) fn max_nesting(info: &AdapterInfo) -> usize {
-    if info.name.contains("llvmpipe") { 72 } else { usize::MAX }
+    match info.backend {
+        Backend::Dx12 => 60,
+        _ if info.name.contains("llvmpipe") => 72,
+        _ => usize::MAX,
+    }
 }
 
 /// The part of `limits` that the driver can keep. SwiftShader offers buffers of 1 GiB, and cannot allocate one.
