@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use lanework::prelude::*;
-use lanework::wgpu::Features;
+use lanework::wgpu::{Backend, Features};
 use lanework::{Error, f16, include_kernel};
 
 use crate::harness::{builder, open, refused};
@@ -207,8 +207,12 @@ gpu_tests! {
     async fn long_and_deep_source_is_right_or_refused() {
         let gpu = open().await?;
         let calls = |count: usize| (0..count).map(|i| format!("fn f{}() -> u32 {{ return f{i}() + 1u; }}\n", i + 1)).collect::<String>();
-        // Chrome's own limit on nesting leaves room for no more arms than this.
-        let promised = if cfg!(target_family = "wasm") { 59 } else { 70 };
+        // Chrome's and FXC's own limits on nesting leave room for no more arms than this.
+        let promised = match gpu.info().backend {
+            Backend::BrowserWebGpu => 59,
+            Backend::Dx12 => 58,
+            _ => 70,
+        };
         for count in [promised, 76, 100, 250, 990, 20_000] {
             for (declarations, body) in [
                 (String::new(), format!("let x = out[0] + 1u; out[0] = 0u{};", " + x".repeat(count))),

@@ -6,7 +6,8 @@ use std::time::Duration;
 use lanework::prelude::*;
 
 use super::variants::{self, Variant};
-use crate::harness::{open, run};
+use crate::harness::open;
+use crate::harness::platform::run;
 
 const LIMIT: Duration = Duration::from_secs(10);
 

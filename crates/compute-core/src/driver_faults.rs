@@ -7,10 +7,10 @@ use wgpu::{AdapterInfo, Backend, Features, Limits};
 use crate::platform::lock;
 
 /// How deep branches and loops may nest. Mesa's software driver silently skips code that is nested 100 deep, and is
-/// right at 72. Chrome takes 127 levels, and counts a branch and its block as two.
+/// right at 72. Chrome takes 127 levels and counts a branch and its block as two, and FXC stops at 64.
 pub(crate) fn max_nesting(info: &AdapterInfo) -> usize {
     match info.backend {
-        Backend::BrowserWebGpu => 60,
+        Backend::BrowserWebGpu | Backend::Dx12 => 60,
         _ if info.name.contains("llvmpipe") => 72,
         _ => usize::MAX,
     }

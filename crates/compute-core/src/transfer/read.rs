@@ -58,7 +58,9 @@ impl Download {
         let (chunk, load) = if bytes <= SMALL_BYTES {
             (None, Load { receipt: bytes, ..moving(bytes) })
         } else {
-            (Some((queue.lease(&queue.pools.download, bytes)?, Route::Copy)), Load { chunks: bytes, ..moving(bytes) })
+            let chunk = queue.lease(&queue.pools.download, bytes)?;
+            let load = Load { chunks: chunk.block().size, ..moving(bytes) };
+            (Some((chunk, Route::Copy)), load)
         };
         self.pieces.push_back(Piece::request(queue, from, chunk, load, patient)?);
         self.rest = self.rest.part(bytes, u64::MAX);

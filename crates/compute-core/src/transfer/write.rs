@@ -43,5 +43,8 @@ fn write_words(gpu: &Gpu, to: Region, data: &[u8]) -> Result<()> {
     }
     let chunk = queue.lease(&queue.pools.upload, to.bytes)?;
     chunk.block().fill(gpu.device(), data, || ())?;
-    queue.push(Load { chunks: to.bytes, ..load }, Command::Write { from: Staged::Chunk(chunk, Route::Copy), to })
+    queue.push(
+        Load { chunks: chunk.block().size, ..load },
+        Command::Write { from: Staged::Chunk(chunk, Route::Copy), to },
+    )
 }
