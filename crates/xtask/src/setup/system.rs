@@ -60,8 +60,6 @@ fn backports() -> Option<String> {
 }
 
 fn as_root(what: &str, words: &[&str]) -> Result<()> {
-    let is_root = Command::new("id").arg("-u").read()?.trim() == "0";
-    let words = [if is_root { &[][..] } else { &["sudo"] }, words].concat();
     eprintln!("Installing {what} for the whole system: {}", words.join(" "));
-    Command::new(words[0]).args(&words[1..]).run()
+    super::debian::as_root(words[0])?.args(&words[1..]).run()
 }
