@@ -16,6 +16,9 @@ pub(super) const STAMP_BYTES: u64 = 8;
 /// Enough to make a submission's own cost small beside that of its dispatches.
 const MAX_COMMANDS: usize = 256;
 
+/// A dispatch after a copy starts a pass, and each pass takes command buffers that the driver never gives back.
+const MAX_PASSES: usize = 8;
+
 /// What a command takes of a batch, or what a batch has room for.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Load {
@@ -43,6 +46,8 @@ pub(crate) struct Batch {
     pub(super) receipt_bytes: u64,
     chunks: u64,
     cost: u64,
+    /// Those that have ended.
+    passes: usize,
 }
 
 impl Batch {
@@ -54,6 +59,7 @@ impl Batch {
             receipt_bytes: STAMP_BYTES,
             chunks: 0,
             cost: 0,
+            passes: 0,
         }
     }
 
@@ -68,7 +74,13 @@ impl Batch {
     pub(super) fn charge(&mut self, load: Load, capacity: Load) -> bool {
         self.chunks += load.chunks;
         self.cost = self.cost.saturating_add(load.cost);
-        self.commands.len() >= MAX_COMMANDS || self.chunks >= capacity.chunks || self.cost >= capacity.cost
+        if let [.., Command::Dispatch(_), last] = &self.commands[..] {
+            self.passes += usize::from(!matches!(last, Command::Dispatch(_)));
+        }
+        self.commands.len() >= MAX_COMMANDS
+            || self.passes >= MAX_PASSES
+            || self.chunks >= capacity.chunks
+            || self.cost >= capacity.cost
     }
 
     /// Appends `bytes` to the data, padded with zeros to `size`, and returns their offset.
