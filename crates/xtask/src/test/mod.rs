@@ -68,6 +68,8 @@ fn run_native(workspace: &Workspace, options: &Options, summary: &mut Summary) -
     let cargo_test = |pass: &Pass, targets: &[&str]| {
         let mut command = workspace.cargo("test");
         command.args(PACKAGES).args(targets).arg("--no-fail-fast").arg("--").args(&options.filter);
+        command
+            .args(pass.skipped().into_iter().filter(|_| options.filter.is_empty()).flat_map(|name| ["--skip", name]));
         pass.configure(workspace, &mut command)?.run()
     };
     for pass in &passes {

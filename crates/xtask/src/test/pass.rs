@@ -11,6 +11,21 @@ use crate::workspace::Workspace;
 /// 8 comes first because the tests that run once use the first pass, and it is the native width of most CPUs.
 const SUBGROUP_WIDTHS: [u32; 3] = [8, 4, 16];
 
+/// Long tests of the host's side, which no subgroup width or limit changes. They run in the first pass on an adapter.
+const ENDURANCE: [&str; 8] = [
+    "a_loop_that_never_reads",
+    "reads_that_are_dropped",
+    "a_hundred_thousand_frames",
+    "a_hundred_devices",
+    "a_soak",
+    "idle_memory",
+    "the_pipeline_cache_is_bounded",
+    "translation::",
+];
+
+/// These spend minutes compiling matmul's larger tiles, which use no subgroups, so one width is enough.
+const ONE_WIDTH: [&str; 3] = ["each_tile_is_right", "a_deep_product", "matmul::random_shapes"];
+
 #[derive(Default)]
 pub struct Pass {
     /// `None` leaves the choice of adapter to the library and the user's environment.
@@ -60,6 +75,15 @@ impl Pass {
             command.env("WGPU_VALIDATION", "0");
         }
         Ok(command)
+    }
+
+    /// The tests that this pass leaves to the first.
+    pub fn skipped(&self) -> Vec<&'static str> {
+        match self.subgroup_width {
+            _ if self.defaults => ENDURANCE.into(),
+            Some(width) if width != SUBGROUP_WIDTHS[0] => [&ENDURANCE[..], &ONE_WIDTH].concat(),
+            _ => Vec::new(),
+        }
     }
 
     fn has_layer(&self) -> bool {
