@@ -138,7 +138,8 @@ gpu_tests! {
         let rgba = || texture(&gpu, TextureFormat::Rgba8Unorm, [2, 2, 1], COPIES);
         let (mut source, gone) = (gpu.upload(&[7u32; 4])?, rgba());
         gone.destroy();
-        refused(gpu.copy_to_texture(&source, &gone)?.await, &["destroyed"]);
+        let error = refused(gpu.copy_to_texture(&source, &gone)?.await, &["failed on the device"]);
+        assert!(error.to_string().to_lowercase().contains("destroyed"), "{error}");
         assert_eq!(source.read().await?, [7; 4]);
 
         let kernel = "@group(0) @binding(0) var<storage, read_write> x: u32; @compute @workgroup_size(1) fn f() { x = 1u; }";
