@@ -46,6 +46,12 @@ pub fn builder() -> GpuBuilder {
     }
 }
 
+/// How much a test tries: `quick` in every run, and `thorough` under `cargo xtask test --thorough`.
+#[allow(dead_code)]
+pub fn effort<T>(quick: T, thorough: T) -> T {
+    if platform::setting("LANEWORK_TEST_THOROUGH").is_some() { thorough } else { quick }
+}
+
 pub async fn open() -> Result<Gpu, Error> {
     builder().open().await
 }
