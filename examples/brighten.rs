@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use benches::brighten::{AMOUNT, Brighten, FRAME_BYTES};
-use benches::reference::random_bytes;
+use benches::common::random_bytes;
 use indicatif::{ProgressBar, ProgressStyle};
 use lanework::prelude::*;
 use lanework::wgpu::DeviceType;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use benches::reference::check_heat;
+use benches::stencil::reference::check_heat;
 use lanework::prelude::*;
 
 const SIZE: usize = 512;

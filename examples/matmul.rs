@@ -2,7 +2,8 @@
 
 use std::time::Instant;
 
-use benches::reference::{check_product, random};
+use benches::common::random;
+use benches::matmul::reference::check_product;
 use lanework::prelude::*;
 use lanework::wgpu::DeviceType;
 

@@ -3,7 +3,10 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use benches::reference::{check_heat, check_product, check_sum, heat, random};
+use benches::arrays::reference::check_sum;
+use benches::common::random;
+use benches::matmul::reference::check_product;
+use benches::stencil::reference::{check_heat, heat};
 use lanework::prelude::*;
 use lanework::wgpu::DeviceType;
 

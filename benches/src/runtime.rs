@@ -3,11 +3,29 @@
 use anyhow::{Result, ensure};
 use lanework::{Array, Buffer, Chunk, Gpu, include_kernel};
 
+use crate::arrays::reference::check_sum;
 use crate::brighten::{AMOUNT, Brighten, FRAME_BYTES};
-use crate::reference::{check_sum, random, random_bytes};
-use crate::{Measurement, timing};
+use crate::case::{Area, Measurement};
+use crate::common::{random, random_bytes};
+use crate::timing;
 
-pub(crate) async fn user_launch(gpu: &Gpu) -> Result<Measurement> {
+pub(crate) const CASES: Area = Area {
+    named: &[
+        ("user_launch", |gpu| Box::pin(user_launch(gpu))),
+        ("round_trip", |gpu| Box::pin(round_trip(gpu))),
+        ("upload", |gpu| Box::pin(upload(gpu, 128 << 20))),
+        ("download", |gpu| Box::pin(download(gpu, 128 << 20))),
+        ("brighten", |gpu| Box::pin(brighten(gpu))),
+        ("overlap", |gpu| Box::pin(overlap(gpu, |up, down| up + down))),
+        ("overlap_even", |gpu| Box::pin(overlap(gpu, f64::max))),
+    ],
+    sized: &[
+        ("upload:BYTES", |gpu, sizes| Box::pin(upload(gpu, sizes[0]))),
+        ("download:BYTES", |gpu, sizes| Box::pin(download(gpu, sizes[0]))),
+    ],
+};
+
+async fn user_launch(gpu: &Gpu) -> Result<Measurement> {
     const LAUNCHES: usize = 10_000;
     let saxpy = include_kernel!("wgsl/saxpy.wgsl").build(gpu)?;
     let (host_x, host_y) = (random(1024, 1), random(1024, 2));
@@ -22,7 +40,7 @@ pub(crate) async fn user_launch(gpu: &Gpu) -> Result<Measurement> {
     Ok(Measurement::each(timing::median(gpu, async || Ok(work(&mut y)?)).await?, LAUNCHES))
 }
 
-pub(crate) async fn round_trip(gpu: &Gpu) -> Result<Measurement> {
+async fn round_trip(gpu: &Gpu) -> Result<Measurement> {
     let (host_a, host_b) = (random(1024, 1), random(1024, 2));
     let (a, b) = (Array::from_slice(gpu, [1024], &host_a)?, Array::from_slice(gpu, [1024], &host_b)?);
     let work = async || timing::block((&a + &b).eval()?.read()).await;
@@ -34,14 +52,14 @@ fn link_rate(seconds: f64, bytes: usize) -> Measurement {
     Measurement::per_second(seconds, 1e-9 * bytes as f64, "GB/s")
 }
 
-pub(crate) async fn upload(gpu: &Gpu, bytes: usize) -> Result<Measurement> {
+async fn upload(gpu: &Gpu, bytes: usize) -> Result<Measurement> {
     gpu.capabilities().buffer_bytes::<u8>("bench", bytes as u128)?;
     let host = random_bytes(bytes, 1);
     ensure!(gpu.upload(&host)?.read().await? == host, "the bytes have changed");
     Ok(link_rate(timing::median(gpu, async || Ok(gpu.upload(&host).map(drop)?)).await?, bytes))
 }
 
-pub(crate) async fn download(gpu: &Gpu, bytes: usize) -> Result<Measurement> {
+async fn download(gpu: &Gpu, bytes: usize) -> Result<Measurement> {
     gpu.capabilities().buffer_bytes::<u8>("bench", bytes as u128)?;
     let (original, mut host) = (random_bytes(bytes, 1), vec![0; bytes]);
     let buffer = gpu.upload(&original)?;
@@ -50,7 +68,7 @@ pub(crate) async fn download(gpu: &Gpu, bytes: usize) -> Result<Measurement> {
     Ok(link_rate(timing::median(gpu, async || Ok(timing::block(buffer.read_into(&mut host)).await?)).await?, bytes))
 }
 
-pub(crate) async fn brighten(gpu: &Gpu) -> Result<Measurement> {
+async fn brighten(gpu: &Gpu) -> Result<Measurement> {
     let (kernel, dim) = (Brighten::new(gpu)?, random_bytes(20 * FRAME_BYTES, 1));
     let work = async |bright: &mut [u8]| gpu.stream(&dim).run_into(bright, |chunk| kernel.run(&chunk.buffer)).await;
     let mut bright = vec![0; dim.len()];
@@ -61,7 +79,7 @@ pub(crate) async fn brighten(gpu: &Gpu) -> Result<Measurement> {
 
 /// Streams 512 MiB through a step whose time is `step_seconds` of the upload's and the download's, and compares the
 /// whole with its longest stage. Each stage is timed alone, on whole arrays.
-pub(crate) async fn overlap(gpu: &Gpu, step_seconds: fn(f64, f64) -> f64) -> Result<Measurement> {
+async fn overlap(gpu: &Gpu, step_seconds: fn(f64, f64) -> f64) -> Result<Measurement> {
     const WORDS: usize = 128 << 20;
     let part = WORDS.min(gpu.capabilities().max_buffer_bytes() as usize / 4);
     let mut rng = fastrand::Rng::with_seed(1);

@@ -1,4 +1,4 @@
-//! How a case is timed. `benches/cuda.py` does the same.
+//! How a case is timed. `benches/peers/common.py` does the same.
 
 use anyhow::Result;
 use lanework::{Gpu, Pending};

@@ -10,8 +10,7 @@ use serde_json::json;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Named cases, or add:N, matmul:MxKxN, heat:HxWxSTEPS, upload:BYTES, download:BYTES
-    /// [default: all named cases, which are sized for a real GPU]
+    #[arg(help = format!("{} [default: all that have no sizes, which suit a real GPU]", Case::choices()))]
     cases: Vec<Case>,
     /// Print one JSON object a line
     #[arg(long)]

@@ -1,6 +1,8 @@
 //! Results from the GPU, compared with the host's.
 
-use benches::reference::{check_product, check_sum, random};
+use benches::arrays::reference::check_sum;
+use benches::common::random;
+use benches::matmul::reference::check_product;
 use lanework::Array;
 use wasm_bindgen::prelude::*;
 

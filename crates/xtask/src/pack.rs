@@ -66,8 +66,15 @@ pub fn run(workspace: &Workspace, Options { dir, tests, examples, dawn, no_nativ
         }
     }
     copy_into(dir, SCRIPTS.map(|script| sources.join(script)))?;
+    add_peers(&sources.join("peers"), &dir.join("peers"))?;
     eprintln!("Wrote {}. On a machine with an NVIDIA card, run its `run.sh [CASE...]`.", dir.display());
     Ok(())
+}
+
+fn add_peers(sources: &Path, dir: &Path) -> Result<()> {
+    create_dir(dir)?;
+    let files = fs::read_dir(sources)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    copy_into(dir, files.into_iter().filter(|file| file.extension().is_some_and(|extension| extension == "py")))
 }
 
 fn add_dawn(workspace: &Workspace, sources: &Path, dir: &Path) -> Result<()> {

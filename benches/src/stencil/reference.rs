@@ -1,42 +1,7 @@
-//! Random inputs, and checks on the host that stay quick at full size. The examples use them too.
+//! The rules, and checks of them that stay quick at full size.
 
 use anyhow::{Result, ensure};
 use lanework::{Boundary, Stencil};
-
-/// `len` numbers from -1 to 1, the same for the same `seed`.
-pub fn random(len: usize, seed: u64) -> Vec<f32> {
-    let mut rng = fastrand::Rng::with_seed(seed);
-    (0..len).map(|_| rng.f32() * 2.0 - 1.0).collect()
-}
-
-/// `len` bytes, the same for the same `seed`.
-pub fn random_bytes(len: usize, seed: u64) -> Vec<u8> {
-    let mut bytes = vec![0; len];
-    fastrand::Rng::with_seed(seed).fill(&mut bytes);
-    bytes
-}
-
-/// Checks that `sum` is `a + b` exactly.
-pub fn check_sum(a: &[f32], b: &[f32], sum: &[f32]) -> Result<()> {
-    ensure!(a.iter().zip(b).map(|(a, b)| a + b).eq(sum.iter().copied()), "the sum is wrong");
-    Ok(())
-}
-
-/// Checks all of `c = a * b` by multiplying both sides by a random vector in `f64`, and returns the relative error.
-pub fn check_product([_, k, n]: [usize; 3], a: &[f32], b: &[f32], c: &[f32]) -> Result<f64> {
-    let times = |matrix: &[f32], vector: &[f64]| -> Vec<f64> {
-        matrix.chunks(vector.len()).map(|row| row.iter().zip(vector).map(|(&x, y)| f64::from(x) * y).sum()).collect()
-    };
-    let vector: Vec<_> = random(n, 99).into_iter().map(f64::from).collect();
-    let (exact, got) = (times(a, &times(b, &vector)), times(c, &vector));
-    let norm = |values: &mut dyn Iterator<Item = f64>| values.map(|x| x * x).sum::<f64>().sqrt();
-    // Against the size that such a product has on average, since a single one may cancel to almost nothing.
-    let typical =
-        norm(&mut a.iter().map(|&x| x.into())) * norm(&mut b.iter().map(|&x| x.into())) / (3.0 * k as f64).sqrt();
-    let error = norm(&mut exact.iter().zip(&got).map(|(exact, got)| exact - got)) / typical;
-    ensure!(error < 2e-5, "the product is wrong: its relative error is {error:.1e}");
-    Ok(error)
-}
 
 /// How much of the difference to its neighbours a cell takes on in a step.
 const DIFFUSION: f32 = 0.2;
