@@ -56,8 +56,8 @@ fn reopen() -> Outcome {
 }
 
 /// Whether to run the soak at full length, and to fill the whole card. Both want the card to themselves.
-fn is_thorough() -> bool {
-    std::env::var("LANEWORK_TEST_THOROUGH").is_ok()
+fn is_alone() -> bool {
+    std::env::var("LANEWORK_TEST_ALONE").is_ok()
 }
 
 async fn soak(gpu: &Gpu) -> Outcome {
@@ -69,7 +69,7 @@ async fn soak(gpu: &Gpu) -> Outcome {
     let mut model = Model::new(gpu, 1)?;
     model.run(1000).await?;
     let (first, mut most) = (memory(), [0; 3]);
-    for _ in 0..if is_thorough() { 1000 } else { 10 } {
+    for _ in 0..if is_alone() { 1000 } else { 10 } {
         model.run(1000).await?;
         let now = memory();
         most = [0, 1, 2].map(|i| now[i].max(most[i]));
@@ -80,9 +80,9 @@ async fn soak(gpu: &Gpu) -> Outcome {
 }
 
 async fn exhaust() -> Outcome {
-    let gpu = if is_thorough() { builder() } else { builder().memory_budget(100 << 20) }.open().await?;
+    let gpu = if is_alone() { builder() } else { builder().memory_budget(100 << 20) }.open().await?;
     let (kept, size) = (gpu.upload(&[7u32; 4])?, gpu.capabilities().max_buffer_bytes().min(1 << 30) as usize / 4);
-    let size = if is_thorough() { size } else { 10 << 20 };
+    let size = if is_alone() { size } else { 10 << 20 };
     let mut hoard = Vec::new();
     let full = (0..4000).try_for_each(|_| gpu.empty::<u8>(size).map(|buffer| hoard.push(buffer)));
     assert!(matches!(refused(full, &["cannot allocate"]), lanework::Error::OutOfMemory(_)));

@@ -6,6 +6,7 @@ use std::process::Command;
 use anyhow::Result;
 use serde_json::json;
 
+use super::selection::Selection;
 use crate::process::Run;
 use crate::setup::lavapipe::Lavapipe;
 use crate::setup::{bindgen, browser, rust};
@@ -60,10 +61,10 @@ const PASSES: [Pass; 2] = [
 ];
 
 impl Browser {
-    /// Sets the browser up, and runs the tests that match `filter` in each pass.
-    pub fn test(self, workspace: &Workspace, filter: &[String], summary: &mut Summary) {
+    /// Sets the browser up, and runs the selected tests in each pass.
+    pub fn test(self, workspace: &Workspace, selection: &Selection, summary: &mut Summary) {
         for pass in &PASSES {
-            summary.step(&format!("suite: {}, {}", self.name(), pass.name), || self.run(workspace, pass, filter));
+            summary.step(&format!("suite: {}, {}", self.name(), pass.name), || self.run(workspace, pass, selection));
         }
     }
 
@@ -74,9 +75,11 @@ impl Browser {
         }
     }
 
-    fn run(self, workspace: &Workspace, pass: &Pass, filter: &[String]) -> Result<()> {
+    fn run(self, workspace: &Workspace, pass: &Pass, selection: &Selection) -> Result<()> {
         let mut cargo = rust::cargo_for(workspace, rust::WASM, "test")?;
-        self.select(workspace, pass, &mut cargo)?;
+        let settings =
+            selection.variables().fold(pass.settings.into(), |all, (name, value)| format!("{all} {name}={value}"));
+        self.select(workspace, &settings, &mut cargo)?;
         let runner = bindgen::install(workspace)?.join("wasm-bindgen-test-runner");
         cargo
             .args(["--package=lanework", "--test=suite"])
@@ -86,21 +89,20 @@ impl Browser {
             // As a list, since Cargo splits a plain string at its blanks.
             .arg(format!("target.{}.runner={}", rust::WASM, json!([runner])))
             .arg("--")
-            .args(filter)
-            .args(pass.skipped.iter().filter(|_| filter.is_empty()).flat_map(|name| ["--skip", name]))
+            .args(selection.arguments(pass.skipped))
             .env(pass.mode, "1")
             .env("WASM_BINDGEN_TEST_TIMEOUT", TIMEOUT_SECONDS.to_string())
             .env("WASM_BINDGEN_TEST_DRIVER_TIMEOUT", "60")
             .run()
     }
 
-    /// Makes the runner under `command` start this browser.
-    fn select(self, workspace: &Workspace, pass: &Pass, command: &mut Command) -> Result<()> {
+    /// Makes the runner under `command` start this browser, with `settings` for the harness.
+    fn select(self, workspace: &Workspace, settings: &str, command: &mut Command) -> Result<()> {
         // The runner takes the first driver that it is told of.
         command.env_remove("GECKODRIVER").env_remove("CHROMEDRIVER");
         let capabilities = match self {
             Self::Chromium => {
-                let agent = format!("--user-agent={} LANEWORK_TEST_UNIFORMITY=1", pass.settings);
+                let agent = format!("--user-agent={settings} LANEWORK_TEST_UNIFORMITY=1");
                 let args = [&CHROMIUM_FLAGS[..], &[&agent]].concat();
                 command.env("CHROMEDRIVER", browser::chromedriver()?);
                 // The driver gives up on a main thread that is busy for longer than a script may take.
@@ -117,7 +119,7 @@ impl Browser {
                 let prefs = json!({
                     "dom.webgpu.enabled": true,
                     "gfx.webgpu.ignore-blocklist": true,
-                    "general.useragent.override": pass.settings,
+                    "general.useragent.override": settings,
                 });
                 json!({
                     "moz:firefoxOptions": { "binary": browser::firefox()?, "prefs": prefs },

@@ -3,6 +3,7 @@
 mod browser;
 mod pass;
 mod rigs;
+mod selection;
 
 use std::process::Command;
 
@@ -10,6 +11,7 @@ use anyhow::{Result, ensure};
 
 use self::browser::Browser;
 use self::pass::Pass;
+use self::selection::Selection;
 use crate::adapters;
 use crate::process::Run;
 use crate::setup::lavapipe::Lavapipe;
@@ -28,9 +30,8 @@ pub struct Options {
     browsers: Browsers,
     #[command(flatten)]
     rigs: rigs::Options,
-    /// Filters and flags for the test harness; with any, the examples do not run
-    #[arg(last = true)]
-    filter: Vec<String>,
+    #[command(flatten)]
+    selection: Selection,
 }
 
 // With any of these or of the native rigs, only the suite runs, and only on the rigs that are named.
@@ -51,12 +52,12 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         run_native(workspace, options, &mut summary)?;
     }
     if options.browsers.chromium {
-        Browser::Chromium.test(workspace, &options.filter, &mut summary);
+        Browser::Chromium.test(workspace, &options.selection, &mut summary);
     }
     if options.browsers.firefox {
-        Browser::Firefox.test(workspace, &options.filter, &mut summary);
+        Browser::Firefox.test(workspace, &options.selection, &mut summary);
     }
-    rigs::run(workspace, &options.rigs, &options.filter, &mut summary);
+    rigs::run(workspace, &options.rigs, &options.selection, &mut summary);
     summary.finish()
 }
 
@@ -67,9 +68,8 @@ fn run_native(workspace: &Workspace, options: &Options, summary: &mut Summary) -
 
     let cargo_test = |pass: &Pass, targets: &[&str]| {
         let mut command = workspace.cargo("test");
-        command.args(PACKAGES).args(targets).arg("--no-fail-fast").arg("--").args(&options.filter);
-        command
-            .args(pass.skipped().into_iter().filter(|_| options.filter.is_empty()).flat_map(|name| ["--skip", name]));
+        command.args(PACKAGES).args(targets).arg("--no-fail-fast").arg("--");
+        command.args(options.selection.arguments(&pass.skipped())).envs(options.selection.variables());
         pass.configure(workspace, &mut command)?.run()
     };
     for pass in &passes {
@@ -82,7 +82,7 @@ fn run_native(workspace: &Workspace, options: &Options, summary: &mut Summary) -
     let first = &passes[0];
     summary.step("unit tests", || cargo_test(first, &["--lib", "--bins"]));
     summary.step("doc tests", || cargo_test(first, &["--doc"]));
-    if options.filter.is_empty() {
+    if options.selection.filter.is_empty() {
         for example in programs.all(Kind::Example) {
             summary.step(&format!("example {}", example.name), || {
                 let mut command = Command::new(&example.path);

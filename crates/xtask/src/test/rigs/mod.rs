@@ -5,6 +5,7 @@ mod software;
 
 use anyhow::{Result, ensure};
 
+use super::selection::Selection;
 use crate::summary::Summary;
 use crate::workspace::Workspace;
 
@@ -32,22 +33,24 @@ impl Options {
 }
 
 /// Adds a step for each rig that was asked for. A failed set-up fails that step alone.
-pub fn run(workspace: &Workspace, options: &Options, filter: &[String], summary: &mut Summary) {
-    type Step = fn(&Workspace, &[String]) -> Result<()>;
+pub fn run(workspace: &Workspace, options: &Options, selection: &Selection, summary: &mut Summary) {
+    type Step = fn(&Workspace, &Selection) -> Result<()>;
     let steps: [(bool, &str, Step); 5] = [
         (options.swiftshader, "suite: SwiftShader", software::swiftshader),
         (options.gl, "suite: OpenGL on llvmpipe", software::gl),
         (options.system, "suite: the system's lavapipe", software::system),
         (options.dx12, "suite: DirectX 12 with FXC, under Wine", dx12::suite),
-        (options.dx12 && filter.is_empty(), "FXC's time for each pipeline", |workspace, _| dx12::time_fxc(workspace)),
+        (options.dx12 && selection.filter.is_empty(), "FXC's time for each pipeline", |workspace, _| {
+            dx12::time_fxc(workspace)
+        }),
     ];
     for (_, name, step) in steps.into_iter().filter(|(wanted, ..)| *wanted) {
         summary.step(name, || {
             ensure!(cfg!(target_os = "linux"), "this rig runs on Linux only");
-            step(workspace, filter)
+            step(workspace, selection)
         });
     }
-    if options.dx12 && !filter.is_empty() {
+    if options.dx12 && !selection.filter.is_empty() {
         summary.note("FXC is not timed with a filter.");
     }
 }

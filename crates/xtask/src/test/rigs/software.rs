@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use crate::process::Run;
 use crate::setup::{mesa, swiftshader};
+use crate::test::selection::Selection;
 use crate::workspace::{PACKAGES, Workspace};
 
 /// What the user's shell may hold from a pass run by hand.
@@ -19,20 +20,20 @@ const STALE: [&str; 6] = [
     "VK_LOADER_DRIVERS_DISABLE",
 ];
 
-pub fn swiftshader(workspace: &Workspace, filter: &[String]) -> Result<()> {
+pub fn swiftshader(workspace: &Workspace, selection: &Selection) -> Result<()> {
     let driver = swiftshader::install()?;
-    on_vulkan(suite(workspace, "SwiftShader", filter)?, &driver)
+    on_vulkan(suite(workspace, "SwiftShader", selection)?, &driver)
 }
 
-pub fn system(workspace: &Workspace, filter: &[String]) -> Result<()> {
+pub fn system(workspace: &Workspace, selection: &Selection) -> Result<()> {
     let driver = mesa::lavapipe()?;
-    on_vulkan(suite(workspace, "llvmpipe", filter)?, &driver)
+    on_vulkan(suite(workspace, "llvmpipe", selection)?, &driver)
 }
 
-pub fn gl(workspace: &Workspace, filter: &[String]) -> Result<()> {
+pub fn gl(workspace: &Workspace, selection: &Selection) -> Result<()> {
     mesa::llvmpipe()?;
     let variables = [("WGPU_BACKEND", "gl"), ("LIBGL_ALWAYS_SOFTWARE", "1"), ("EGL_PLATFORM", "surfaceless")];
-    suite(workspace, "llvmpipe", filter)?.envs(variables).run()
+    suite(workspace, "llvmpipe", selection)?.envs(variables).run()
 }
 
 fn on_vulkan(mut suite: Command, driver: &Path) -> Result<()> {
@@ -41,7 +42,7 @@ fn on_vulkan(mut suite: Command, driver: &Path) -> Result<()> {
 }
 
 /// The suite, which fails unless it finds an adapter with `adapter` in its name.
-fn suite(workspace: &Workspace, adapter: &str, filter: &[String]) -> Result<Command> {
+fn suite(workspace: &Workspace, adapter: &str, selection: &Selection) -> Result<Command> {
     let mut command = workspace.cargo("test");
     for variable in STALE {
         command.env_remove(variable);
@@ -49,7 +50,8 @@ fn suite(workspace: &Workspace, adapter: &str, filter: &[String]) -> Result<Comm
     command
         .args(PACKAGES)
         .args(["--test=suite", "--"])
-        .args(filter)
+        .args(&selection.filter)
+        .envs(selection.variables())
         .env("WGPU_ADAPTER_NAME", adapter)
         // A debug build would load the system's layer, and Debian's reports a false error on every shader.
         .env("WGPU_VALIDATION", "0")
