@@ -20,7 +20,7 @@ const SITES: [(&str, Site, Option<usize>); 3] =
     [("demo", site::DEMO, None), ("minimal", site::MINIMAL, Some(600)), ("with-kernel", site::WITH_KERNEL, None)];
 
 /// The files of the minimal program that `docs/web.md` shows whole.
-const SHOWN: [&str; 3] = ["src/square.rs", "site/main.js", "site/worker.js"];
+const SHOWN: [&str; 4] = ["src/square.rs", "site/index.html", "site/main.js", "site/worker.js"];
 
 const BROWSER_LIMIT: Duration = Duration::from_secs(600);
 
