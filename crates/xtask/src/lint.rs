@@ -28,7 +28,12 @@ pub fn run(workspace: &Workspace) -> Result<()> {
         workspace.cargo("clippy").args(["--workspace", "--all-targets"]).args(DENY_WARNINGS).run()
     });
     summary.step("rustdoc", || {
-        workspace.cargo("doc").args(["--workspace", "--no-deps"]).env("RUSTDOCFLAGS", "-Dwarnings").run()
+        // The examples bring in the features that clippy had, so its checks of the dependencies are reused.
+        workspace
+            .cargo("doc")
+            .args(["--workspace", "--no-deps", "--lib", "--examples"])
+            .env("RUSTDOCFLAGS", "-Dwarnings")
+            .run()
     });
     summary.step("clippy for wasm32", || {
         rust::cargo_for(workspace, rust::WASM, "clippy")?

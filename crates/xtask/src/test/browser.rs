@@ -40,8 +40,8 @@ struct Pass {
     mode: &'static str,
     /// What the harness is told. A page has no environment, so this goes in the user agent.
     settings: &'static str,
-    /// The tests that are left out, unless there is a filter.
-    skipped: &'static [&'static str],
+    /// The only test modules that run, unless there is a filter. `None` is all of them.
+    modules: Option<&'static [&'static str]>,
 }
 
 const PASSES: [Pass; 2] = [
@@ -49,16 +49,26 @@ const PASSES: [Pass; 2] = [
         name: "main thread, all features",
         mode: "WASM_BINDGEN_USE_BROWSER",
         settings: "LANEWORK_TEST_THREAD=main",
-        skipped: &[],
+        modules: None,
     },
     Pass {
         name: "worker, WebGPU's defaults",
         mode: "WASM_BINDGEN_USE_DEDICATED_WORKER",
         settings: "LANEWORK_TEST_THREAD=worker LANEWORK_TEST_DEVICE=defaults",
-        // These take most of the time, and ask nothing of the thread that the others do not.
-        skipped: &["buffers::", "matmul::", "plans::", "stencil::"],
+        // A thread changes how the runtime opens, submits and waits, and nothing in an algorithm.
+        modules: Some(&["browser", "devices", "faults", "guest", "streams", "transfers"]),
     },
 ];
+
+impl Pass {
+    /// The modules to leave out. The runner takes one filter, but any number of these.
+    fn skipped(&self, workspace: &Workspace) -> Result<Vec<String>> {
+        let Some(wanted) = self.modules else { return Ok(Vec::new()) };
+        let suite = fs::read_to_string(workspace.root.join("tests/main.rs"))?;
+        let modules = suite.lines().filter_map(|line| line.strip_prefix("mod ")?.strip_suffix(';'));
+        Ok(modules.filter(|module| !wanted.contains(module)).map(|module| format!("{module}::")).collect())
+    }
+}
 
 impl Browser {
     /// Sets the browser up, and runs the selected tests in each pass.
@@ -89,7 +99,7 @@ impl Browser {
             // As a list, since Cargo splits a plain string at its blanks.
             .arg(format!("target.{}.runner={}", rust::WASM, json!([runner])))
             .arg("--")
-            .args(selection.arguments(pass.skipped))
+            .args(selection.arguments(&pass.skipped(workspace)?))
             .env(pass.mode, "1")
             .env("WASM_BINDGEN_TEST_TIMEOUT", TIMEOUT_SECONDS.to_string())
             .env("WASM_BINDGEN_TEST_DRIVER_TIMEOUT", "60")

@@ -81,6 +81,9 @@ fn run_native(workspace: &Workspace, options: &Options, summary: &mut Summary) -
 
     let first = &passes[0];
     summary.step("unit tests", || cargo_test(first, &["--lib", "--bins"]));
+    summary.step("xtask's own tests", || {
+        workspace.cargo("test").args(["--package=xtask", "--bins", "--"]).args(&options.selection.filter).run()
+    });
     summary.step("doc tests", || cargo_test(first, &["--doc"]));
     if options.selection.filter.is_empty() {
         for example in programs.all(Kind::Example) {

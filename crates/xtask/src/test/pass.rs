@@ -23,6 +23,10 @@ const ENDURANCE: [&str; 8] = [
     "translation::",
 ];
 
+/// The runtime's test modules. Their kernels use no subgroups, so one width is enough. Any other module gets all.
+const RUNTIME: [&str; 9] =
+    ["buffers::", "faults::", "frames::", "guest::", "model::", "native::", "plans::", "streams::", "transfers::"];
+
 /// These spend minutes compiling matmul's larger tiles, which use no subgroups, so one width is enough.
 const ONE_WIDTH: [&str; 3] = ["each_tile_is_right", "a_deep_product", "matmul::random_shapes"];
 
@@ -60,12 +64,14 @@ impl Pass {
         }
         if let Some(width) = self.subgroup_width {
             command.env("LANEWORK_TEST_SUBGROUP", width.to_string());
-            command.env("LP_NATIVE_VECTOR_WIDTH", (width * u32::BITS).to_string());
         }
         if let Some(lavapipe) = &self.lavapipe {
             lavapipe.select(command);
+            // With WebGPU's defaults most shaders are the first pass's, so that pass shares its width and its cache.
+            let width = self.subgroup_width.or(self.defaults.then_some(SUBGROUP_WIDTHS[0]));
+            command.envs(width.map(|width| ("LP_NATIVE_VECTOR_WIDTH", (width * u32::BITS).to_string())));
             // Mesa can hand back a shader that it compiled for another width.
-            let width = self.subgroup_width.map_or("native".into(), |width| width.to_string());
+            let width = width.map_or("native".into(), |width| width.to_string());
             command.env("MESA_SHADER_CACHE_DIR", workspace.scratch(&format!("shader-cache-{width}"))?);
         }
         if self.has_layer() {
@@ -81,7 +87,7 @@ impl Pass {
     pub fn skipped(&self) -> Vec<&'static str> {
         match self.subgroup_width {
             _ if self.defaults => ENDURANCE.into(),
-            Some(width) if width != SUBGROUP_WIDTHS[0] => [&ENDURANCE[..], &ONE_WIDTH].concat(),
+            Some(width) if width != SUBGROUP_WIDTHS[0] => [&ENDURANCE[..], &RUNTIME, &ONE_WIDTH].concat(),
             _ => Vec::new(),
         }
     }

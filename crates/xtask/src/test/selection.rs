@@ -20,9 +20,9 @@ impl Selection {
     }
 
     /// The harness's arguments. The `skipped` tests are left out, unless there is a filter.
-    pub fn arguments<'a>(&'a self, skipped: &[&'a str]) -> Vec<&'a str> {
+    pub fn arguments<'a>(&'a self, skipped: &'a [impl AsRef<str>]) -> Vec<&'a str> {
         if self.filter.is_empty() {
-            skipped.iter().flat_map(|name| ["--skip", name]).collect()
+            skipped.iter().flat_map(|name| ["--skip", name.as_ref()]).collect()
         } else {
             self.filter.iter().map(String::as_str).collect()
         }
