@@ -26,7 +26,7 @@ fn main() -> anyhow::Result<()> {
     let mut out = gpu.empty(m * n)?;
     let start = Instant::now();
     for _ in 0..REPEATS {
-        matmul.run(a.buffer(), b.buffer(), &mut out)?;
+        matmul.run(a.buffer()?, b.buffer()?, &mut out)?;
     }
     gpu.finish().wait()?;
     let each = start.elapsed() / REPEATS;

@@ -1,46 +1,46 @@
-{% from "expression.wgsl" import scalars, functions, evaluate %}
+{% import "access.wgsl" as access %}
 // An element-by-element kernel, such as c = a + b.
 //
 // The GPU starts thousands of invocations of `main` at once, in workgroups of {{ workgroup_size }}. Each one works out
-// which elements are its own, loads them, computes, and stores. None waits for another.
+// which run of {{ width }} positions is its own, loads, computes, and stores. None waits for another.
 
 {% include "span.wgsl" %}
 // Sizes and scalars arrive with each launch, so one compiled kernel serves them all.
 struct Params {
     span: Span,
-    @size(16) quads: u32,
-{{ scalars(expression, element) -}}
+    count: u32,
+    // The positions as rows, if they are walked in tiles, and the tiles side by side.
+    rows: u32,
+    row: u32,
+    across: u32,
+{{ access.params() -}}
 }
 
-// Memory bounds this kernel, and 16-byte loads use it best, so an invocation takes a quad: four elements. Every
-// buffer is padded to a whole quad.
-alias Quad = vec4<{{ element }}>;
-
-@group(0) @binding(0) var<uniform> params: Params;
-{% for _ in inputs %}
-@group(0) @binding({{ loop.index }}) var<storage, read> input{{ loop.index0 }}: array<Quad>;
-{% endfor %}
-{% for _ in outputs %}
-@group(0) @binding({{ inputs | length + loop.index }}) var<storage, read_write> output{{ loop.index0 }}: array<Quad>;
-{% endfor %}
-
-{{ functions(element, "Quad") -}}
+{{ access.declare() -}}
 @compute @workgroup_size({{ workgroup_size }})
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
-    // Neighbouring invocations take neighbouring quads, so their loads merge into a few wide ones.
     let group = group_number(params.span, id);
-    let i = group * {{ workgroup_size }}u + lane;
+{% if tile %}
+    // Some view runs down the rows, so a workgroup takes a tile of {{ tile.rows }} of them, and the cache serves each line
+    // that it loads to several lanes. A run belongs to the row in which it starts.
+    let row = group / params.across * {{ tile.rows }}u + lane / {{ tile.patch * tile.runs }}u * {{ tile.patch }}u + lane % {{ tile.patch }}u;
+    let run = (row * params.row + {{ width - 1 }}u) / {{ width }}u + group % params.across * {{ tile.runs }}u + lane / {{ tile.patch }}u % {{ tile.runs }}u;
+    let is_inside = row < params.rows && run < ((row + 1u) * params.row + {{ width - 1 }}u) / {{ width }}u;
+{% else %}
+    // Neighbouring invocations take neighbouring runs, so their loads merge into a few wide ones.
+    let run = group * {{ workgroup_size }}u + lane;
+    let is_inside = run < (params.count + {{ width - 1 }}u) / {{ width }}u;
+{% endif %}
 
     // Workgroups come whole, so the last one may reach past the data.
-    if group >= params.span.end || i >= params.quads {
+    if group >= params.span.end || !is_inside {
         return;
     }
-
-{% for is_scalar in inputs %}
-    let x{{ loop.index0 }} = input{{ loop.index0 }}{{ "[0].xxxx" if is_scalar else "[i]" }};
-{% endfor %}
-{{ evaluate(expression, "Quad") -}}
-{% for value in outputs %}
-    output{{ loop.index0 }}[i] = v{{ value }};
+    let at = locate(0u, run * {{ width }}u);
+    let live = min(params.count - run * {{ width }}u, {{ width }}u);
+    let results = compute(at, live);
+{% for _ in stores %}
+{% set o = loop.index0 %}
+    store{{ o }}(at, live, array({% for j in range(width) %}results[{{ j }}].out{{ o }}, {% endfor %}));
 {% endfor %}
 }

@@ -3,7 +3,9 @@
 struct Span {
     first: u32,
     end: u32,
-    @size(8) row: u32,
+    row: u32,
+    // Always 0, which the compiler cannot know.
+    zero: u32,
 }
 
 fn group_number(span: Span, id: vec3u) -> u32 {

@@ -6,7 +6,7 @@ pub use kernels::*;
 /// What most programs need: `use lanework::prelude::*;`.
 pub mod prelude {
     pub use compute_core::{Buffer, Gpu, Kernel};
-    pub use kernels::{Array, Boundary, Expr, Matmul, Stencil, VectorAdd};
+    pub use kernels::{Array, Boundary, Eval, Expr, Matmul, Pad, Random, Stencil, VectorAdd, s};
 }
 
 /// The manual's examples are tests.

@@ -54,9 +54,9 @@ gpu_tests! {
         refused((&a + &b).eval(), &["eval", "another device"]);
         refused(a.matmul(&b), &["matmul", "another device"]);
         let add = VectorAdd::builder().build(&one)?;
-        refused(add.run(a.buffer(), a.buffer(), &mut other.zeros(1)?), &["an output", "another device"]);
+        refused(add.run(a.buffer()?, a.buffer()?, &mut other.zeros(1)?), &["an output", "another device"]);
         let stencil = Stencil::new(|u| u.at([0, 0])).builder([1, 1], 1).build(&one)?;
-        refused(stencil.run(b.buffer(), &mut one.zeros(1)?), &["an input", "another device"]);
+        refused(stencil.run(b.buffer()?, &mut one.zeros(1)?), &["an input", "another device"]);
         assert_eq!((&a * &a).eval()?.read().await?, [4.0]);
     }
 

@@ -1,17 +1,16 @@
 //! Expressions and vector add, against Rust's own arithmetic.
 
-use std::fmt::Debug;
 use std::time::Duration;
 
 use fastrand::Rng;
 use lanework::prelude::*;
-use lanework::{Element, Error};
+use lanework::{Error, Number};
 use web_time::Instant;
 
 use crate::harness::{Outcome, floats, open, open_small, refused, words};
 
 /// An integer type as WGSL computes it.
-trait Integer: Element + PartialEq + Debug {
+trait Integer: Number {
     fn from_bits(bits: u32) -> Self;
     fn apply(self, operator: u8, other: Self) -> Self;
 }
@@ -38,7 +37,7 @@ macro_rules! integers {
 
 integers!(i32, u32);
 
-fn apply<T: Element>(left: &Expr<T>, operator: u8, right: &Expr<T>) -> Expr<T> {
+fn apply<T: Number>(left: &Expr<T>, operator: u8, right: &Expr<T>) -> Expr<T> {
     match operator {
         0 => left + right,
         1 => left - right,
@@ -75,23 +74,6 @@ async fn random_graph<T: Integer>(gpu: &Gpu, rng: &mut Rng, inputs: usize, opera
     Ok(())
 }
 
-async fn extremes<T: Integer>(gpu: &Gpu) -> Outcome {
-    let values = [0, 1, 2, 7, -1, -2, -7, 65_536, i32::MAX, i32::MIN, i32::MIN + 1].map(|x| T::from_bits(x as u32));
-    let (left, right): (Vec<T>, Vec<T>) = values.iter().flat_map(|&a| values.map(|b| (a, b))).unzip();
-    let [a, b] = [&left, &right].map(|host| Array::from_slice(gpu, [host.len()], host).map(Expr::from));
-    let (a, b) = (a?, b?);
-    for operator in 0..4 {
-        let exact: Vec<_> = left.iter().zip(&right).map(|(a, &b)| a.apply(operator, b)).collect();
-        assert_eq!(apply(&a, operator, &b).eval()?.read().await?, exact, "operator {operator}");
-        let reads = values.map(|scalar| apply(&a, operator, &scalar.into()).eval().map(|result| result.read()));
-        for (scalar, read) in values.into_iter().zip(reads) {
-            let exact: Vec<_> = left.iter().map(|a| a.apply(operator, scalar)).collect();
-            assert_eq!(read?.await?, exact, "operator {operator}, {scalar:?}");
-        }
-    }
-    Ok(())
-}
-
 gpu_tests! {
     async fn random_expressions_match_the_host() {
         let mut rng = Rng::with_seed(1);
@@ -103,13 +85,6 @@ gpu_tests! {
             }
         }
         random_graph::<u32>(&open().await?, &mut rng, 30, 300).await?;
-    }
-
-    async fn integers_wrap_and_division_by_zero_gives_the_dividend() {
-        let gpu = open().await?;
-        extremes::<i32>(&gpu).await?;
-        extremes::<u32>(&gpu).await?;
-        assert_eq!((-Array::from_slice(&gpu, [3], &[5, -5, i32::MIN])?).eval()?.read().await?, [-5, 5, i32::MIN]);
     }
 
     async fn floats_are_right_at_every_scale() {

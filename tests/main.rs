@@ -3,6 +3,7 @@
 #[macro_use]
 mod harness;
 
+mod arrays;
 #[cfg(target_family = "wasm")]
 mod browser;
 mod buffers;

@@ -181,6 +181,6 @@ gpu_tests! {
         refused(shift.builder([4, 4], 1).steps_per_pass(u32::MAX).build(&gpu), &["at most"]);
         refused(shift.builder([4, 4], 1).workgroup_size(0).build(&gpu), &["0 invocations"]);
         refused(shift.builder([1 << 20; 2], 1).build(&gpu), &["limit"]);
-        refused(shift.builder([4, 4], 1).build(&gpu)?.run(grid.buffer(), &mut gpu.zeros(15)?), &["`after` has 15", "[4, 4]"]);
+        refused(shift.builder([4, 4], 1).build(&gpu)?.run(grid.buffer()?, &mut gpu.zeros(15)?), &["`after` has 15", "[4, 4]"]);
     }
 }

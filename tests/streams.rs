@@ -63,7 +63,7 @@ gpu_tests! {
             let (mut total, mut results) = (Array::<u32>::zeros(&gpu, [64])?, Vec::new());
             let step = |chunk: Chunk<u32>| {
                 total = (&total + Array::from_buffer([64], chunk.buffer)?).eval()?;
-                total.buffer().slice(..chunk.index % 4)?.to_buffer()
+                total.buffer()?.slice(..chunk.index % 4)?.to_buffer()
             };
             let sink = |result: &[u32]| {
                 results.push(result.to_vec());

@@ -31,6 +31,6 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
 {% for down, right in taps %}
     let x{{ loop.index0 }} = before[row{{ reach.up + down }} * params.width + column{{ reach.left + right }}];
 {% endfor %}
-{{ evaluate(expression, "f32") }}
-    after[cell] = v{{ expression.lines | length - 1 }};
+{{ evaluate(expression) }}
+    after[cell] = {{ expression.outputs[0].name }};
 }

@@ -8,7 +8,7 @@ struct Params {
     // Workgroups side by side, and the rows of the grid that each one covers.
     across: u32,
     rows: u32,
-{{ scalars(expression, "f32") -}}
+{{ scalars(expression) -}}
 }
 
 @group(0) @binding(0) var<uniform> params: Params;

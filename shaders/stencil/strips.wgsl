@@ -70,9 +70,13 @@ var<workgroup> lent: array<f32, {{ 2 * steps * (borrowed | length) * workgroup_s
         }
 {% endfor %}
 {% endmacro %}
+fn cell({% for _ in taps %}x{{ loop.index0 }}: f32, {% endfor %}) -> f32 {
+{{ evaluate(expression) }}
+    return {{ expression.outputs[0].name }};
+}
+
 fn rule({% for _ in taps %}x{{ loop.index0 }}: vec4f, {% endfor %}) -> vec4f {
-{{ evaluate(expression, "vec4f") }}
-    return v{{ expression.lines | length - 1 }};
+    return vec4f({% for j in range(4) %}cell({% for _ in taps %}x{{ loop.index0 }}[{{ j }}], {% endfor %}), {% endfor %});
 }
 
 fn load(row_start: u32, columns: vec4u) -> vec4f {

@@ -47,7 +47,6 @@ pub fn builder() -> GpuBuilder {
 }
 
 /// How much a test tries: `quick` in every run, and `thorough` under `cargo xtask test --thorough`.
-#[allow(dead_code)]
 pub fn effort<T>(quick: T, thorough: T) -> T {
     if platform::setting("LANEWORK_TEST_THOROUGH").is_some() { thorough } else { quick }
 }
@@ -71,7 +70,7 @@ pub fn small_limits() -> Limits {
     Limits {
         max_buffer_size: 1 << 20,
         max_storage_buffer_binding_size: 1 << 20,
-        max_storage_buffers_per_shader_stage: 3,
+        max_storage_buffers_per_shader_stage: 4,
         max_compute_workgroups_per_dimension: 7,
         max_compute_invocations_per_workgroup: 32,
         max_compute_workgroup_storage_size: 4096,

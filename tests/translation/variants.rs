@@ -1,7 +1,7 @@
 //! The kernels that Lanework compiles with its default tunings.
 
 use lanework::prelude::*;
-use lanework::{Element, Error, Tile, wgpu};
+use lanework::{Error, Number, Pod, Tile, wgpu};
 
 type Build = Box<dyn Fn(&Gpu) -> Result<String, Error>>;
 
@@ -23,7 +23,7 @@ pub fn all(ragged: bool) -> impl Iterator<Item = Variant> {
     [add::<f32>(), add::<i32>(), add::<u32>()].into_iter().chain(matmuls(widths)).chain(stencils(widths))
 }
 
-fn add<T: Element>() -> Variant {
+fn add<T: Number + Pod>() -> Variant {
     variant(format!("add of {}", std::any::type_name::<T>()), |gpu| VectorAdd::<T>::builder().build(gpu)?.wgsl())
 }
 

@@ -20,6 +20,7 @@ use crate::{Gpu, IntoSlice, Pending, Result, Slice, SliceMut, Storage};
 /// assert_eq!(bytes.slice(2..)?.read().wait()?, [2, 3, 0, 9]);
 /// # Ok::<(), compute_core::Error>(())
 /// ```
+#[repr(transparent)]
 pub struct Buffer<T> {
     pub(crate) storage: Storage,
     element: PhantomData<fn() -> T>,
@@ -118,6 +119,30 @@ impl<T: Pod> Buffer<T> {
     /// The bytes, as the output of a [plan](crate::plan).
     pub fn storage_mut(&mut self) -> &mut Storage {
         &mut self.storage
+    }
+
+    /// The bytes, with no element type.
+    pub fn into_storage(self) -> Storage {
+        self.storage
+    }
+}
+
+impl Storage {
+    /// The bytes as elements of `T`.
+    pub fn into_buffer<T: Pod>(self) -> Buffer<T> {
+        Buffer::new(self)
+    }
+
+    /// The bytes as elements of `T`, to read.
+    pub fn as_buffer<T: Pod>(&self) -> &Buffer<T> {
+        // SAFETY: a buffer is a transparent wrapper of its storage.
+        unsafe { &*std::ptr::from_ref(self).cast() }
+    }
+
+    /// The bytes as elements of `T`, to write.
+    pub fn as_buffer_mut<T: Pod>(&mut self) -> &mut Buffer<T> {
+        // SAFETY: a buffer is a transparent wrapper of its storage.
+        unsafe { &mut *std::ptr::from_mut(self).cast() }
     }
 }
 

@@ -65,11 +65,15 @@ impl Capabilities {
 
     /// The size in bytes of `len` elements of `T`, or an error from `operation` if one buffer cannot hold them.
     pub fn buffer_bytes<T>(&self, operation: &str, len: u128) -> crate::Result<u64> {
-        let (bytes, limit) = (len.saturating_mul(size_of::<T>() as u128), self.max_buffer_bytes());
+        self.bytes_of(operation, len, size_of::<T>(), std::any::type_name::<T>())
+    }
+
+    /// As [`buffer_bytes`](Self::buffer_bytes), for elements of `size` bytes whose type has this `name`.
+    pub fn bytes_of(&self, operation: &str, len: u128, size: usize, name: &str) -> crate::Result<u64> {
+        let (bytes, limit) = (len.saturating_mul(size as u128), self.max_buffer_bytes());
         if bytes > limit.into() {
             return Err(crate::Error::Limit(format!(
-                "{operation}: {len} elements of {} take {bytes} bytes, past this device's limit of {limit} for a buffer",
-                std::any::type_name::<T>()
+                "{operation}: {len} elements of {name} take {bytes} bytes, past this device's limit of {limit} for a buffer"
             )));
         }
         Ok(bytes as u64)

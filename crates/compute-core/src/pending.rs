@@ -5,7 +5,7 @@ use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 
 use crate::platform::BoxFuture;
-use crate::{Gpu, Result};
+use crate::{Error, Gpu, Result};
 
 /// A result that the GPU is still working on.
 ///
@@ -27,6 +27,19 @@ impl<'a, T> Pending<'a, T> {
     /// A future that waits for batches of `gpu`.
     pub(crate) fn on(gpu: &Gpu, future: impl Future<Output = Result<T>> + wgpu::WasmNotSend + 'a) -> Self {
         Self { gpu: Some(gpu.clone()), ..Self::new(future) }
+    }
+
+    /// The future of what `convert` makes of this one's result.
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U + wgpu::WasmNotSend + 'a) -> Pending<'a, U>
+    where
+        T: wgpu::WasmNotSend + 'a,
+    {
+        Pending { gpu: self.gpu.clone(), ..Pending::new(async move { self.await.map(convert) }) }
+    }
+
+    /// A future that fails at once.
+    pub fn failed(error: Error) -> Self {
+        Self::new(async move { Err(error) })
     }
 
     /// Whether awaiting this would return at once. It does not wait for the GPU, so a frame loop can ask every frame.

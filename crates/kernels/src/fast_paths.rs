@@ -2,7 +2,7 @@
 
 use compute_core::Capabilities;
 
-use crate::{Tile, map, stencil};
+use crate::{Tile, access, stencil};
 
 /// What the plans choose for large, typical jobs on a device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,7 +27,7 @@ impl FastPaths {
             stencil_shuffles,
             stencil_steps_per_pass,
             matmul_tile,
-            fused_inputs: map::kernel_bindings(capabilities) - 1,
+            fused_inputs: access::kernel_bindings(capabilities) - 1,
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Lanework's algorithms: [`Array`]s, fused [`Expr`]essions, [`Matmul`] and [`Stencil`]s.
+//! Lanework's algorithms: [`Array`]s, fused [`Expr`]essions and reductions, [`Random`] numbers, [`Matmul`] and [`Stencil`]s.
 //!
 //! Each has a short call on arrays for the usual case, and a builder that compiles ahead of use, takes options, shows
 //! its WGSL and runs on plain buffers.
@@ -6,20 +6,29 @@
 // wgpu's handles are neither `Send` nor `Sync` in a browser, and one source serves both targets.
 #![cfg_attr(target_family = "wasm", allow(clippy::arc_with_non_send_sync))]
 
+mod access;
 mod array;
 mod dispatch;
 mod element;
 mod expr;
 mod fast_paths;
+mod library;
 mod map;
 mod matmul;
+mod random;
+mod reduce;
 mod stencil;
 mod template;
+mod view;
 
 pub use array::Array;
-pub use element::Element;
-pub use expr::Expr;
+pub use element::{Bits, Element, Float, Inexact, Integer, Number, Ordered, Part};
+pub use expr::{Expr, Function, Operand};
 pub use fast_paths::FastPaths;
-pub use map::{VectorAdd, VectorAddBuilder};
+pub use map::{Eval, VectorAdd, VectorAddBuilder};
 pub use matmul::{Matmul, MatmulBuilder, Tile};
+pub use num_complex::{self, Complex};
+pub use random::Random;
+pub use reduce::Along;
 pub use stencil::{Boundary, Stencil, StencilBuilder, StencilKernel, Window};
+pub use view::{Pad, Select};

@@ -18,7 +18,12 @@ static ENVIRONMENT: LazyLock<Result<Environment<'static>, minijinja::Error>> = L
     Ok(environment)
 });
 
+/// A whole shader, with what it calls of the library.
 pub(crate) fn render(path: &str, context: Value) -> Result<String> {
+    fill(path, context).map(crate::library::link)
+}
+
+pub(crate) fn fill(path: &str, context: Value) -> Result<String> {
     let failed = |error: &minijinja::Error| Error::Shader(format!("{path}: {error:#}"));
     let template = ENVIRONMENT.as_ref().map_err(failed)?.get_template(path);
     template.and_then(|template| template.render(context)).map_err(|error| failed(&error))

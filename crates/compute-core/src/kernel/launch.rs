@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use super::args::{Args, Bound};
 use crate::pipeline::Pipeline;
 use crate::plan::Work;
-use crate::queue::{Command, Dispatch, Grid, Load};
+use crate::queue::{Dispatch, Grid};
 use crate::{Error, IntoSlice, Result, Storage, transfer};
 
 /// The size of `lanework_Launch` in `shaders/runtime/launch.wgsl`.
@@ -118,13 +118,10 @@ impl Args<'_> {
         let prepare = Pipeline::of_runtime(gpu, "indirect", shaders::runtime::INDIRECT, &[16])?;
         let prepare = Dispatch::new(prepare, smallvec![count.words_from_zero(), indirect.words()], [1; 3]);
         gpu.queue().dispatch(prepare, &[bytemuck::bytes_of(&[count.offset as u32 / 4, most, axis, size])], 0)?;
-        gpu.queue().record(Load { receipt: 4, ..Load::default() }, |batch| {
-            let complaint = Box::new(move |count| {
-                Error::Limit(format!("{operation}: an indirect count of {count}, past this device's limit of {most}"))
-            });
-            let at = batch.reserve(4);
-            batch.commands.push(Command::Verify { status: indirect.region(12, 4), at, complaint });
-        })?;
+        let complaint = Box::new(move |count| {
+            Error::Limit(format!("{operation}: an indirect count of {count}, past this device's limit of {most}"))
+        });
+        gpu.queue().verify(indirect.region(12, 4), vec![indirect.memory.clone()], complaint)?;
         self.run(|bound| {
             let bytes = bound.storage.iter().map(|region| region.bytes).sum();
             // It cannot be cut, so one that may be costly has a submission to itself.

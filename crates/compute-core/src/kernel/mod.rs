@@ -6,9 +6,10 @@
 mod args;
 mod compile;
 mod depth;
+mod flow;
+mod function;
 mod launch;
 mod layout;
-#[cfg(target_family = "wasm")]
 mod print;
 mod reflect;
 mod rewrite;
@@ -21,6 +22,7 @@ use std::sync::Arc;
 
 pub use args::Args;
 pub(crate) use compile::Compiled;
+pub use function::UserFunction;
 pub use launch::Count;
 
 use crate::cache::Key;

@@ -1,4 +1,4 @@
-//! A module as WGSL for a browser.
+//! A module as WGSL that a browser takes too.
 
 use naga::back::wgsl::{WriterFlags, write_string};
 use naga::proc::IndexableLength;

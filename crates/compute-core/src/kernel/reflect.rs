@@ -1,8 +1,9 @@
 //! What a kernel takes, and how it may be launched.
 
 use naga::valid::ModuleInfo;
-use naga::{AddressSpace, Binding, Block, BuiltIn, Module, Statement, StorageAccess};
+use naga::{AddressSpace, Binding, BuiltIn, Module, StorageAccess};
 
+use super::flow::Flow;
 use super::layout::Layout;
 use crate::{Error, Gpu, Result, driver_faults, queue};
 
@@ -75,12 +76,7 @@ impl Interface {
         let workgroup_bytes = shared
             .map(|global| u64::from(resolved.types[global.ty].inner.size(resolved.to_ctx())).next_multiple_of(16))
             .sum();
-        // A function comes after those that it calls, and the entry point after them all.
-        let mut flows = Vec::new();
-        for (_, function) in resolved.functions.iter() {
-            flows.push(Flow::of(&function.body, &flows));
-        }
-        let flow = Flow::of(&entry.function.body, &flows);
+        let flow = Flow::of(&entry.function.body, &Flow::of_functions(resolved));
         let knows_only_its_id =
             built_ins(resolved, &entry.function).all(|built_in| built_in == BuiltIn::GlobalInvocationId);
         Ok(Self {
@@ -131,46 +127,4 @@ pub(super) fn built_ins<'a>(module: &'a Module, function: &'a naga::Function) ->
         _ => vec![&argument.binding],
     });
     bindings.filter_map(|binding| if let Some(Binding::BuiltIn(built_in)) = binding { Some(*built_in) } else { None })
-}
-
-/// What some statements do, and the functions that they call.
-#[derive(Clone, Copy, Default)]
-struct Flow {
-    /// Whether invocations work together.
-    is_collective: bool,
-    has_loop: bool,
-    nesting: usize,
-}
-
-impl Flow {
-    fn of(block: &Block, functions: &[Flow]) -> Self {
-        use Statement as S;
-        let nested = |blocks: &mut dyn Iterator<Item = &Block>| {
-            let flow = blocks.map(|block| Self::of(block, functions)).fold(Self::default(), Self::and);
-            Self { nesting: flow.nesting + 1, ..flow }
-        };
-        let flows = block.iter().map(|statement| match statement {
-            S::Block(inner) => Self::of(inner, functions),
-            S::If { accept, reject, .. } => nested(&mut [accept, reject].into_iter()),
-            S::Switch { cases, .. } => nested(&mut cases.iter().map(|case| &case.body)),
-            S::Loop { body, continuing, .. } => Self { has_loop: true, ..nested(&mut [body, continuing].into_iter()) },
-            S::Call { function, .. } => functions[function.index()],
-            S::ControlBarrier(_)
-            | S::MemoryBarrier(_)
-            | S::WorkGroupUniformLoad { .. }
-            | S::SubgroupBallot { .. }
-            | S::SubgroupGather { .. }
-            | S::SubgroupCollectiveOperation { .. } => Self { is_collective: true, ..Self::default() },
-            _ => Self::default(),
-        });
-        flows.fold(Self::default(), Self::and)
-    }
-
-    fn and(self, other: Self) -> Self {
-        Self {
-            is_collective: self.is_collective || other.is_collective,
-            has_loop: self.has_loop || other.has_loop,
-            nesting: self.nesting.max(other.nesting),
-        }
-    }
 }

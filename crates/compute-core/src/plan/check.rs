@@ -26,8 +26,18 @@ impl Plan {
         Error::Invalid(format!("{}: {what}", self.operation))
     }
 
+    /// The slots of the `wanted` role. Those that are updated count as outputs.
+    fn slots(&self, wanted: Role) -> impl Iterator<Item = (Role, u64)> {
+        self.slots.iter().copied().filter(move |&(role, _)| role == wanted || (role, wanted) == (Role::Update, Role::Output))
+    }
+
     pub(super) fn sizes(&self, wanted: Role) -> impl Iterator<Item = u64> {
-        self.slots.iter().filter(move |(role, _)| *role == wanted).map(|&(_, bytes)| bytes)
+        self.slots(wanted).map(|(_, bytes)| bytes)
+    }
+
+    /// For each output, whether it is updated.
+    pub(super) fn updates(&self) -> impl Iterator<Item = bool> {
+        self.slots(Role::Output).map(|(role, _)| role == Role::Update)
     }
 
     /// Finds on the host what would otherwise fail a whole batch on the device.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::check::{check_apart, lacks_padding, padded};
-use super::{Plan, Role, Slot, Step, Word};
+use super::{Plan, Role, Slot, Status, Step, Word};
 use crate::cache::Key;
 use crate::memory::Memory;
 use crate::pipeline::{Pipeline, Signature};
@@ -104,9 +104,6 @@ impl Gpu {
         }
         plan.check_buffers(self, Role::Input, inputs.iter().copied())?;
         plan.check_buffers(self, Role::Output, outputs.iter().map(|output| &**output))?;
-        let scratch: Vec<_> =
-            plan.sizes(Role::Scratch).map(|bytes| Storage::allocate(self, bytes)).collect::<Result<_>>()?;
-
         if inputs
             .iter()
             .copied()
@@ -115,16 +112,17 @@ impl Gpu {
         {
             check_apart(plan.operation, inputs, outputs)?;
             if inputs.iter().copied().chain(outputs.iter().map(|output| &**output)).any(lacks_padding) {
-                drop(scratch);
                 return self.run_on_copies(program, inputs, outputs, arguments);
             }
         }
 
-        outputs.iter_mut().for_each(|output| output.renew());
+        let scratch: Vec<_> =
+            plan.sizes(Role::Scratch).map(|bytes| Storage::allocate(self, bytes)).collect::<Result<_>>()?;
+        outputs.iter_mut().zip(plan.updates()).filter(|(_, updates)| !updates).for_each(|(output, _)| output.renew());
         let (mut input, mut output, mut lent) = (inputs.iter(), outputs.iter(), scratch.iter());
         let next = |&(role, _): &(Role, u64)| match role {
             Role::Input => input.next().map(|storage| &storage.memory),
-            Role::Output => output.next().map(|storage| &storage.memory),
+            Role::Output | Role::Update => output.next().map(|storage| &storage.memory),
             Role::Scratch => lent.next().map(|storage| &storage.memory),
         };
         let memory: SmallVec<[_; 8]> = plan.slots.iter().filter_map(next).collect();
@@ -144,7 +142,9 @@ impl Gpu {
             |storage: &Storage| lacks_padding(storage).then(|| Storage::allocate(self, storage.bytes())).transpose();
         let padded_inputs: Vec<_> = inputs.iter().map(|input| stand_in(input)).collect::<Result<_>>()?;
         let mut padded_outputs: Vec<_> = outputs.iter().map(|output| stand_in(output)).collect::<Result<_>>()?;
-        for (input, padded) in inputs.iter().zip(&padded_inputs) {
+        let updated = outputs.iter().map(|output| &**output).zip(&padded_outputs).zip(program.plan().updates());
+        let updated = updated.filter_map(|(pair, updates)| updates.then_some(pair));
+        for (input, padded) in inputs.iter().copied().zip(&padded_inputs).chain(updated) {
             padded.iter().try_for_each(|padded| transfer::copy(self, input.words(), padded.words()))?;
         }
         let read: Vec<_> =
@@ -174,6 +174,9 @@ impl Gpu {
             Word::Fixed(value) => value,
             Word::Argument(index) => arguments[index],
         };
+        if let Some(status) = &compiled.plan.status {
+            transfer::clear(self, region(&status.slot))?;
+        }
         for (round, pipelines) in compiled.plan.rounds.iter().zip(&compiled.pipelines) {
             for (step, pipeline) in (0..round.times).flat_map(|_| round.steps.iter().zip(pipelines)) {
                 let params: SmallVec<[u32; 32]> = step.params.iter().map(word).collect();
@@ -182,6 +185,9 @@ impl Gpu {
                 self.queue().dispatch(dispatch, &[bytemuck::cast_slice(&params)], step.work.cost())?;
             }
         }
-        Ok(())
+        let Some(Status { slot, complaint }) = compiled.plan.status else { return Ok(()) };
+        let outputs = memory.iter().zip(&compiled.plan.slots).filter(|(_, (role, _))| matches!(role, Role::Output | Role::Update));
+        let spoils = outputs.map(|(&memory, _)| memory.clone()).collect();
+        self.queue().verify(region(&slot).part(0, 4), spoils, Box::new(complaint))
     }
 }

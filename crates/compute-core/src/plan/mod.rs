@@ -44,9 +44,10 @@ use std::sync::Arc;
 
 pub use engine::Program;
 
+pub use crate::kernel::UserFunction;
 #[cfg(doc)]
 use crate::Gpu;
-use crate::Result;
+use crate::{Error, Result};
 use crate::cache::Key;
 use crate::pipeline::Checks;
 
@@ -96,6 +97,8 @@ pub struct Slot(usize);
 enum Role {
     Input,
     Output,
+    /// An output that keeps what is not written.
+    Update,
     Scratch,
 }
 
@@ -154,19 +157,27 @@ struct Round {
     steps: Vec<Step>,
 }
 
-/// Buffers and the steps over them. A plan writes all of each output, without reading what it held before.
+/// Buffers and the steps over them.
 #[derive(Clone, Debug)]
 pub struct Plan {
     operation: &'static str,
     slots: Vec<(Role, u64)>,
     rounds: Vec<Round>,
+    status: Option<Status>,
     checks: Checks,
+}
+
+/// Where steps report what only the device can check.
+#[derive(Clone, Copy, Debug)]
+struct Status {
+    slot: Slot,
+    complaint: fn(u32) -> Error,
 }
 
 impl Plan {
     /// Starts a plan. Its errors begin with `operation`.
     pub fn builder(operation: &'static str) -> PlanBuilder {
-        PlanBuilder(Self { operation, slots: Vec::new(), rounds: Vec::new(), checks: Checks::On })
+        PlanBuilder(Self { operation, slots: Vec::new(), rounds: Vec::new(), status: None, checks: Checks::On })
     }
 
     /// The steps in order, a repeated one once.
@@ -190,9 +201,21 @@ impl PlanBuilder {
         self.slot(Role::Input, bytes)
     }
 
-    /// Declares the next output, of exactly `bytes`.
+    /// Declares the next output, of exactly `bytes`. The steps write all of it, without reading what it held before.
     pub fn output(&mut self, bytes: u64) -> Slot {
         self.slot(Role::Output, bytes)
+    }
+
+    /// Declares the next output, of exactly `bytes`, as one that the steps may read, and need not write whole.
+    pub fn update(&mut self, bytes: u64) -> Slot {
+        self.slot(Role::Update, bytes)
+    }
+
+    /// The plan's one status word, which starts each run as 0. If the steps leave anything else there, the error that
+    /// `complaint` makes of it sticks to all outputs.
+    pub fn status(&mut self, complaint: fn(u32) -> Error) -> Slot {
+        let slot = self.0.status.map(|status| status.slot).unwrap_or_else(|| self.scratch(4));
+        self.0.status.insert(Status { slot, complaint }).slot
     }
 
     /// Declares a buffer that the engine lends for each run.

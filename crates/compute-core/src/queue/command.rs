@@ -109,10 +109,11 @@ pub(crate) enum Command {
         to: Staged,
         fault: Arc<Fault>,
     },
-    /// Reads the word `status` to `at` in the receipt. Unless it is zero, its buffer is spoiled.
+    /// Reads the word `status` to `at` in the receipt. Unless it is zero, it `spoils` some buffers.
     Verify {
         status: Region,
         at: u64,
+        spoils: Vec<Arc<Memory>>,
         complaint: Complaint,
     },
     /// Copies all of a texture's first level to or from rows that are `pitch` bytes apart. One that is
@@ -154,8 +155,8 @@ impl Command {
             Self::Clear(to)
             | Self::Copy { to, .. }
             | Self::Write { to, .. }
-            | Self::Verify { status: to, .. }
             | Self::Texture { rows: to, fault: None, .. } => spoil(&to.memory.fault),
+            Self::Verify { spoils, .. } => spoils.iter().for_each(|memory| spoil(&memory.fault)),
             Self::Read { fault, .. } | Self::Texture { fault: Some(fault), .. } => spoil(fault),
         }
     }

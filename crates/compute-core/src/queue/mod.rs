@@ -22,6 +22,7 @@ use std::sync::{Arc, Mutex, TryLockError};
 
 use batch::Batch;
 pub(crate) use batch::{Load, RECEIPT_BYTES, Ticket};
+use command::Complaint;
 pub(crate) use command::{Command, Dispatch, Grid, Region, Route, Staged};
 pub(crate) use driver::Driver;
 pub(crate) use flight::unreachable_device;
@@ -30,7 +31,7 @@ use timeline::Timeline;
 
 use crate::capabilities::PADDING;
 use crate::driver_faults::{self, Closer};
-use crate::memory::{Block, Lease, Pool, Pools};
+use crate::memory::{Block, Lease, Memory, Pool, Pools};
 use crate::platform::lock;
 use crate::{Capabilities, Error, Result, scope};
 
@@ -144,6 +145,14 @@ impl Queue {
                 dispatch.uniforms.push(batch.put(bytes, size, self.uniform_alignment) as u32);
             }
             batch.commands.push(Command::Dispatch(dispatch));
+        })
+    }
+
+    /// Records a check that the word `status` is zero. If it is not, the `complaint` sticks to what it `spoils`.
+    pub fn verify(self: &Arc<Self>, status: Region, spoils: Vec<Arc<Memory>>, complaint: Complaint) -> Result<()> {
+        self.record(Load { receipt: 4, ..Load::default() }, |batch| {
+            let at = batch.reserve(4);
+            batch.commands.push(Command::Verify { status, at, spoils, complaint });
         })
     }
 

@@ -1,9 +1,14 @@
 //! The emitter: one WGSL `let` for each instruction. The shaders' side of this is `shaders/expression.wgsl`.
 
+use std::collections::BTreeMap;
+
+use compute_core::{Error, Gpu, Result};
 use minijinja::context;
 
-use super::Operator;
 use super::code::{Code, Instruction, Value};
+use super::node::{Operator, Shared};
+use crate::element::Type;
+use crate::library;
 
 fn name(value: Value) -> String {
     match value {
@@ -13,26 +18,107 @@ fn name(value: Value) -> String {
     }
 }
 
-fn line(i: usize, instruction: &Instruction, element: &str) -> String {
-    let operand = |n: usize| name(instruction.operands[n]);
-    let infix = |symbol| format!("{} {symbol} {}", operand(0), operand(1));
-    let value = match instruction.operator {
-        Operator::Identity => operand(0),
-        Operator::Negate => format!("-{}", operand(0)),
-        Operator::Add => infix('+'),
-        Operator::Subtract => infix('-'),
-        Operator::Multiply => infix('*'),
-        Operator::Divide if element == "f32" => infix('/'),
-        Operator::Divide => format!("quotient({}, {})", operand(0), operand(1)),
-    };
-    format!("let v{i} = {value};")
+/// WGSL's own form of the function `name`. The library has one for each type on which that would be wrong.
+fn built_in(name: &str, x: &[String], result: Type) -> Option<String> {
+    let infix = |symbol| format!("{} {symbol} {}", x[0], x[1]);
+    Some(match name {
+        "add" => infix("+"),
+        "subtract" => infix("-"),
+        "multiply" => infix("*"),
+        "divide" => infix("/"),
+        "and" => infix("&"),
+        "or" => infix("|"),
+        "xor" => infix("^"),
+        "equal" => infix("=="),
+        "not_equal" => infix("!="),
+        "less" => infix("<"),
+        "less_equal" => infix("<="),
+        "negate" => format!("-{}", x[0]),
+        "re" => format!("{}.x", x[0]),
+        "im" => format!("{}.y", x[0]),
+        "complex" => format!("{}({}, {})", result.register(), x[0], x[1]),
+        "mul_add" => format!("fma({})", x.join(", ")),
+        "trunc" => format!("trunc({})", x[0]),
+        "round_ties_even" => format!("round({})", x[0]),
+        _ => return None,
+    })
 }
 
 impl Code {
+    /// The function of the library that `instruction` calls, if it has one.
+    fn library_function(&self, instruction: &Instruction) -> Option<&'static library::Function> {
+        let of = self.type_of(*instruction.operands.first()?).suffix();
+        match instruction.operator {
+            Operator::Named(name) => library::find(&format!("{name}_{of}")),
+            Operator::Cast => library::find(&format!("{}_from_{of}", instruction.ty.suffix())),
+            _ => None,
+        }
+    }
+
+    /// The WGSL for the value of `instruction`, or the name of the function that its type lacks.
+    fn text(&self, instruction: &Instruction) -> Result<String, &'static str> {
+        let x: Vec<_> = instruction.operands.iter().map(|&operand| name(operand)).collect();
+        if let Some(function) = self.library_function(instruction) {
+            return Ok(format!("{}({})", function.name, x.join(", ")));
+        }
+        Ok(match &instruction.operator {
+            Operator::Identity => x[0].clone(),
+            Operator::Named(name) => built_in(name, &x, instruction.ty).ok_or(*name)?,
+            Operator::Cast => format!("{}({})", instruction.ty.register(), x[0]),
+            Operator::Select => format!("select({}, {}, {})", x[2], x[1], x[0]),
+            Operator::Load => format!("look_up_{}(min({}, {}))", x[0], x[1], x[2]),
+            Operator::Check => format!("checked({}, {}, is_live)", x[0], x[1]),
+            Operator::User(Shared(function)) => format!("{}({})", function.alias(), x.join(", ")),
+        })
+    }
+
+    /// Roughly the machine instructions that `instruction` takes.
+    pub fn cost_of(&self, instruction: &Instruction) -> u32 {
+        match &instruction.operator {
+            Operator::User(Shared(function)) => function.operations(),
+            _ => self.library_function(instruction).map_or(1, |function| function.cost),
+        }
+    }
+
+    /// Roughly the machine instructions for one element.
+    pub fn cost(&self) -> u32 {
+        self.instructions.iter().fold(0, |cost, instruction| cost.saturating_add(self.cost_of(instruction)))
+    }
+
+    /// An error from `operation` unless `gpu` has all of its types, and each type has its functions.
+    pub fn check(&self, gpu: &Gpu, operation: &str) -> Result<()> {
+        self.types().try_for_each(|ty| ty.check(gpu.capabilities(), operation))?;
+        self.distinct_functions().values().try_for_each(|function| function.check(gpu))?;
+        self.lines(operation).map(drop)
+    }
+
+    fn distinct_functions(&self) -> BTreeMap<&str, &compute_core::plan::UserFunction> {
+        self.user_functions().map(|function| (function.alias(), function)).collect()
+    }
+
+    fn lines(&self, operation: &str) -> Result<Vec<String>> {
+        let line = |(i, instruction): (usize, &Instruction)| match self.text(instruction) {
+            Ok(text) => Ok(format!("let v{i} = {text};")),
+            Err(name) => Err(Error::Invalid(format!(
+                "{operation}: {} has no `{name}` on the GPU; cast to 32 bits first",
+                self.type_of(instruction.operands[0])
+            ))),
+        };
+        self.instructions.iter().enumerate().map(line).collect()
+    }
+
     /// What a skeleton's template takes as its `expression`.
-    pub fn emit(&self, element: &str) -> minijinja::Value {
-        let lines: Vec<_> =
-            self.instructions.iter().enumerate().map(|(i, instruction)| line(i, instruction, element)).collect();
-        context! { lines, scalars => self.scalars }
+    pub fn emit(&self) -> Result<minijinja::Value> {
+        let scalar = |(ty, words): (&Type, std::ops::Range<usize>)| context! { type => ty.context(), word => words.start };
+        let output = |&value: &Value| context! { name => name(value), type => self.type_of(value).context() };
+        Ok(context! {
+            lines => self.lines("expression")?,
+            inputs => self.inputs.iter().map(|ty| ty.context()).collect::<minijinja::Value>(),
+            scalars => self.scalars.iter().zip(self.scalar_words()).map(scalar).collect::<minijinja::Value>(),
+            arguments => self.arguments(),
+            outputs => self.outputs.iter().map(output).collect::<minijinja::Value>(),
+            functions => self.distinct_functions().values().map(|function| function.wgsl()).collect::<minijinja::Value>(),
+            reports => self.reports(),
+        })
     }
 }

@@ -1,116 +1,106 @@
-//! The expression tree. Operators build it, [`code`] flattens it, and [`emit`] turns that into WGSL.
+//! The expression tree. Operators build it of [`node`]s, [`flat`] turns that into [`code`], and [`emit`] into WGSL.
 
 pub(crate) mod code;
 mod emit;
+mod flat;
+mod function;
+mod methods;
+pub(crate) mod node;
 mod operators;
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::Arc;
 
-use compute_core::wgpu::WasmNotSendSync;
-use compute_core::{Buffer, Storage};
-use smallvec::SmallVec;
+use compute_core::{Gpu, Result, f16};
+pub(crate) use flat::Flat;
+pub use function::Function;
+use node::{Input, Term};
+use num_complex::Complex;
 
-use crate::array::Shape;
-use crate::{Array, Element};
+use crate::view::{Layout, Shape, axis_size, checked_len};
+use crate::{Array, Element, Part};
+
+/// The most operations in an expression.
+pub(crate) const MAX_OPERATIONS: usize = 100_000;
 
 /// A computation on arrays and scalars that has not run yet.
 ///
-/// `+ - * /` build one, and so does unary `-` on signed types. [`eval`](Self::eval) runs it as one kernel. It means
+/// Rust's operators build one, and so do the methods here, which an [`Array`] has too. Shapes broadcast as in NumPy.
+/// [`eval`](Self::eval) runs it as one kernel, and a reduction such as [`sum`](Self::sum) takes it into its own. It means
 /// what its arrays held when it was built, and a part that is used twice is computed once.
-///
-/// Integers wrap. Integer division rounds toward zero, and dividing by zero gives the dividend.
 #[derive(Clone)]
 #[must_use = "an expression does nothing until it is evaluated"]
 pub struct Expr<T> {
-    node: Arc<Node>,
+    /// Of type `T`, except that what has been computed from `f16` is `f32` until it is stored.
+    pub(crate) node: Term,
     element: PhantomData<T>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Operator {
-    Identity,
-    Negate,
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-}
-
-/// A buffer of any element type.
-pub(crate) trait AnyBuffer: WasmNotSendSync {
-    fn storage(&self) -> &Storage;
-}
-
-impl<T: Element> AnyBuffer for Buffer<T> {
-    fn storage(&self) -> &Storage {
-        Buffer::storage(self)
-    }
-}
-
-/// A leaf whose value differs from element to element.
-pub(crate) enum Input {
-    Array(Arc<dyn AnyBuffer>, Shape),
-    /// A stencil's cell at this offset.
-    Tap([i32; 2]),
-}
-
-enum Node {
-    Input(Input),
-    Scalar(u32),
-    Apply { operator: Operator, operands: SmallVec<[Arc<Node>; 2]>, depth: usize },
-}
-
-impl Node {
-    fn depth(&self) -> usize {
-        if let Self::Apply { depth, .. } = self { *depth } else { 0 }
-    }
-}
-
-/// Without recursion, so that a long chain cannot overflow the stack.
-impl Drop for Node {
-    fn drop(&mut self) {
-        let Self::Apply { operands, .. } = self else { return };
-        let mut orphans = std::mem::take(operands);
-        while let Some(node) = orphans.pop() {
-            if let Some(Self::Apply { operands, .. }) = &mut Arc::into_inner(node) {
-                orphans.append(operands);
-            }
-        }
-    }
+/// What can stand beside an `Expr<T>` in an operation: an array, an expression or a scalar of `T`.
+///
+/// Beside `f16` an `f32` scalar will do, and beside a complex type anything real.
+pub trait Operand<T> {
+    /// As an expression of `T`.
+    fn into_expr(self) -> Expr<T>;
 }
 
 impl<T: Element> Expr<T> {
-    fn new(node: Node) -> Self {
-        Self { node: Arc::new(node), element: PhantomData }
+    pub(crate) fn new(node: Term) -> Self {
+        debug_assert_eq!(node.ty().computed(), T::TYPE.computed());
+        Self { node, element: PhantomData }
     }
 
     pub(crate) fn tap(offset: [i32; 2]) -> Self {
-        Self::new(Node::Input(Input::Tap(offset)))
+        Self::new(node::input(Input::Tap(offset)))
     }
 
-    fn apply<const N: usize>(operator: Operator, operands: [Self; N]) -> Self {
-        let depth = operands.iter().map(|operand| operand.node.depth() + 1).max().unwrap_or(0);
-        Self::new(Node::Apply { operator, operands: operands.into_iter().map(|operand| operand.node).collect(), depth })
+    /// The term whose value an array of `T` would hold.
+    pub(crate) fn stored(&self) -> Term {
+        node::stored(self.node.clone(), T::TYPE)
+    }
+
+    /// As [`stored`](Self::stored), leaving no other handle to its arrays.
+    pub(crate) fn into_stored(self) -> Term {
+        node::stored(self.node, T::TYPE)
+    }
+
+    /// Its device and its shape.
+    pub(crate) fn place(&self, operation: &str) -> Result<(&Gpu, Shape)> {
+        Flat::new(operation, [&self.node], MAX_OPERATIONS)?.place(operation)
+    }
+
+    /// The shape to which its arrays broadcast, or the error that says why they do not.
+    pub fn shape(&self) -> Result<Vec<usize>> {
+        Ok(self.place("shape")?.1.into_vec())
+    }
+
+    /// Each element's own coordinate along `axis`.
+    pub fn coordinate(&self, axis: usize) -> Result<Expr<u32>> {
+        let (gpu, shape) = self.place("coordinate")?;
+        axis_size("coordinate", &shape, axis)?;
+        Ok(Expr::new(node::index(gpu, Layout::coordinate(&shape, axis))))
+    }
+}
+
+impl Expr<u32> {
+    /// For each axis of `shape`, every position's coordinate along it. They take no memory.
+    ///
+    /// ```
+    /// # use kernels::Expr;
+    /// # let gpu = compute_core::Gpu::open().wait()?;
+    /// let [row, column] = Expr::coordinates(&gpu, [2, 3])?;
+    /// assert_eq!((row * 10 + column).eval()?.read().wait()?, [0, 1, 2, 10, 11, 12]);
+    /// # Ok::<(), compute_core::Error>(())
+    /// ```
+    pub fn coordinates<const RANK: usize>(gpu: &Gpu, shape: [usize; RANK]) -> Result<[Self; RANK]> {
+        checked_len("coordinates", &shape)?;
+        Ok(std::array::from_fn(|axis| Self::new(node::index(gpu, Layout::coordinate(&shape, axis)))))
     }
 }
 
 impl<T: Element> From<T> for Expr<T> {
     fn from(scalar: T) -> Self {
-        Self::new(Node::Scalar(scalar.word()))
-    }
-}
-
-impl<T: Element> From<Array<T>> for Expr<T> {
-    fn from(array: Array<T>) -> Self {
-        Self::new(Node::Input(Input::Array(array.buffer, array.shape)))
-    }
-}
-
-impl<T: Element> From<&Array<T>> for Expr<T> {
-    fn from(array: &Array<T>) -> Self {
-        array.clone().into()
+        Self::new(node::scalar(scalar))
     }
 }
 
@@ -120,8 +110,36 @@ impl<T: Element> From<&Expr<T>> for Expr<T> {
     }
 }
 
+macro_rules! operands {
+    ($($type:ty),*) => {$(
+        impl<T: Element> Operand<T> for $type {
+            fn into_expr(self) -> Expr<T> {
+                self.into()
+            }
+        }
+
+        impl<T: Part> Operand<Complex<T>> for $type
+        where
+            Complex<T>: Element,
+        {
+            fn into_expr(self) -> Expr<Complex<T>> {
+                Expr::<T>::from(self).cast()
+            }
+        }
+    )*};
+}
+
+operands!(T, Expr<T>, &Expr<T>, Array<T>, &Array<T>);
+
+impl Operand<f16> for f32 {
+    fn into_expr(self) -> Expr<f16> {
+        f16::from_f32(self).into()
+    }
+}
+
 impl<T: Element> fmt::Debug for Expr<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Expr<{}> of depth {}", T::WGSL, self.node.depth())
+        write!(f, "Expr<{}>", T::TYPE)?;
+        self.shape().iter().try_for_each(|shape| write!(f, "{shape:?}"))
     }
 }

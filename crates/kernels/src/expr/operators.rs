@@ -1,9 +1,13 @@
 //! Rust's operators on arrays, expressions and scalars.
 
-use std::ops::{Add, Div, Mul, Neg, Sub};
+use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Rem, Shl, Shr, Sub};
 
-use super::{Expr, Operator};
-use crate::{Array, Element};
+use compute_core::f16;
+use num_complex::{Complex32, Complex64};
+
+use super::node::call;
+use super::{Expr, Operand};
+use crate::{Array, Bits, Integer, Number, Ordered};
 
 /// Calls `$macro` for each type that stands for an array of `$element`.
 macro_rules! for_operands {
@@ -16,55 +20,74 @@ macro_rules! for_operands {
 }
 
 macro_rules! on_the_left {
-    ($operand:ty, $trait:ident, $method:ident, $operator:ident) => {
-        impl<T: Element, R: Into<Expr<T>>> $trait<R> for $operand {
+    ($operand:ty, $trait:ident, $method:ident, $name:literal, $($bound:ident)*) => {
+        impl<T: $($bound +)*, R: Operand<T>> $trait<R> for $operand {
             type Output = Expr<T>;
 
             fn $method(self, right: R) -> Expr<T> {
-                Expr::apply(Operator::$operator, [self.into(), right.into()])
+                Expr::new(call($name, [Expr::<T>::from(self).node, right.into_expr().node]))
             }
         }
     };
 }
 
 macro_rules! after_a_scalar {
-    ($operand:ty, $scalar:ty, $trait:ident, $method:ident) => {
+    ($operand:ty, $scalar:ty, $element:ty, $trait:ident, $method:ident) => {
         impl $trait<$operand> for $scalar {
-            type Output = Expr<$scalar>;
+            type Output = Expr<$element>;
 
-            fn $method(self, right: $operand) -> Expr<$scalar> {
-                Expr::from(self).$method(right)
+            #[inline]
+            fn $method(self, right: $operand) -> Expr<$element> {
+                Operand::<$element>::into_expr(self).$method(right)
             }
         }
     };
 }
 
+/// Each operator, with the elements that have it, and the scalars that may stand on its left beside each.
 macro_rules! binary {
-    ($($trait:ident, $method:ident, $operator:ident;)*) => {$(
-        for_operands!(on_the_left, T, $trait, $method, $operator);
-        for_operands!(after_a_scalar, f32, f32, $trait, $method);
-        for_operands!(after_a_scalar, i32, i32, $trait, $method);
-        for_operands!(after_a_scalar, u32, u32, $trait, $method);
-    )*};
+    ($($bound:ident)*: $scalars:tt;) => {};
+    ($($bound:ident)*: [$($scalar:ty => $element:ty),*]; $trait:ident $method:ident $name:literal $($rest:tt)*) => {
+        for_operands!(on_the_left, T, $trait, $method, $name, $($bound)*);
+        $(for_operands!(after_a_scalar, $element, $scalar, $element, $trait, $method);)*
+        binary!($($bound)*: [$($scalar => $element),*]; $($rest)*);
+    };
 }
 
 binary! {
-    Add, add, Add;
-    Sub, sub, Subtract;
-    Mul, mul, Multiply;
-    Div, div, Divide;
+    Number: [
+        u8 => u8, i32 => i32, u32 => u32, i64 => i64, u64 => u64, f16 => f16, f32 => f16, f32 => f32, f64 => f64,
+        Complex32 => Complex32, f32 => Complex32, Complex64 => Complex64, f64 => Complex64
+    ];
+    Add add "add" Sub sub "subtract" Mul mul "multiply" Div div "divide"
 }
 
-macro_rules! negate {
-    ($operand:ty,) => {
-        impl<T: Element + Neg> Neg for $operand {
+binary! {
+    Number Ordered: [u8 => u8, i32 => i32, u32 => u32, i64 => i64, u64 => u64, f16 => f16, f32 => f16, f32 => f32, f64 => f64];
+    Rem rem "remainder"
+}
+
+binary! {
+    Bits: [bool => bool, u8 => u8, i32 => i32, u32 => u32, i64 => i64, u64 => u64];
+    BitAnd bitand "and" BitOr bitor "or" BitXor bitxor "xor"
+}
+
+binary! {
+    Integer: [u8 => u8, i32 => i32, u32 => u32, i64 => i64, u64 => u64];
+    Shl shl "shift_left" Shr shr "shift_right"
+}
+
+macro_rules! unary {
+    ($operand:ty, $trait:ident, $method:ident, $name:literal, $($bound:ident)*) => {
+        impl<T: $($bound +)*> $trait for $operand {
             type Output = Expr<T>;
 
-            fn neg(self) -> Expr<T> {
-                Expr::apply(Operator::Negate, [self.into()])
+            fn $method(self) -> Expr<T> {
+                Expr::new(call($name, [Expr::<T>::from(self).node]))
             }
         }
     };
 }
 
-for_operands!(negate, T,);
+for_operands!(unary, T, Neg, neg, "negate", Number Neg);
+for_operands!(unary, T, Not, not, "not", Bits);

@@ -1,128 +1,131 @@
-//! Element-by-element kernels: evaluating an expression, and vector add.
+//! Element-by-element kernels: evaluating expressions, writing to arrays, and vector add.
 
+mod add;
+mod assign;
 mod plan;
 mod split;
 mod tuning;
 
-use std::marker::PhantomData;
-
-use compute_core::plan::Program;
-use compute_core::{Buffer, Error, Gpu, Result};
-use smallvec::{SmallVec, smallvec};
-
-use crate::expr::code::{Code, Value};
-use crate::expr::{Input, Operator};
-use crate::template::first_wgsl;
-use crate::{Array, Element, Expr};
+pub use add::{VectorAdd, VectorAddBuilder};
+use compute_core::{Gpu, Result, Storage};
 use plan::Map;
-pub(crate) use tuning::kernel_bindings;
+use smallvec::SmallVec;
+use split::Splitter;
+
+use crate::access::{Bindings, Fused, kernel_bindings};
+use crate::expr::node::Term;
+use crate::expr::{Flat, MAX_OPERATIONS};
+use crate::view::View;
+use crate::{Array, Element, Expr};
+
+type Views = SmallVec<[View; 1]>;
+
+/// A new array for each output of `fused`.
+fn evaluate(operation: &'static str, fused: Fused, bindings: &Bindings) -> Result<Views> {
+    let (map, gpu) = (Map::new(operation, fused), &bindings.gpu);
+    let program = map.program(gpu)?;
+    let Fused { code, shape, .. } = &map.fused;
+    let types = || code.outputs.iter().map(|&output| code.type_of(output));
+    let mut outputs: SmallVec<[Storage; 1]> = types().map(|ty| ty.allocate(gpu, operation, shape)).collect::<Result<_>>()?;
+    bindings.run(&program, &mut outputs.iter_mut().collect::<SmallVec<[_; 2]>>())?;
+    Ok(outputs.into_iter().zip(types()).map(|(storage, ty)| View::dense(storage, ty, shape)).collect())
+}
+
+/// A new array that holds `root`.
+pub(crate) fn evaluate_one(operation: &'static str, root: &Term) -> Result<View> {
+    let (fused, bindings) = Fused::new(operation, [root])?;
+    Ok(evaluate(operation, fused, &bindings)?.swap_remove(0))
+}
+
+/// A new array of `shape` that holds `root`, which need not hold any array.
+pub(crate) fn evaluate_over(operation: &'static str, gpu: &Gpu, shape: &[usize], root: &Term) -> Result<View> {
+    root.ty().bytes(gpu.capabilities(), operation, shape)?;
+    let (fused, bindings) = Fused::over(Flat::new(operation, [root], MAX_OPERATIONS)?, gpu, shape.into());
+    Ok(evaluate(operation, fused, &bindings)?.swap_remove(0))
+}
+
+/// A new array for each of `roots`, from one kernel for each of their shapes.
+fn evaluate_all(roots: &[Term]) -> Result<std::vec::IntoIter<View>> {
+    let shape = |root| Ok(Flat::new("eval", [root], MAX_OPERATIONS)?.place("eval")?.1);
+    let shapes: Vec<_> = roots.iter().map(shape).collect::<Result<_>>()?;
+    let mut order: Vec<_> = (0..roots.len()).collect();
+    order.sort_by_key(|&i| &shapes[i]);
+    let mut views = Vec::new();
+    for group in order.chunk_by(|&a, &b| shapes[a] == shapes[b]) {
+        let (fused, bindings) = Fused::new("eval", group.iter().map(|&i| &roots[i]))?;
+        views.extend(group.iter().zip(evaluate("eval", fused, &bindings)?));
+    }
+    views.sort_by_key(|&(i, _)| i);
+    Ok(views.into_iter().map(|(_, view)| view).collect::<Vec<_>>().into_iter())
+}
+
+/// Whether `fused` is one kernel, when `others` buffers are bound in place of its outputs.
+pub(crate) fn is_one_kernel(fused: &Fused, gpu: &Gpu, others: usize) -> bool {
+    let bindings = (kernel_bindings(gpu.capabilities()) as usize + fused.code.outputs.len()).saturating_sub(others);
+    let is_short = fused.code.instructions.len() <= 8 && fused.buffers.len() + 1 + fused.code.outputs.len() <= bindings;
+    is_short || Splitter::new(fused, bindings).ranges().nth(1).is_none()
+}
 
 impl<T: Element> Expr<T> {
-    /// Computes the expression into a new array.
+    /// Computes the expression into a new array, in row-major order.
     ///
-    /// Its arrays must have one shape, except that one of rank 0 counts as a scalar. Up to 256 operations on as many
-    /// arrays as the device can bind are one kernel, and more are split. More than 100,000 operations are an error.
+    /// That is one kernel up to 256 operations, 64 views and as many buffers as the device can bind, and several beyond.
+    /// More than 100,000 operations are an error.
     pub fn eval(&self) -> Result<Array<T>> {
-        let flat = self.flatten("eval", tuning::MAX_OPERATIONS)?;
-        let arrays = flat.inputs.iter().map(|input| match input {
-            Input::Array(buffer, shape) => Ok((buffer.storage(), &shape[..])),
-            Input::Tap(_) => Err(Error::Invalid("eval: a window's cell has a value only inside its stencil".into())),
-        });
-        let arrays: SmallVec<[_; 4]> = arrays.collect::<Result<_>>()?;
-        let Some(&(first, shape)) = arrays.iter().find(|(_, shape)| !shape.is_empty()).or(arrays.first()) else {
-            return Err(Error::Invalid("eval: the expression holds no array, so it has no shape and no device".into()));
-        };
-        if let Some((_, other)) = arrays.iter().find(|(_, other)| !other.is_empty() && *other != shape) {
-            return Err(Error::Invalid(format!(
-                "eval: cannot combine the shapes {shape:?} and {other:?}: they differ"
-            )));
-        }
-
-        let gpu = first.gpu();
-        let inputs: SmallVec<[_; 4]> = arrays.iter().map(|&(storage, _)| storage).collect();
-        let map = Map {
-            operation: "eval",
-            element: T::WGSL,
-            is_scalar: arrays.iter().map(|(_, shape)| shape.is_empty()).collect(),
-            code: flat.code,
-            bytes: first.bytes(),
-            workgroup_size: None,
-        };
-        let program = map.program(gpu)?;
-        Array::filled_by(gpu, "eval", shape, |out| gpu.run(&program, &inputs, &mut [out.storage_mut()], &flat.scalars))
+        evaluate_one("eval", &self.stored()).map(Array::new)
     }
 }
 
-/// A compiled `out = a + b` on buffers of any length.
+/// Several expressions from one kernel, which computes what they share once.
+///
+/// It is there for tuples of two to six, and for arrays of any length. Those of different shapes take a kernel each.
 ///
 /// ```
-/// use compute_core::Gpu;
-/// use kernels::VectorAdd;
-///
-/// let gpu = Gpu::open().wait()?;
-/// let add = VectorAdd::builder().workgroup_size(64).build(&gpu)?;
-/// let (a, b) = (gpu.upload(&[1u32, 2])?, gpu.upload(&[10, 20])?);
-/// let mut sum = gpu.empty(2)?;
-/// add.run(&a, &b, &mut sum)?;
-/// assert_eq!(sum.read().wait()?, [11, 22]);
-/// assert!(add.wgsl()?.contains("x0 + x1"));
+/// # use kernels::{Array, Eval};
+/// # let gpu = compute_core::Gpu::open().wait()?;
+/// let n = Array::from_slice(&gpu, [2], &[7, 12])?;
+/// let (half, is_even) = (&n / 2, (&n % 2).equal(0)).eval()?;
+/// assert_eq!((half.read().wait()?, is_even.read().wait()?), (vec![3, 6], vec![false, true]));
 /// # Ok::<(), compute_core::Error>(())
 /// ```
-#[derive(Clone, Debug)]
-pub struct VectorAdd<T> {
-    gpu: Gpu,
-    options: VectorAddBuilder<T>,
-    /// For one element. Other lengths need another plan, and share its pipeline.
-    sample: Program,
+pub trait Eval {
+    /// An array in place of each expression.
+    type Arrays;
+
+    /// Computes them all.
+    fn eval(self) -> Result<Self::Arrays>;
 }
 
-/// The options of a [`VectorAdd`].
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct VectorAddBuilder<T> {
-    workgroup_size: Option<u32>,
-    element: PhantomData<T>,
+fn next<T: Element>(views: &mut impl Iterator<Item = View>) -> Array<T> {
+    Array::new(views.next().expect("there is a view for each root"))
 }
 
-impl<T: Element> VectorAddBuilder<T> {
-    /// Sets the invocations in a workgroup. Each adds four elements.
-    pub fn workgroup_size(self, invocations: u32) -> Self {
-        Self { workgroup_size: Some(invocations), ..self }
-    }
+impl<T: Element, const N: usize> Eval for [Expr<T>; N] {
+    type Arrays = [Array<T>; N];
 
-    /// Compiles the kernel for `gpu`.
-    pub fn build(self, gpu: &Gpu) -> Result<VectorAdd<T>> {
-        Ok(VectorAdd { gpu: gpu.clone(), sample: self.program(gpu, size_of::<T>() as u64)?, options: self })
-    }
-
-    fn program(&self, gpu: &Gpu, bytes: u64) -> Result<Program> {
-        let mut code = Code::default();
-        code.push(Operator::Add, smallvec![Value::Input(0), Value::Input(1)]);
-        let (is_scalar, workgroup_size) = (smallvec![false; 2], self.workgroup_size);
-        Map { operation: "vector add", element: T::WGSL, code, is_scalar, bytes, workgroup_size }.program(gpu)
+    fn eval(self) -> Result<Self::Arrays> {
+        let mut views = evaluate_all(&self.map(|expr| expr.stored()))?;
+        Ok(std::array::from_fn(|_| next(&mut views)))
     }
 }
 
-impl<T: Element> VectorAdd<T> {
-    /// Starts from the default options.
-    pub fn builder() -> VectorAddBuilder<T> {
-        VectorAddBuilder { workgroup_size: None, element: PhantomData }
-    }
+macro_rules! tuples {
+    ($($($type:ident $i:tt)*;)*) => {$(
+        impl<$($type: Element),*> Eval for ($(Expr<$type>),*) {
+            type Arrays = ($(Array<$type>),*);
 
-    /// The kernel's source.
-    pub fn wgsl(&self) -> Result<String> {
-        first_wgsl(self.sample.plan())
-    }
-
-    /// Queues `out = a + b`. All three must be of one length.
-    pub fn run(&self, a: &Buffer<T>, b: &Buffer<T>, out: &mut Buffer<T>) -> Result<()> {
-        let lengths = [a.len(), b.len(), out.len()];
-        if lengths != [out.len(); 3] {
-            return Err(Error::Invalid(format!(
-                "vector add: `a`, `b` and `out` have the lengths {lengths:?}, which differ"
-            )));
+            fn eval(self) -> Result<Self::Arrays> {
+                let mut views = evaluate_all(&[$(self.$i.stored()),*])?;
+                Ok(($(next::<$type>(&mut views)),*))
+            }
         }
-        let program = self.options.program(&self.gpu, out.storage().bytes())?;
-        self.gpu.run(&program, &[a.storage(), b.storage()], &mut [out.storage_mut()], &[])
-    }
+    )*};
+}
+
+tuples! {
+    A 0 B 1;
+    A 0 B 1 C 2;
+    A 0 B 1 C 2 D 3;
+    A 0 B 1 C 2 D 3 E 4;
+    A 0 B 1 C 2 D 3 E 4 F 5;
 }

@@ -1,39 +1,32 @@
-//! An expression's code, its length and a device, to steps.
+//! An expression's code, its views and a device, to steps.
 
-use std::collections::HashMap;
-
-use compute_core::plan::{Plan, Program, Shader, Source, Step, Word, Work};
-use compute_core::{Capabilities, Gpu, Result};
+use compute_core::plan::{Plan, PlanBuilder, Program, Shader, Source, Step, Word};
+use compute_core::{Gpu, Result};
 use minijinja::context;
-use smallvec::SmallVec;
+use rustc_hash::FxHashMap;
 
-use super::{split, tuning};
+use super::split::Splitter;
+use super::tuning::{self, Tile};
+use crate::access::{self, Access, Buffers, Fused, Leaf, Space, kernel_bindings};
 use crate::dispatch::{check_workgroup, spread};
 use crate::expr::code::{Code, Value};
 use crate::template::render;
-
-const ELEMENT_BYTES: u64 = 4;
-const QUAD_BYTES: u64 = 4 * ELEMENT_BYTES;
+use crate::view::len;
 
 /// All that a map's plan depends on.
 #[derive(Hash)]
-pub(super) struct Map {
+pub(crate) struct Map {
     pub operation: &'static str,
-    pub element: &'static str,
-    pub code: Code,
-    /// For each input, whether it is a single element that stands for all.
-    pub is_scalar: SmallVec<[bool; 8]>,
-    /// The size of the output, and of each input that is no scalar.
-    pub bytes: u64,
+    pub fused: Fused,
+    /// A view of one of the buffers, to take the only output. Without it, each output is a new array.
+    pub within: Option<Leaf>,
     pub workgroup_size: Option<u32>,
 }
 
 #[derive(Hash)]
 struct MapShader {
-    element: &'static str,
-    code: Code,
-    is_scalar: Vec<bool>,
-    outputs: Vec<u32>,
+    access: Access,
+    tile: Option<Tile>,
     workgroup_size: u32,
 }
 
@@ -41,65 +34,88 @@ impl Source for MapShader {
     const LABEL: &str = "map";
 
     fn wgsl(&self) -> Result<String> {
-        let Self { element, workgroup_size, .. } = *self;
-        let (inputs, outputs) = (self.is_scalar.clone(), self.outputs.clone());
-        render("map.wgsl", context! { element, workgroup_size, inputs, outputs, expression => self.code.emit(element) })
+        let tile = self.tile.map(|Tile { rows, patch }| context! { rows, patch, runs => self.workgroup_size / rows });
+        render("map.wgsl", context! { tile, workgroup_size => self.workgroup_size, ..self.access.context(1)? })
     }
 }
 
 impl Map {
+    pub fn new(operation: &'static str, fused: Fused) -> Self {
+        Self { operation, fused, within: None, workgroup_size: None }
+    }
+
     pub fn program(&self, gpu: &Gpu) -> Result<Program> {
-        gpu.program(self, |capabilities| self.plan(capabilities))
+        gpu.program(self, |_| self.plan(gpu))
     }
 
-    fn plan(&self, capabilities: &Capabilities) -> Result<Plan> {
-        let workgroup_size =
-            self.workgroup_size.unwrap_or(tuning::WORKGROUP_SIZE.min(capabilities.max_workgroup_size()));
-        check_workgroup(capabilities, self.operation, workgroup_size, 0)?;
-        let quads = self.bytes.div_ceil(QUAD_BYTES) as u32;
-        let bindings = tuning::kernel_bindings(capabilities);
-        let last = self.code.instructions.len() as u32 - 1;
+    fn plan(&self, gpu: &Gpu) -> Result<Plan> {
+        let (Self { operation, fused, .. }, capabilities) = (self, gpu.capabilities());
+        fused.code.check(gpu, operation)?;
+        let workgroup_size = self.workgroup_size.unwrap_or(tuning::workgroup_size(capabilities));
+        check_workgroup(capabilities, operation, workgroup_size, 0)?;
 
-        let mut plan = Plan::builder(self.operation);
-        let input_bytes = self.is_scalar.iter().map(|&is_scalar| if is_scalar { ELEMENT_BYTES } else { self.bytes });
-        let mut slots: HashMap<_, _> =
-            input_bytes.zip(0..).map(|(bytes, i)| (Value::Input(i), plan.input(bytes))).collect();
-        let mut free = Vec::new();
-        for part in split::split(&self.code, tuning::KERNEL_OPERATIONS, bindings as usize) {
-            for &(_, result) in &part.outputs {
-                let slot = if result == last {
-                    plan.output(self.bytes)
-                } else {
-                    free.pop().unwrap_or_else(|| plan.scratch(self.bytes))
-                };
-                slots.insert(Value::Result(result), slot);
-            }
-            let reads: Vec<_> = part.inputs.iter().map(|input| slots[input]).collect();
-            let writes: Vec<_> = part.outputs.iter().map(|&(_, result)| slots[&Value::Result(result)]).collect();
-            free.extend(part.spent.iter().map(|&result| slots[&Value::Result(result)]));
-
-            let quad = Work {
-                bytes: (reads.len() + writes.len()) as u64 * QUAD_BYTES,
-                operations: 4 * part.code.instructions.len() as u64,
-            };
-            let scalars = part.scalars.iter().map(|&scalar| Word::Argument(scalar as usize));
-            let params = [quads, 0, 0, 0].map(Word::Fixed).into_iter().chain(scalars).collect();
-            let shader = Shader::new(MapShader {
-                element: self.element,
-                is_scalar: part
-                    .inputs
-                    .iter()
-                    .map(|input| matches!(input, Value::Input(i) if self.is_scalar[*i as usize]))
-                    .collect(),
-                outputs: part.outputs.iter().map(|&(result, _)| result).collect(),
-                code: part.code,
-                workgroup_size,
-            });
-            let one = Step { shader, params, reads, writes, grid: [1; 3], work: quad.times(workgroup_size.into()) };
-            plan.repeat(1, spread(capabilities, &one, quads.div_ceil(workgroup_size)));
+        let mut buffers = Buffers::new(operation, capabilities);
+        for (i, &bytes) in fused.buffers.iter().enumerate() {
+            let is_written = self.within.as_ref().is_some_and(|target| target.buffer() == Some(i));
+            buffers.add(if is_written { PlanBuilder::update } else { PlanBuilder::input }, bytes);
         }
-        // SAFETY: the kernel indexes below `quads`, and every buffer but a scalar is bound as that many quads. It
-        // has no loop and no workgroup memory.
-        Ok(unsafe { plan.build_unchecked() })
+        let splitter = Splitter::new(fused, kernel_bindings(capabilities) as usize);
+        let code = &splitter.code;
+        let dense = |buffers: &mut Buffers, declare, value| {
+            let ty = code.type_of(value);
+            Ok(Leaf::dense(buffers.add(declare, ty.bytes(capabilities, operation, &fused.shape)?), ty, &fused.shape))
+        };
+        let mut views: FxHashMap<_, _> = (0..).map(Value::Input).zip(fused.leaves.iter().cloned()).collect();
+        for &output in &code.outputs {
+            views.insert(output, self.within.clone().map_or_else(|| dense(&mut buffers, PlanBuilder::output, output), Ok)?);
+        }
+        if len(&fused.shape) == 0 {
+            return Ok(buffers.plan.build());
+        }
+
+        let (words, axes): (Vec<_>, Vec<_>) = (code.scalar_words().collect(), (0..fused.shape.len()).collect());
+        let mut free: Vec<Leaf> = Vec::new();
+        for part in splitter.ranges().map(|range| splitter.part(range)) {
+            for result in part.outputs.iter().map(|&result| Value::Result(result)) {
+                if !views.contains_key(&result) {
+                    let spare = free.iter().position(|leaf| leaf.ty == code.type_of(result)).map(|i| free.swap_remove(i));
+                    views.insert(result, spare.map_or_else(|| dense(&mut buffers, PlanBuilder::scratch, result), Ok)?);
+                }
+            }
+            let leaves: Vec<_> = part.inputs.iter().map(|input| views[input].clone()).collect();
+            let targets: Vec<_> = part.outputs.iter().map(|&result| views[&Value::Result(result)].clone()).collect();
+            free.extend(part.spent.iter().filter_map(|&result| views.remove(&Value::Result(result))));
+            let arguments = part.scalars.iter().flat_map(|&scalar| words[scalar as usize].clone());
+            let space = Space::new(&fused.shape, &[], &axes, &leaves, &targets);
+            add_kernel(&mut buffers, &space, part.code, arguments, workgroup_size)?;
+        }
+        // SAFETY: a lane leaves unless its run starts inside the space. There is no loop and no workgroup memory.
+        Ok(unsafe { access::finish(buffers.plan, code) })
     }
+}
+
+fn add_kernel(
+    buffers: &mut Buffers,
+    space: &Space,
+    code: Code,
+    arguments: impl Iterator<Item = usize>,
+    workgroup_size: u32,
+) -> Result<()> {
+    let (count, width) = (space.inner_len() as u32, space.width(code.cost(), u32::MAX));
+    let (access, bound) = buffers.bind(space, code, arguments, width)?;
+    let tiling = tuning::tile(space, workgroup_size);
+    let row = tiling.map_or(count, |(axis, _)| len(&space.sizes[axis + 1..]) as u32);
+    let (rows, tile_rows) = (count / row, tiling.map_or(1, |(_, tile)| tile.rows));
+    let across = row.div_ceil(width).div_ceil(workgroup_size / tile_rows);
+
+    let one = Step {
+        shader: Shader::new(MapShader { access, tile: tiling.map(|(_, tile)| tile), workgroup_size }),
+        params: [count, rows, row, across].map(Word::Fixed).into_iter().chain(bound.params).collect(),
+        reads: bound.reads,
+        writes: bound.writes,
+        grid: [1; 3],
+        work: bound.work.times(workgroup_size.into()),
+    };
+    buffers.plan.repeat(1, spread(buffers.capabilities, &one, across * rows.div_ceil(tile_rows)));
+    Ok(())
 }

@@ -1,10 +1,15 @@
 //! Cuts code that is too long or too wide for one kernel into parts.
 
-use std::collections::HashMap;
+use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
+use crate::access::{Fused, KERNEL_COST, KERNEL_OPERATIONS, KERNEL_VIEWS, Leaf};
 use crate::expr::code::{Code, Value};
+use crate::expr::node::Operator;
 
 /// Consecutive instructions that make one kernel.
+#[derive(Default)]
 pub(super) struct Part {
     /// With its values numbered afresh.
     pub code: Code,
@@ -12,30 +17,116 @@ pub(super) struct Part {
     pub inputs: Vec<Value>,
     /// What its scalars are in the whole.
     pub scalars: Vec<u32>,
-    /// The results that outlive it, by their number in the part and in the whole.
-    pub outputs: Vec<(u32, u32)>,
+    /// What its outputs are in the whole: the results that outlive it.
+    pub outputs: Vec<u32>,
     /// The results of earlier parts that no later one reads.
     pub spent: Vec<u32>,
 }
 
-/// Parts of at most `max_operations` instructions and `max_bindings` buffers, which is 3 or more.
-pub(super) fn split(code: &Code, max_operations: usize, max_bindings: usize) -> Vec<Part> {
-    // The last instruction's result is read by the caller, after them all.
-    let mut last_use = vec![usize::MAX; code.instructions.len()];
-    for (i, instruction) in code.instructions.iter().enumerate() {
-        for operand in &instruction.operands {
-            if let Value::Result(result) = operand {
-                last_use[*result as usize] = i;
+pub(super) struct Splitter<'a> {
+    /// It ends in one instruction for each output, whose result nothing reads.
+    pub code: Code,
+    leaves: &'a [Leaf],
+    last_use: Vec<usize>,
+    max_bindings: usize,
+}
+
+#[derive(PartialEq)]
+enum Binding {
+    Buffer(usize),
+    Result(u32),
+    Status,
+}
+
+impl<'a> Splitter<'a> {
+    pub fn new(fused: &'a Fused, max_bindings: usize) -> Self {
+        let mut code = fused.code.clone();
+        for output in std::mem::take(&mut code.outputs) {
+            let copy = code.push(Operator::Identity, code.type_of(output), [output][..].into());
+            code.outputs.push(copy);
+        }
+        let mut last_use = vec![usize::MAX; code.instructions.len()];
+        for (i, instruction) in code.instructions.iter().enumerate() {
+            for operand in &instruction.operands {
+                if let Value::Result(result) = operand {
+                    last_use[*result as usize] = i;
+                }
             }
         }
+        Self { code, leaves: &fused.leaves, last_use, max_bindings }
     }
-    let (mut parts, mut start) = (Vec::new(), 0);
-    while start < code.instructions.len() {
-        let end = furthest_end(code, &last_use, start, max_operations, max_bindings);
-        parts.push(extract(code, &last_use, start, end));
-        start = end;
+
+    /// The instructions of each part.
+    pub fn ranges(&self) -> impl Iterator<Item = Range<usize>> {
+        let from = |start| (start < self.code.instructions.len()).then(|| start..self.furthest_end(start));
+        std::iter::successors(from(0), move |before| from(before.end))
     }
-    parts
+
+    fn furthest_end(&self, start: usize) -> usize {
+        let (mut views, mut bindings, mut alive) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut cost, mut end) = (0u32, start + 1);
+        let most = KERNEL_OPERATIONS + self.code.outputs.len().min(self.max_bindings);
+        for (i, instruction) in self.code.instructions.iter().enumerate().skip(start).take(most) {
+            let mut bind = |binding| bindings.extend((!bindings.contains(&binding)).then_some(binding));
+            for &operand in instruction.operands.iter().filter(|&&operand| is_from_outside(operand, start)) {
+                views.extend((!views.contains(&operand)).then_some(operand));
+                match operand {
+                    Value::Input(i) => self.leaves[i as usize].buffer().map(Binding::Buffer).into_iter().for_each(&mut bind),
+                    Value::Result(result) => bind(Binding::Result(result)),
+                    Value::Scalar(_) => {}
+                }
+            }
+            if matches!(instruction.operator, Operator::Check) {
+                bind(Binding::Status);
+            }
+            cost = cost.saturating_add(self.code.cost_of(instruction));
+            let is_copy = matches!(instruction.operator, Operator::Identity);
+            if bindings.len() >= self.max_bindings || views.len() > KERNEL_VIEWS || (cost > KERNEL_COST && i > start && !is_copy) {
+                break;
+            }
+            alive.push(i);
+            alive.retain(|&result| self.last_use[result] > i);
+            if bindings.len() + alive.len() <= self.max_bindings {
+                end = i + 1;
+            }
+        }
+        end
+    }
+
+    pub fn part(&self, Range { start, end }: Range<usize>) -> Part {
+        let (mut part, mut renamed) = (Part::default(), FxHashMap::default());
+        for (instruction, i) in self.code.instructions[start..end].iter().zip(start..) {
+            let rename = |&operand: &Value| {
+                *renamed.entry(operand).or_insert_with(|| match operand {
+                    Value::Scalar(scalar) => {
+                        part.scalars.push(scalar);
+                        part.code.scalars.push(self.code.type_of(operand));
+                        Value::Scalar(part.scalars.len() as u32 - 1)
+                    }
+                    Value::Result(result) if !is_from_outside(operand, start) => Value::Result(result - start as u32),
+                    _ => {
+                        part.inputs.push(operand);
+                        part.code.inputs.push(self.code.type_of(operand));
+                        Value::Input(part.inputs.len() as u32 - 1)
+                    }
+                })
+            };
+            let operands = instruction.operands.iter().map(rename).collect();
+            let result = part.code.push(instruction.operator.clone(), instruction.ty, operands);
+            if self.last_use[i] >= end {
+                part.code.outputs.push(result);
+                part.outputs.push(i as u32);
+            }
+        }
+        for input in &part.inputs {
+            if let Value::Result(result) = *input
+                && self.last_use[result as usize] < end
+            {
+                part.spent.push(result);
+            }
+        }
+        part
+    }
 }
 
 fn is_from_outside(value: Value, start: usize) -> bool {
@@ -44,59 +135,4 @@ fn is_from_outside(value: Value, start: usize) -> bool {
         Value::Scalar(_) => false,
         Value::Result(result) => (result as usize) < start,
     }
-}
-
-fn furthest_end(code: &Code, last_use: &[usize], start: usize, max_operations: usize, max_bindings: usize) -> usize {
-    let (mut inputs, mut alive, mut end) = (Vec::new(), Vec::new(), start + 1);
-    for (i, instruction) in code.instructions.iter().enumerate().skip(start).take(max_operations) {
-        for &operand in &instruction.operands {
-            if is_from_outside(operand, start) && !inputs.contains(&operand) {
-                inputs.push(operand);
-            }
-        }
-        if inputs.len() >= max_bindings {
-            break;
-        }
-        alive.push(i);
-        alive.retain(|&result| last_use[result] > i);
-        if inputs.len() + alive.len() <= max_bindings {
-            end = i + 1;
-        }
-    }
-    end
-}
-
-fn extract(code: &Code, last_use: &[usize], start: usize, end: usize) -> Part {
-    let mut part =
-        Part { code: Code::default(), inputs: Vec::new(), scalars: Vec::new(), outputs: Vec::new(), spent: Vec::new() };
-    let mut renamed = HashMap::new();
-    for (i, instruction) in code.instructions.iter().enumerate().take(end).skip(start) {
-        let rename = |&operand: &Value| {
-            *renamed.entry(operand).or_insert_with(|| match operand {
-                Value::Scalar(scalar) => {
-                    part.scalars.push(scalar);
-                    Value::Scalar(part.scalars.len() as u32 - 1)
-                }
-                Value::Result(result) if !is_from_outside(operand, start) => Value::Result(result - start as u32),
-                _ => {
-                    part.inputs.push(operand);
-                    Value::Input(part.inputs.len() as u32 - 1)
-                }
-            })
-        };
-        let operands = instruction.operands.iter().map(rename).collect();
-        part.code.push(instruction.operator, operands);
-        if last_use[i] >= end {
-            part.outputs.push(((i - start) as u32, i as u32));
-        }
-    }
-    part.code.scalars = part.scalars.len() as u32;
-    for input in &part.inputs {
-        if let Value::Result(result) = *input
-            && last_use[result as usize] < end
-        {
-            part.spent.push(result);
-        }
-    }
-    part
 }

@@ -34,7 +34,7 @@ impl Array<f32> {
             return Err(refuse(format!("the inner sizes {k} and {inner} differ")));
         }
         let matmul = Matmul::builder(m, k, n).build(self.gpu())?;
-        Self::filled_by(self.gpu(), "matmul", &[m, n], |c| matmul.run(self.buffer(), other.buffer(), c))
+        Self::filled_by(self.gpu(), "matmul", &[m, n], |c| matmul.run(self.buffer()?, other.buffer()?, c))
     }
 }
 

@@ -84,7 +84,7 @@ impl Stencil {
             )));
         };
         let kernel = self.builder([height, width], steps).build(grid.gpu())?;
-        Array::filled_by(grid.gpu(), "stencil", grid.shape(), |after| kernel.run(grid.buffer(), after))
+        Array::filled_by(grid.gpu(), "stencil", grid.shape(), |after| kernel.run(grid.buffer()?, after))
     }
 
     /// Starts a [`StencilKernel`] that runs `steps` steps on grids of `shape`, with the default options.

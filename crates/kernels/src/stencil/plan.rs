@@ -37,7 +37,7 @@ impl Source for Cells {
     fn wgsl(&self) -> Result<String> {
         let Self { fixed, workgroup_size, .. } = *self;
         let taps = self.rule.taps.clone();
-        render("stencil/cells.wgsl", context! { fixed, workgroup_size, taps, quads => false, ..self.rule.context() })
+        render("stencil/cells.wgsl", context! { fixed, workgroup_size, taps, quads => false, ..self.rule.context()? })
     }
 }
 
@@ -98,7 +98,7 @@ impl Job {
 
     fn params(&self, across: u32, rows: u32) -> Vec<Word> {
         let sizes = [self.shape[0] as u32, self.shape[1] as u32, across, rows].map(Word::Fixed);
-        sizes.into_iter().chain((0..self.rule.code.scalars as usize).map(Word::Argument)).collect()
+        sizes.into_iter().chain((0..self.rule.code.arguments()).map(Word::Argument)).collect()
     }
 
     fn fused_pass(&self, capabilities: &Capabilities, strips: Strips) -> Pass {

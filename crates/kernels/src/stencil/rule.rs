@@ -7,7 +7,8 @@ use minijinja::{Value, context};
 
 use super::tuning::{MAX_OPERATIONS, MAX_REACH};
 use crate::Expr;
-use crate::expr::Input;
+use crate::expr::Flat;
+use crate::expr::node::Input;
 use crate::expr::code::Code;
 
 /// The most cells that a rule reads. Drivers take more than linear time to compile them.
@@ -33,13 +34,13 @@ pub(super) struct Rule {
 impl Rule {
     /// The rule of `expr`, and its scalars.
     pub fn new(expr: &Expr<f32>) -> Result<(Arc<Self>, Arc<[u32]>)> {
-        let flat = expr.flatten("stencil", MAX_OPERATIONS)?;
+        let flat = Flat::new("stencil", [&expr.node], MAX_OPERATIONS)?;
         let tap = |input: &&Input| match **input {
             Input::Tap(offset) if offset.iter().all(|cells| cells.unsigned_abs() <= MAX_REACH) => Ok(offset),
             Input::Tap(offset) => {
                 Err(Error::Limit(format!("stencil: the offset {offset:?} reaches past the limit of {MAX_REACH} cells")))
             }
-            Input::Array(..) => {
+            _ => {
                 Err(Error::Invalid("stencil: the rule holds an array; it can read only its window and scalars".into()))
             }
         };
@@ -52,7 +53,7 @@ impl Rule {
         }
         let furthest = |axis: usize, sign: i32| taps.iter().map(|tap| tap[axis] * sign).fold(0, i32::max) as u32;
         let reach = Reach { up: furthest(0, -1), down: furthest(0, 1), left: furthest(1, -1), right: furthest(1, 1) };
-        Ok((Arc::new(Self { code: flat.code, taps, reach }), flat.scalars[..].into()))
+        Ok((Arc::new(Self { code: flat.code, taps, reach }), flat.arguments[..].into()))
     }
 
     /// The rule that changes nothing.
@@ -61,12 +62,12 @@ impl Rule {
     }
 
     pub fn operations(&self) -> u32 {
-        self.code.instructions.len() as u32
+        self.code.cost().max(1)
     }
 
     /// What both kernels' templates take of a rule.
-    pub fn context(&self) -> Value {
+    pub fn context(&self) -> Result<Value> {
         let Reach { up, down, left, right } = self.reach;
-        context! { expression => self.code.emit("f32"), reach => context! { up, down, left, right } }
+        Ok(context! { expression => self.code.emit()?, reach => context! { up, down, left, right } })
     }
 }

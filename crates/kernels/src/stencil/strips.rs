@@ -93,7 +93,7 @@ impl Source for Strips {
             subgroups => self.subgroup_width.is_some(),
             kept => self.kept_rows(),
             halo => context! { left, right },
-            ..self.rule.context()
+            ..self.rule.context()?
         };
         render("stencil/strips.wgsl", context)
     }

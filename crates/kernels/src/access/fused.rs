@@ -1,0 +1,109 @@
+//! An expression, parted into what a plan depends on and what only a run needs.
+
+use std::sync::Arc;
+
+use compute_core::plan::Program;
+use compute_core::{Gpu, Result, Storage};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::element::Type;
+use crate::expr::code::Code;
+use crate::expr::node::{Input, Term};
+use crate::expr::{Flat, MAX_OPERATIONS};
+use crate::view::{Layout, Shape};
+
+/// Where an input's values come from. Buffers go by their number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Source {
+    Elements(usize),
+    Table(usize),
+    Index,
+}
+
+/// An input or an output, with no buffer in it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Leaf {
+    pub source: Source,
+    pub ty: Type,
+    pub layout: Layout,
+}
+
+impl Leaf {
+    /// All of a buffer that holds `shape`.
+    pub fn dense(buffer: usize, ty: Type, shape: &[usize]) -> Self {
+        Self { source: Source::Elements(buffer), ty, layout: Layout::dense(shape) }
+    }
+
+    pub fn buffer(&self) -> Option<usize> {
+        match self.source {
+            Source::Elements(buffer) | Source::Table(buffer) => Some(buffer),
+            Source::Index => None,
+        }
+    }
+
+    pub fn is_elements(&self) -> bool {
+        matches!(self.source, Source::Elements(_))
+    }
+}
+
+#[derive(Clone, Hash)]
+pub(crate) struct Fused {
+    pub code: Code,
+    /// For each of the code's inputs. Their layouts broadcast to `shape`.
+    pub leaves: SmallVec<[Leaf; 2]>,
+    /// The bytes of each buffer.
+    pub buffers: SmallVec<[u64; 4]>,
+    pub shape: Shape,
+}
+
+/// What a run of a [`Fused`] takes.
+pub(crate) struct Bindings {
+    pub gpu: Gpu,
+    pub buffers: SmallVec<[Arc<Storage>; 4]>,
+    pub arguments: SmallVec<[u32; 8]>,
+}
+
+/// Few buffers are found faster in a list than in a map.
+const LISTED: usize = 8;
+
+impl Fused {
+    /// Of `roots`, on their own device and over their own shape.
+    pub fn new<'a>(operation: &str, roots: impl IntoIterator<Item = &'a Term>) -> Result<(Self, Bindings)> {
+        let flat = Flat::new(operation, roots, MAX_OPERATIONS)?;
+        let (gpu, shape) = flat.place(operation)?;
+        Ok(Self::over(flat, gpu, shape))
+    }
+
+    /// Of `flat`, over a `shape` to which it broadcasts.
+    pub fn over(flat: Flat, gpu: &Gpu, shape: Shape) -> (Self, Bindings) {
+        let (mut buffers, mut numbers) = (SmallVec::<[Arc<Storage>; 4]>::new(), FxHashMap::default());
+        let mut number = |storage: &Arc<Storage>| {
+            let listed = buffers.iter().take(LISTED).position(|other| Arc::ptr_eq(other, storage));
+            let number = match listed {
+                None if buffers.len() >= LISTED => *numbers.entry(Arc::as_ptr(storage)).or_insert(buffers.len()),
+                listed => listed.unwrap_or(buffers.len()),
+            };
+            buffers.extend((number == buffers.len()).then(|| storage.clone()));
+            number
+        };
+        let leaf = |input: &&Input| {
+            let source = match input {
+                Input::View(view) => Source::Elements(number(&view.storage)),
+                Input::Table(storage, _) => Source::Table(number(storage)),
+                _ => Source::Index,
+            };
+            Leaf { source, ty: input.ty(), layout: input.layout().cloned().unwrap_or_default() }
+        };
+        let leaves = flat.inputs.iter().map(leaf).collect();
+        let fused = Self { code: flat.code, leaves, buffers: buffers.iter().map(|buffer| buffer.bytes()).collect(), shape };
+        (fused, Bindings { gpu: gpu.clone(), buffers, arguments: flat.arguments })
+    }
+}
+
+impl Bindings {
+    pub fn run(&self, program: &Program, outputs: &mut [&mut Storage]) -> Result<()> {
+        let inputs: SmallVec<[_; 4]> = self.buffers.iter().map(|buffer| &**buffer).collect();
+        self.gpu.run(program, &inputs, outputs, &self.arguments)
+    }
+}

@@ -1,0 +1,178 @@
+//! How a kernel gets at the views of an expression: which buffers it binds, and how it loads and stores each. The
+//! shaders' side of this is `shaders/access.wgsl`.
+
+mod fused;
+mod space;
+
+use compute_core::plan::{Plan, PlanBuilder, Slot, Word, Work};
+use compute_core::{Capabilities, Error, Result};
+pub(crate) use fused::{Bindings, Fused, Leaf, Source};
+use minijinja::{Value, context};
+use space::Reach;
+pub(crate) use space::Space;
+
+use crate::element::Type;
+use crate::expr::code::Code;
+
+/// The most operations in one kernel. Drivers take more than linear time to compile a long one, and by this length the
+/// traffic between two kernels costs less than their arithmetic.
+pub(crate) const KERNEL_OPERATIONS: usize = 256;
+
+/// The same for their [cost](Code::cost), as a function such as `sin` is inlined at each call.
+pub(crate) const KERNEL_COST: u32 = 4096;
+
+/// The most views in one kernel. Each holds a register for each position of a run.
+pub(crate) const KERNEL_VIEWS: usize = 64;
+
+/// A run that costs more than this is bound by arithmetic, and a narrower one compiles faster.
+const RUN_COST: u32 = 1024;
+
+/// The most buffers in one kernel.
+pub(crate) fn kernel_bindings(capabilities: &Capabilities) -> u32 {
+    capabilities.limits.max_storage_buffers_per_shader_stage.min(24)
+}
+
+/// Finishes a plan whose kernels compute `code` through an [`Access`].
+///
+/// # Safety
+///
+/// The kernels may locate only positions inside their [`Space`], and their own indices, loops and workgroup memory must
+/// be as [`PlanBuilder::build_unchecked`] asks.
+pub(crate) unsafe fn finish(plan: PlanBuilder, code: &Code) -> Plan {
+    if code.user_functions().next().is_some() {
+        return plan.build();
+    }
+    // SAFETY: a layout keeps every position inside its buffer, a wide access is aligned and so ends in the padding at
+    // the latest, and a table's index is clamped. The library's loops are bound by a number's bits.
+    unsafe { plan.build_unchecked() }
+}
+
+fn out_of_range(size: u32) -> Error {
+    Error::Invalid(format!("take: an index is out of range for an axis of {size} elements"))
+}
+
+#[derive(Clone, Hash)]
+struct Binding {
+    ty: Type,
+    /// Whether it is bound as whole runs.
+    is_wide: bool,
+    is_written: bool,
+}
+
+/// What a kernel's text depends on.
+#[derive(Clone, Hash)]
+pub(crate) struct Access {
+    code: Code,
+    outer: usize,
+    rank: usize,
+    pub width: u32,
+    bindings: Vec<Binding>,
+    /// For each input and output, with its binding's number as its buffer.
+    loads: Vec<(Source, Reach)>,
+    stores: Vec<(Source, Reach)>,
+}
+
+/// What a step takes for an [`Access`].
+pub(crate) struct Bound {
+    /// The end of its parameters.
+    pub params: Vec<Word>,
+    pub reads: Vec<Slot>,
+    pub writes: Vec<Slot>,
+    /// Of one run.
+    pub work: Work,
+}
+
+/// The buffers of a plan, by their numbers in its leaves.
+pub(crate) struct Buffers<'a> {
+    pub operation: &'static str,
+    pub capabilities: &'a Capabilities,
+    pub plan: PlanBuilder,
+    slots: Vec<(Slot, u64)>,
+}
+
+impl<'a> Buffers<'a> {
+    pub fn new(operation: &'static str, capabilities: &'a Capabilities) -> Self {
+        Self { operation, capabilities, plan: Plan::builder(operation), slots: Vec::new() }
+    }
+
+    /// Declares the next buffer, with one of the plan's calls for that.
+    pub fn add(&mut self, declare: fn(&mut PlanBuilder, u64) -> Slot, bytes: u64) -> usize {
+        self.slots.push((declare(&mut self.plan, bytes), bytes));
+        self.slots.len() - 1
+    }
+
+    /// Binds the views of `space` for `code`, whose scalars are the plan's `arguments`, in runs of `width`. An input in
+    /// a buffer that is written must have the output's layout.
+    pub fn bind(&mut self, space: &Space, code: Code, arguments: impl Iterator<Item = usize>, width: u32) -> Result<(Access, Bound)> {
+        let written: Vec<_> = space.targets.iter().filter_map(Leaf::buffer).collect();
+        let mut order = Vec::new();
+        for buffer in space.leaves.iter().filter_map(Leaf::buffer).filter(|b| !written.contains(b)).chain(written.clone()) {
+            order.extend((!order.contains(&buffer)).then_some(buffer));
+        }
+        let (count, limit) = (order.len() + usize::from(code.reports()), kernel_bindings(self.capabilities));
+        if count > limit as usize {
+            return Err(Error::Limit(format!(
+                "{}: one operation needs {count} buffers, past this device's limit of {limit}",
+                self.operation
+            )));
+        }
+
+        let mut bindings = vec![Binding { ty: Type::U32, is_wide: false, is_written: false }; order.len()];
+        let mut describe = |leaf: &Leaf| {
+            let Some(buffer) = leaf.buffer() else { return (Source::Index, Reach::Each) };
+            let (binding, is_written) = (order.iter().position(|&b| b == buffer).unwrap_or(0), written.contains(&buffer));
+            let reach = if is_written { space.reach_to_write(leaf, width, self.slots[buffer].1) } else { space.reach(leaf, width) };
+            bindings[binding] = Binding { ty: leaf.ty, is_wide: bindings[binding].is_wide || reach == Reach::Run, is_written };
+            (if leaf.is_elements() { Source::Elements(binding) } else { Source::Table(binding) }, reach)
+        };
+        let loads: Vec<_> = space.leaves.iter().map(&mut describe).collect();
+        let stores = space.targets.iter().map(describe).collect();
+
+        // Each `Axes` is a number for each axis, then an offset, in whole quads. A negative stride wraps.
+        let (rank, views) = (space.sizes.len(), || space.leaves.iter().chain(&space.targets));
+        let mut params = Vec::new();
+        let sizes = (space.sizes.iter().map(|&size| size as i64).collect(), 0);
+        for (numbers, offset) in [sizes].into_iter().chain(views().map(|leaf| (leaf.layout.strides.clone(), leaf.layout.offset))) {
+            params.extend(numbers.iter().chain([&offset]).map(|&number| Word::Fixed(number as u32)));
+            params.resize(params.len().next_multiple_of(4), Word::Fixed(0));
+        }
+        params.extend(arguments.map(Word::Argument));
+
+        let (reads, writes) = order.split_at(order.len() - written.len());
+        let slots = |buffers: &[usize]| buffers.iter().map(|&buffer| self.slots[buffer].0).collect::<Vec<_>>();
+        let (reads, mut writes) = (slots(reads), slots(writes));
+        writes.extend(code.reports().then(|| self.plan.status(out_of_range)));
+        let bytes = views().filter(|leaf| leaf.buffer().is_some()).map(|leaf| u64::from(leaf.ty.size())).sum();
+        let work = Work { bytes, operations: code.cost().into() }.times(width.into());
+        let access = Access { code, outer: space.outer, rank, width, bindings, loads, stores };
+        Ok((access, Bound { params, reads, writes, work }))
+    }
+}
+
+impl Access {
+    /// What `access.wgsl` takes. Its buffers are bound from number `first` on.
+    pub fn context(&self, first: usize) -> Result<Value> {
+        let binding = |&Binding { ty, is_wide, is_written }: &Binding| {
+            // The words of a complex number are its parts.
+            let words = (if is_wide { self.width } else { 1 } * ty.size()).div_ceil(ty.real().size().max(4));
+            context! { type => ty.context(), words, is_wide, is_written }
+        };
+        let view = |&(source, reach): &(Source, Reach)| match (source, reach) {
+            (Source::Index, _) => context! { reach => "index" },
+            (Source::Table(buffer), _) => context! { reach => "table", buffer },
+            (Source::Elements(buffer), Reach::Run) => context! { reach => "run", buffer },
+            (Source::Elements(buffer), Reach::Same) => context! { reach => "same", buffer },
+            (Source::Elements(buffer), Reach::Each) => context! { reach => "each", buffer },
+        };
+        let Self { outer, rank, width, .. } = *self;
+        Ok(context! {
+            outer, rank, width,
+            first_binding => first,
+            next_binding => first + self.bindings.len() + usize::from(self.code.reports()),
+            buffers => self.bindings.iter().map(binding).collect::<Value>(),
+            loads => self.loads.iter().map(view).collect::<Value>(),
+            stores => self.stores.iter().map(view).collect::<Value>(),
+            expression => self.code.emit()?,
+        })
+    }
+}

@@ -1,0 +1,211 @@
+//! Reductions, with the expression fused in.
+
+mod normalize;
+mod plan;
+mod state;
+mod tuning;
+
+use compute_core::{Error, Result};
+use plan::Job;
+use smallvec::SmallVec;
+use state::Reduction;
+
+use crate::access::{Bindings, Fused};
+use crate::element::Type;
+use crate::expr::node::{self, Input, Term, call, cast, convert};
+use crate::expr::{Flat, MAX_OPERATIONS};
+use crate::map::{evaluate_one, is_one_kernel};
+use crate::view::{Layout, Shape, View, check_axes, len};
+use crate::{Array, Element, Expr, Number, Operand, Ordered};
+
+/// The most elements that go into one result. A kernel counts them in 32 bits.
+const MAX_COUNT: u64 = 4_000_000_000;
+
+/// An expression and the axes to reduce it along; see [`Expr::along`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Along<T: Element> {
+    expr: Expr<T>,
+    options: Options,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Options {
+    /// All of them, if none are named.
+    axes: Option<SmallVec<[usize; 4]>>,
+    keep_dims: bool,
+    ddof: usize,
+}
+
+/// `value` and `others` fused, or with `value` evaluated first if they are too much for one kernel.
+fn fuse(operation: &'static str, value: &Term, others: Option<&Term>) -> Result<(Fused, Bindings)> {
+    let (fused, bindings) = Fused::new(operation, [value].into_iter().chain(others))?;
+    if is_one_kernel(&fused, &bindings.gpu, 1) {
+        return Ok((fused, bindings));
+    }
+    Fused::new(operation, [&node::input(Input::View(evaluate_one(operation, value)?))].into_iter().chain(others))
+}
+
+impl Options {
+    /// Reduces `value` into an array of `output`.
+    fn run(&self, operation: &'static str, reduction: Reduction, value: Term, output: Type) -> Result<View> {
+        let (gpu, shape) = Flat::new(operation, [&value], MAX_OPERATIONS)?.place(operation)?;
+        let mut axes = self.axes.clone().unwrap_or_else(|| (0..shape.len()).collect());
+        check_axes(operation, &shape, &axes)?;
+        axes.sort_unstable();
+        let reduced: Shape = (0..shape.len()).map(|axis| if axes.contains(&axis) { shape[axis] } else { 1 }).collect();
+        let count = len(&reduced);
+        if count > MAX_COUNT {
+            return Err(Error::Limit(format!("{operation}: {count} elements for one result, past the limit of {MAX_COUNT}")));
+        }
+        if count == 0 && reduction.picks() {
+            return Err(Error::Invalid(format!("{operation}: the shape {shape:?} has no elements along the axes {axes:?}")));
+        }
+
+        let positions = reduction.finds_position().then(|| node::index(gpu, Layout::dense(&reduced)));
+        let (fused, bindings) = fuse(operation, &value, positions.as_ref())?;
+        let kept = |axis| if axes.contains(&axis) { self.keep_dims.then_some(1) } else { Some(shape[axis]) };
+        let result: Shape = (0..shape.len()).filter_map(kept).collect();
+        let divisor = count.saturating_sub(self.ddof as u64) as u32;
+        let job = Job { operation, fused, axes, reduction, output, divisor };
+        let program = gpu.program(&job, |_| job.plan(gpu))?;
+        let mut storage = output.allocate(gpu, operation, &result)?;
+        bindings.run(&program, &mut [&mut storage])?;
+        Ok(View::dense(storage, output, &result))
+    }
+}
+
+impl<T: Element> Expr<T> {
+    /// Chooses `axes` for a reduction. The result has the other axes.
+    ///
+    /// ```
+    /// # use kernels::Array;
+    /// # let gpu = compute_core::Gpu::open().wait()?;
+    /// let a = Array::from_slice(&gpu, [2, 2], &[1.0f32, 3.0, 2.0, 6.0])?;
+    /// assert_eq!(a.along([0]).sum()?.read().wait()?, [3.0, 9.0]);
+    /// let centred = &a - a.along([1]).keep_dims().mean()?;
+    /// assert_eq!(centred.abs().max()?.item().wait()?, 2.0);
+    /// # Ok::<(), compute_core::Error>(())
+    /// ```
+    pub fn along(&self, axes: impl AsRef<[usize]>) -> Along<T> {
+        Along { expr: self.clone(), options: Options { axes: Some(axes.as_ref().into()), ..Options::default() } }
+    }
+
+    fn whole(&self) -> Along<T> {
+        Along { expr: self.clone(), options: Options::default() }
+    }
+}
+
+impl<T: Element> Along<T> {
+    /// Leaves the reduced axes in the result, with size 1, so that it broadcasts against the input.
+    pub fn keep_dims(mut self) -> Self {
+        self.options.keep_dims = true;
+        self
+    }
+
+    /// Makes a variance divide by `ddof` less than the count: 1 for that of a sample.
+    pub fn ddof(mut self, ddof: usize) -> Self {
+        self.options.ddof = ddof;
+        self
+    }
+
+    /// Reduces the elements as `ty`.
+    fn run<R: Element>(&self, operation: &'static str, reduction: Reduction, ty: Type) -> Result<Array<R>> {
+        // No buffer can hold a `bool` as a register does.
+        let ty = if ty == Type::Bool { Type::U8 } else { ty.computed() };
+        self.options.run(operation, reduction, cast(self.expr.node.clone(), ty), R::TYPE).map(Array::new)
+    }
+}
+
+/// Each reduction as a method of [`Along`], and as one of [`Expr`] that reduces all axes to an array of rank 0.
+macro_rules! reductions {
+    ($($bound:ident)?, $element:ty: $($(#[$doc:meta])* $name:ident -> $result:ty = $reduction:ident of $as:ty;)*) => {
+        impl$(<T: $bound>)? Along<$element> {$(
+            $(#[$doc])*
+            pub fn $name(&self) -> Result<Array<$result>> {
+                self.run(stringify!($name), Reduction::$reduction, Type::of::<$as>())
+            }
+        )*}
+
+        impl$(<T: $bound>)? Expr<$element> {$(
+            $(#[$doc])*
+            ///
+            /// This is over all elements; [`along`](Self::along) chooses axes.
+            pub fn $name(&self) -> Result<Array<$result>> {
+                self.whole().$name()
+            }
+        )*}
+    };
+}
+
+type RealMean<T> = <<T as Element>::Mean as Element>::Real;
+
+reductions! {
+    Element, T:
+    /// The sum, which is 0 for no elements.
+    sum -> T::Sum = Sum of T::Sum;
+    /// The product, which is 1 for no elements.
+    product -> T::Sum = Product of T::Sum;
+    /// The mean, which is NaN for no elements.
+    mean -> T::Mean = Mean of T::Mean;
+    /// The mean squared distance from the mean, in one pass that does not cancel.
+    variance -> RealMean<T> = Variance of T::Mean;
+    /// The square root of the variance.
+    std -> RealMean<T> = Deviation of T::Mean;
+}
+
+reductions! {
+    Ordered, T:
+    /// The least element, or NaN if there is one. No elements are an error.
+    min -> T = Minimum of T;
+    /// The greatest element, or NaN if there is one. No elements are an error.
+    max -> T = Maximum of T;
+    /// The row-major position, among those reduced, of the first NaN, or else of the first least element.
+    argmin -> u32 = ArgMinimum of T;
+    /// The row-major position, among those reduced, of the first NaN, or else of the first greatest element.
+    argmax -> u32 = ArgMaximum of T;
+}
+
+reductions! {
+    , bool:
+    /// Whether any is true.
+    any -> bool = Any of bool;
+    /// Whether none is false.
+    all -> bool = All of bool;
+}
+
+impl<T: Element> Along<T> {
+    /// The Euclidean length: the square root of the sum of squared magnitudes.
+    pub fn norm(&self) -> Result<Array<RealMean<T>>> {
+        let (x, real) = (self.expr.cast::<T::Mean>().node, Type::of::<RealMean<T>>());
+        let square = if x.ty().is_complex() { convert("norm_sqr", real, [x]) } else { call("multiply", [x.clone(), x]) };
+        self.options.run("norm", Reduction::Root, square, real).map(Array::new)
+    }
+}
+
+impl<T: Number> Along<T> {
+    /// The sum of the products with `other`, which are widened as a sum is. Nothing is conjugated.
+    pub fn dot(&self, other: impl Operand<T>) -> Result<Array<T::Sum>> {
+        let products = self.expr.cast::<T::Sum>() * other.into_expr().cast::<T::Sum>();
+        self.options.run("dot", Reduction::Sum, products.node, Type::of::<T::Sum>()).map(Array::new)
+    }
+}
+
+impl<T: Element> Expr<T> {
+    /// The Euclidean length of all elements; [`along`](Self::along) chooses axes.
+    pub fn norm(&self) -> Result<Array<RealMean<T>>> {
+        self.whole().norm()
+    }
+}
+
+impl<T: Number> Expr<T> {
+    /// The sum of the products with `other`, which has the same shape, over all elements. For a matrix product, see
+    /// [`Array::matmul`].
+    pub fn dot(&self, other: impl Operand<T>) -> Result<Array<T::Sum>> {
+        let other = other.into_expr();
+        match [self.place("dot")?.1, other.place("dot")?.1] {
+            [a, b] if a != b => Err(Error::Invalid(format!("dot: the shapes {a:?} and {b:?} differ"))),
+            _ => self.whole().dot(other),
+        }
+    }
+}

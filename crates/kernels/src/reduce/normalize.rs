@@ -1,0 +1,149 @@
+//! Softmax and layer norm: a reduction along an axis, and then each element scaled by its result.
+
+use compute_core::plan::{Plan, PlanBuilder, Shader, Source, Step, Word};
+use compute_core::{Gpu, Result};
+use minijinja::context;
+
+use super::state::{Reduction, State};
+use super::{Options, fuse, tuning};
+use crate::access::{self, Access, Buffers, Fused, Leaf, Space};
+use crate::dispatch::spread;
+use crate::element::Type;
+use crate::expr::node::{self, Input, Term, call, cast, convert, scalar};
+use crate::map::evaluate_one;
+use crate::template::render;
+use crate::view::{View, axis_size, len};
+use crate::{Array, Expr, Float};
+
+impl<T: Float> Expr<T> {
+    /// `exp(x) / sum(exp(x))` along `axis`, with no overflow. An element of -∞ gives 0.
+    ///
+    /// ```
+    /// # use kernels::Array;
+    /// # let gpu = compute_core::Gpu::open().wait()?;
+    /// let scores = Array::from_slice(&gpu, [3], &[500.0, f32::NEG_INFINITY, 500.0])?;
+    /// assert_eq!(scores.softmax(0)?.read().wait()?, [0.5, 0.0, 0.5]);
+    /// # Ok::<(), compute_core::Error>(())
+    /// ```
+    pub fn softmax(&self, axis: usize) -> Result<Array<T>> {
+        let scale = |x, top, sum| call("divide", [call("exp", [call("subtract", [x, top])]), sum]);
+        self.normalize("softmax", Reduction::Exponentials, axis, 0.0, &scale)
+    }
+
+    /// `(x - mean) / (variance + epsilon).sqrt()` along `axis`.
+    pub fn layer_norm(&self, axis: usize, epsilon: f32) -> Result<Array<T>> {
+        let scale = |x, mean, variance| {
+            let deviation = call("sqrt", [call("add", [variance, cast(scalar(epsilon), T::TYPE.computed())])]);
+            call("divide", [call("subtract", [x, mean]), deviation])
+        };
+        self.normalize("layer_norm", Reduction::Moments, axis, epsilon, &scale)
+    }
+
+    /// In one kernel if a workgroup's registers hold a row. Otherwise `scale` takes the two results of the reduction.
+    fn normalize(
+        &self,
+        operation: &'static str,
+        reduction: Reduction,
+        axis: usize,
+        epsilon: f32,
+        scale: &dyn Fn(Term, Term, Term) -> Term,
+    ) -> Result<Array<T>> {
+        let x = node::widened(self.node.clone());
+        let (fused, mut bindings) = fuse(operation, &x, None)?;
+        axis_size(operation, &fused.shape, axis)?;
+        let (gpu, state) = (bindings.gpu.clone(), State { reduction, value: x.ty(), output: T::TYPE });
+        let job = Job { operation, fused, axis, state };
+        if let Some(sharing) = job.sharing(&gpu) {
+            let program = gpu.program(&job, |_| job.plan(&gpu, sharing))?;
+            let mut storage = T::TYPE.allocate(&gpu, operation, &job.fused.shape)?;
+            bindings.arguments.push(epsilon.to_bits());
+            bindings.run(&program, &mut [&mut storage])?;
+            return Ok(Array::new(View::dense(storage, T::TYPE, &job.fused.shape)));
+        }
+        let options = Options { axes: Some([axis][..].into()), keep_dims: true, ddof: 0 };
+        let pair = if x.ty() == Type::F64 { Type::C64 } else { Type::C32 };
+        let pair = node::input(Input::View(options.run(operation, reduction, x.clone(), pair)?));
+        let [first, second] = ["re", "im"].map(|part| convert(part, x.ty(), [pair.clone()]));
+        evaluate_one(operation, &node::stored(scale(x, first, second), T::TYPE)).map(Array::new)
+    }
+}
+
+#[derive(Hash)]
+struct Job {
+    operation: &'static str,
+    fused: Fused,
+    axis: usize,
+    state: State,
+}
+
+#[derive(Clone, Copy, Hash)]
+struct Sharing {
+    width: u32,
+    /// The runs in a lane's registers.
+    held: u32,
+    workgroup_size: u32,
+}
+
+#[derive(Hash)]
+struct NormalizeShader {
+    access: Access,
+    state: State,
+    sharing: Sharing,
+}
+
+impl Source for NormalizeShader {
+    const LABEL: &str = "normalize";
+
+    fn wgsl(&self) -> Result<String> {
+        let own = context! { held => self.sharing.held, workgroup_size => self.sharing.workgroup_size, ..self.state.context() };
+        render("reduce/normalize.wgsl", context! { ..minijinja::value::merge_maps([own, self.access.context(1)?]) })
+    }
+}
+
+impl Job {
+    fn space(&self) -> Space {
+        let Fused { shape, leaves, buffers, .. } = &self.fused;
+        let others: Vec<_> = (0..shape.len()).filter(|&axis| axis != self.axis).collect();
+        Space::new(shape, &others, &[self.axis], leaves, &[Leaf::dense(buffers.len(), self.state.output, shape)])
+    }
+
+    /// With the lanes for a row. Only rows that the output has side by side are held.
+    fn sharing(&self, gpu: &Gpu) -> Option<(Sharing, u32)> {
+        let (Fused { shape, code, .. }, bytes) = (&self.fused, self.state.bytes());
+        if len(shape) == 0 || len(&shape[self.axis + 1..]) != 1 {
+            return None;
+        }
+        let width = self.space().width(code.cost(), 4);
+        let (runs, cost) = ((shape[self.axis] as u32).div_ceil(width), (code.cost() + bytes).saturating_mul(width));
+        [tuning::knob("LANES", 256), 512, 1024].into_iter().find_map(|wanted| {
+            let workgroup_size = tuning::workgroup_size(gpu.capabilities(), wanted, bytes);
+            tuning::holding(workgroup_size, runs, cost).map(|(team, held)| (Sharing { width, held, workgroup_size }, team))
+        })
+    }
+
+    fn plan(&self, gpu: &Gpu, (sharing, team): (Sharing, u32)) -> Result<Plan> {
+        let (Self { operation, fused: Fused { code, shape, .. }, .. }, capabilities) = (self, gpu.capabilities());
+        code.check(gpu, operation)?;
+        let mut buffers = Buffers::new(operation, capabilities);
+        for &bytes in &self.fused.buffers {
+            buffers.add(PlanBuilder::input, bytes);
+        }
+        buffers.add(PlanBuilder::output, self.state.output.bytes(capabilities, operation, shape)?);
+        let (access, bound) = buffers.bind(&self.space(), code.clone(), 0..code.arguments(), sharing.width)?;
+        let count = shape[self.axis] as u32;
+        let rows = len(shape) as u32 / count;
+        let own = [team, 1, rows, count].map(Word::Fixed).into_iter().chain([Word::Argument(code.arguments()); 4]);
+        let one = Step {
+            shader: Shader::new(NormalizeShader { access, state: self.state, sharing }),
+            params: own.chain(bound.params).collect(),
+            reads: bound.reads,
+            writes: bound.writes,
+            grid: [1; 3],
+            work: bound.work.times((sharing.held * sharing.workgroup_size).into()),
+        };
+        buffers.plan.repeat(1, spread(capabilities, &one, rows.div_ceil(sharing.workgroup_size / team)));
+        // SAFETY: a lane clamps its row and its runs before it loads, and stores only those that it did not clamp. The
+        // loop counts to a parameter, and a lane's workgroup memory is written a barrier before it is read.
+        Ok(unsafe { access::finish(buffers.plan, code) })
+    }
+}

@@ -1,0 +1,226 @@
+{# Loads the views of an expression, computes it, and stores results, for any element types and any strides.
+
+   A skeleton gets:
+   - locate(outer, inner): the position with these row-major numbers along the outer and the inner axes
+   - compute(at, live): the `Results` of the run of `width` positions that starts there, of which `live` exist
+   - store0(at, live, values), and so on for each output #}
+{% from "expression.wgsl" import scalars, functions, evaluate %}
+{% set view_count = (loads | length) + (stores | length) %}
+
+{# The last members of the skeleton's `Params`, which must start at a multiple of 16 bytes. #}
+{% macro params() %}
+    sizes: Axes,
+{% if view_count %}
+    views: array<Axes, {{ view_count }}>,
+{% endif %}
+{{ scalars(expression) -}}
+{% endmacro %}
+
+{# What a buffer is an array of. Several lanes may write to one word of a packed one, unless they write whole runs. #}
+{% macro chunk_type(buffer) -%}
+{% if buffer.words > 1 %}vec{{ buffer.words }}<{{ buffer.type.word }}>
+{%- elif buffer.is_written and not buffer.is_wide and buffer.type.packed > 1 %}atomic<u32>
+{%- else %}{{ buffer.type.word }}
+{%- endif %}
+{%- endmacro %}
+
+{# The element that starts `shift` bits into a packed `word`. #}
+{% macro unpack(type, word, shift) -%}
+(({{ word }} >> {{ shift }}) & {{ 256 ** type.size - 1 }}u){{ " != 0u" if type.name == "bool" }}
+{%- endmacro %}
+
+{# Element `j` of a run that was loaded as one `chunk`. #}
+{% macro element(buffer, chunk, j) -%}
+{% if buffer.type.complex %}{{ chunk }}.{{ ["xy", "zw"][j] }}
+{%- elif buffer.type.packed < 2 %}{{ chunk }}[{{ j }}]
+{%- else %}{{ unpack(buffer.type, chunk ~ ("[" ~ j // buffer.type.packed ~ "]" if buffer.words > 1 else ""), j % buffer.type.packed * 8 * buffer.type.size ~ "u") }}
+{%- endif %}
+{%- endmacro %}
+
+{% macro bindings() %}
+@group(0) @binding(0) var<uniform> params: Params;
+{% for buffer in buffers %}
+@group(0) @binding({{ first_binding + loop.index0 }}) var<storage, {{ "read_write" if buffer.is_written else "read" }}> buffer{{ loop.index0 }}: array<{{ chunk_type(buffer) }}>;
+{% endfor %}
+{% if expression.reports %}
+@group(0) @binding({{ next_binding - 1 }}) var<storage, read_write> status: atomic<u32>;
+
+fn checked(coordinate: u32, size: u32, is_live: bool) -> u32 {
+    if is_live && coordinate >= size {
+        atomicMax(&status, size);
+    }
+    return min(coordinate, size - 1u);
+}
+{% endif %}
+{% endmacro %}
+
+{% macro positions() %}
+// A size or a stride for each axis. Negative strides wrap.
+struct Axes {
+{% for axis in range(rank) %}
+    axis{{ axis }}: u32,
+{% endfor %}
+    @size({{ 16 - rank % 4 * 4 }}) offset: u32,
+}
+
+alias Position = array<u32, {{ rank }}>;
+
+fn locate(outer: u32, inner: u32) -> Position {
+{% for name, first, last in [("outer", 0, outer - 1), ("inner", outer, rank - 1)] if last >= first %}
+    let from{{ last }} = {{ name }};
+{% for axis in range(last, first, -1) %}
+    let from{{ axis - 1 }} = from{{ axis }} / params.sizes.axis{{ axis }};
+{% endfor %}
+{% endfor %}
+    return Position({% for axis in range(rank) %}from{{ axis }}{% if axis not in [0, outer] %} - from{{ axis - 1 }} * params.sizes.axis{{ axis }}{% endif %}, {% endfor %});
+}
+
+// The next position if it exists, and else the same one.
+fn advance(at: Position, exists: bool) -> Position {
+    var next = at;
+    next[{{ rank - 1 }}] += u32(exists);
+{% for axis in range(rank - 1, outer, -1) %}
+    let carries{{ axis }} = next[{{ axis }}] == params.sizes.axis{{ axis }};
+    next[{{ axis }}] = select(next[{{ axis }}], 0u, carries{{ axis }});
+    next[{{ axis - 1 }}] += u32(carries{{ axis }});
+{% endfor %}
+    return next;
+}
+
+fn address(view: Axes, at: Position) -> u32 {
+    return view.offset{% for axis in range(rank) %} + at[{{ axis }}] * view.axis{{ axis }}{% endfor %};
+}
+{% endmacro %}
+
+{% macro walk() %}
+{% for j in range(1, width) %}
+    let at{{ j }} = advance(at{{ j - 1 }}, live > {{ j }}u);
+{% endfor %}
+{% endmacro %}
+
+{# Loads one element of buffer `b`. #}
+{% macro fetch(name, b) %}
+{% set buffer = buffers[b] %}
+{% set type = buffer.type %}
+fn {{ name }}(i: u32) -> {{ type.register }} {
+{% if type.packed > 1 %}
+{% if buffer.words > 1 %}
+    let word = buffer{{ b }}[i / {{ width }}u][i % {{ width }}u / {{ type.packed }}u];
+{% elif chunk_type(buffer) == "u32" %}
+    let word = buffer{{ b }}[i / {{ type.packed }}u];
+{% else %}
+    let word = atomicLoad(&buffer{{ b }}[i / {{ type.packed }}u]);
+{% endif %}
+    return {{ unpack(type, "word", "(i % " ~ type.packed ~ "u * " ~ 8 * type.size ~ "u)") }};
+{% elif not buffer.is_wide %}
+    return buffer{{ b }}[i];
+{% elif type.complex %}
+    let pair = buffer{{ b }}[i / 2u];
+    return select(pair.xy, pair.zw, i % 2u == 1u);
+{% else %}
+    return buffer{{ b }}[i / {{ width }}u][i % {{ width }}u];
+{% endif %}
+}
+
+{% endmacro %}
+
+{% macro compute() %}
+{{ functions(expression) -}}
+{% for load in loads %}
+{% if load.reach in ["same", "each", "table"] %}
+{{ fetch("look_up_x" ~ loop.index0, load.buffer) -}}
+{% endif %}
+{% endfor %}
+struct Results {
+{% for output in expression.outputs %}
+    out{{ loop.index0 }}: {{ output.type.register }},
+{% endfor %}
+}
+
+// The expression at one position.
+fn evaluate({% for type in expression.inputs %}{% if loads[loop.index0].reach != "table" %}x{{ loop.index0 }}: {{ type.register }}, {% endif %}{% endfor %}is_live: bool) -> Results {
+{{ evaluate(expression) }}
+    return Results({{ expression.outputs | map(attribute="name") | join(", ") }});
+}
+
+fn compute(at0: Position, live: u32) -> array<Results, {{ width }}> {
+{{ walk() -}}
+{% for load in loads %}
+{% if load.reach == "run" %}
+    let run{{ loop.index0 }} = buffer{{ load.buffer }}[address(params.views[{{ loop.index0 }}], at0) / {{ width }}u];
+{% elif load.reach == "same" %}
+    let same{{ loop.index0 }} = look_up_x{{ loop.index0 }}(address(params.views[{{ loop.index0 }}], at0));
+{% endif %}
+{% endfor %}
+    return array(
+{% for j in range(width) %}
+        evaluate(
+{% for load in loads %}
+{% set address = "address(params.views[" ~ loop.index0 ~ "], at" ~ j ~ ")" %}
+{% if load.reach == "run" %}
+            {{ element(buffers[load.buffer], "run" ~ loop.index0, j) }},
+{% elif load.reach == "same" %}
+            same{{ loop.index0 }},
+{% elif load.reach == "each" %}
+            look_up_x{{ loop.index0 }}({{ address }}),
+{% elif load.reach == "index" %}
+            {{ address }},
+{% endif %}
+{% endfor %}
+            live > {{ j }}u,
+        ),
+{% endfor %}
+    );
+}
+{% endmacro %}
+
+{% macro store(o, target) %}
+{% set b = target.buffer %}
+{% set type = buffers[b].type %}
+{% set view = "params.views[" ~ ((loads | length) + o) ~ "]" %}
+{% if target.reach == "each" %}
+fn put{{ o }}(i: u32, value: {{ type.register }}) {
+{% if type.packed > 1 %}
+    // Only this element's bits are flipped, whatever other lanes do to the word meanwhile.
+    let shift = i % {{ type.packed }}u * {{ 8 * type.size }}u;
+    let change = ((atomicLoad(&buffer{{ b }}[i / {{ type.packed }}u]) >> shift) ^ u32(value)) & {{ 256 ** type.size - 1 }}u;
+    atomicXor(&buffer{{ b }}[i / {{ type.packed }}u], change << shift);
+{% else %}
+    buffer{{ b }}[i] = value;
+{% endif %}
+}
+
+{% endif %}
+fn store{{ o }}(at0: Position, live: u32, values: array<{{ type.register }}, {{ width }}>) {
+{% if target.reach == "run" %}
+    buffer{{ b }}[address({{ view }}, at0) / {{ width }}u] = {{ chunk_type(buffers[b]) }}(
+{% for word in range(width) | batch([type.packed, 1] | max) %}
+{% if type.packed > 1 %}
+        {% for j in word %}{{ " | " if not loop.first }}(u32(values[{{ j }}]) << {{ loop.index0 * 8 * type.size }}u){% endfor %},
+{% else %}
+        values[{{ word[0] }}],
+{% endif %}
+{% endfor %}
+    );
+{% else %}
+{{ walk() -}}
+{% for j in range(width) %}
+    if live > {{ j }}u {
+        put{{ o }}(address({{ view }}, at{{ j }}), values[{{ j }}]);
+    }
+{% endfor %}
+{% endif %}
+}
+
+{% endmacro %}
+
+{% macro declare() %}
+{{ bindings() }}
+{{ positions() }}
+{% if expression.outputs %}
+{{ compute() }}
+{% endif %}
+{% for target in stores %}
+{{ store(loop.index0, target) -}}
+{% endfor %}
+{% endmacro %}
