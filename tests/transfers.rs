@@ -78,6 +78,26 @@ gpu_tests! {
         assert!(buffer.slice(2..9 << 20)?.to_buffer()?.read().await? == host[2..9 << 20]);
     }
 
+    async fn a_loop_of_large_uploads_holds_little_staging() {
+        let (gpu, host) = (open().await?, vec![7u8; 64 << 20]);
+        for _ in 0..8 {
+            drop(gpu.upload(&host)?);
+            gpu.ready().await?;
+            assert!(gpu.stats().staging_bytes < 200 << 20, "{:?}", gpu.stats());
+        }
+    }
+
+    async fn a_read_of_more_chunks_than_it_stages_keeps_its_moment() {
+        let gpu = open_fillable().await?;
+        let len = gpu.capabilities().max_buffer_bytes().min(130 << 20) as usize / 4;
+        let mut buffer = gpu.zeros::<u32>(len)?;
+        buffer.slice_mut(len - 1..)?.fill(5)?;
+        let read = buffer.read();
+        buffer.fill(6)?;
+        let host = read.await?;
+        assert!(host[..len - 1].iter().all(|&word| word == 0) && host[len - 1] == 5);
+    }
+
     async fn the_far_end_of_the_largest_buffer_is_reached() {
         let gpu = open_fillable().await?;
         let len = gpu.capabilities().max_buffer_bytes() as usize;

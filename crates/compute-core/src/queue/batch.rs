@@ -44,7 +44,7 @@ pub(crate) struct Batch {
     pub commands: Vec<Command>,
     pub(super) data: Vec<u8>,
     pub(super) receipt_bytes: u64,
-    chunks: u64,
+    pub(super) chunks: u64,
     cost: u64,
     /// Those that have ended.
     passes: usize,

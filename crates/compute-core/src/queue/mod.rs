@@ -38,8 +38,9 @@ use crate::{Capabilities, Error, Result, scope};
 /// The most bytes of uniforms and small writes in a batch.
 const DATA_BYTES: u64 = 256 << 10;
 
-/// Large transfers go in chunks of this size, a batch each, so that the host's copy overlaps the link's.
-const CHUNK_BYTES: u64 = 16 << 20;
+/// Large transfers go in chunks of this size, a batch each, so that the host's copy overlaps the link's. A browser
+/// copies on one thread, which is half as fast again once a copy is long enough for `memcpy` to bypass the cache.
+const CHUNK_BYTES: u64 = if cfg!(target_family = "wasm") { 64 << 20 } else { 16 << 20 };
 
 thread_local! {
     /// The queue that this thread is submitting to.
@@ -165,14 +166,32 @@ impl Queue {
         if pool.is_overdrawn() {
             self.timeline.drain();
         }
-        let after_trim = |_| {
-            self.pools.trim();
-            self.pools.create(pool, bytes)
-        };
-        self.pools.create(pool, bytes).or_else(after_trim).or_else(|error| {
+        self.create(pool, bytes).or_else(|_| {
             self.timeline.drain();
-            after_trim(error)
+            self.create_after_trim(pool, bytes)
         })
+    }
+
+    /// As [`lease`](Self::lease), but it waits for no batch, so the thread that submits them can call it.
+    fn lease_now(&self, pool: &Arc<Pool>, bytes: u64) -> Result<Arc<Lease>> {
+        pool.reuse(bytes).map_or_else(|| self.create(pool, bytes), Ok)
+    }
+
+    fn create(&self, pool: &Arc<Pool>, bytes: u64) -> Result<Arc<Lease>> {
+        self.pools.create(pool, bytes).or_else(|_| self.create_after_trim(pool, bytes))
+    }
+
+    fn create_after_trim(&self, pool: &Arc<Pool>, bytes: u64) -> Result<Arc<Lease>> {
+        self.pools.trim();
+        self.pools.create(pool, bytes)
+    }
+
+    /// Starts the chunks that are queued across the link, before the caller goes on to copy another. A browser's driver
+    /// would do so only when the caller yields.
+    pub fn start_chunks(self: &Arc<Self>) {
+        if cfg!(target_family = "wasm") {
+            self.submit_due();
+        }
     }
 
     pub fn flush(self: &Arc<Self>) {

@@ -6,21 +6,16 @@ use std::sync::{Arc, Mutex};
 use super::batch::{Batch, RECEIPT_BYTES, STAMP_BYTES};
 use super::flight::{Flight, Landing};
 use super::{Command, Dispatch, Grid, Queue, encode};
-use crate::memory::{Block, Lease, Pool};
-use crate::{Result, scope};
+use crate::memory::{Block, Lease};
+use crate::scope;
 
 /// A batch with at most this much data has it read straight from staging. That saves a short batch a copy and a
 /// barrier, a sixth of its round trip, where a long one would lose more by reading across the link.
 const DIRECT_DATA_BYTES: u64 = 2 << 10;
 
-/// A block that waits for no other batch, as this thread is the one that submits them.
-fn lease(pool: &Arc<Pool>, bytes: u64) -> Result<Arc<Lease>> {
-    pool.reuse(bytes).map_or_else(|| pool.create(bytes), Ok)
-}
-
 impl Queue {
     pub(super) fn submit(self: &Arc<Self>, batch: Batch, data: &Block) {
-        let receipt = lease(&self.pools.download, RECEIPT_BYTES);
+        let receipt = self.lease_now(&self.pools.download, RECEIPT_BYTES);
         // Mapping a receipt waits for its batch only if the batch writes to it.
         let is_stamped = self.stamps_all || batch.receipt_bytes == STAMP_BYTES;
         let (direct, verdict) = scope::watch(&self.device, || {
@@ -67,7 +62,7 @@ impl Queue {
         {
             return None;
         }
-        let lease = lease(&self.pools.upload, DIRECT_DATA_BYTES).ok()?;
+        let lease = self.lease_now(&self.pools.upload, DIRECT_DATA_BYTES).ok()?;
         lease.block().fill(&self.device, &batch.data, || ()).ok().map(|()| lease)
     }
 }

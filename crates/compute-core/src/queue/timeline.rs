@@ -12,6 +12,9 @@ use crate::{Error, Result};
 /// The most batches that may be sealed and not yet ended. It bounds the memory behind a loop that never reads.
 const MAX_PENDING: usize = 8;
 
+/// The most bytes of staging chunks in those batches. Only a browser's larger chunks reach it before [`MAX_PENDING`].
+const MAX_CHUNK_BYTES: u64 = 128 << 20;
+
 /// With fewer batches running than this, the GPU is about to be idle, and the open batch goes as it is.
 const KEEP_RUNNING: usize = 2;
 
@@ -57,6 +60,10 @@ impl State {
 
     fn is_crowded(&self) -> bool {
         self.lost.is_none() && self.pending.len() >= MAX_PENDING
+    }
+
+    fn chunk_bytes(&self) -> u64 {
+        self.running.iter().map(|flight| &flight.batch).chain(&self.sealed).map(|batch| batch.chunks).sum()
     }
 
     fn check(&self) -> Result<()> {
@@ -173,7 +180,7 @@ impl Timeline {
     pub fn obstacle(&self) -> Result<Option<Arc<Ticket>>> {
         let state = self.state();
         state.check()?;
-        Ok(state.pending.front().filter(|_| state.is_crowded()).cloned())
+        Ok(state.pending.front().filter(|_| state.is_crowded() || state.chunk_bytes() >= MAX_CHUNK_BYTES).cloned())
     }
 
     /// The next batch to submit.

@@ -10,7 +10,11 @@ use bytemuck::Pod;
 pub use source::{Chunks, Slices, Source};
 use wgpu::WasmNotSend;
 
+use crate::transfer::Arrived;
 use crate::{Buffer, Error, Gpu, Pending, Result};
+
+/// A stream has several chunks at each stage, so they are small.
+const MAX_DEFAULT_CHUNK_BYTES: u64 = 16 << 20;
 
 /// A piece of a stream, on the device.
 #[derive(Debug)]
@@ -62,7 +66,7 @@ impl Gpu {
     /// Starts a stream over `data`, which is cut into chunks.
     pub fn stream<'a, T: Pod>(&self, data: &'a [T]) -> Stream<Slices<'a, T>> {
         let room = (self.capabilities().max_buffer_bytes() / 2).min(self.queue().pools.budget() / 16);
-        let most = self.queue().chunk_bytes.min(room) as usize / size_of::<T>().max(1);
+        let most = MAX_DEFAULT_CHUNK_BYTES.min(room) as usize / size_of::<T>().max(1);
         // Three times a power of two, so that chunks hold whole quads and RGB pixels.
         let chunk_len = (most / 3).checked_ilog2().map_or(1, |doublings| 3 << doublings);
         Stream { gpu: self.clone(), source: Slices::new(data, chunk_len) }
@@ -98,12 +102,20 @@ impl<S: Source + WasmNotSend> Stream<S> {
     pub fn run<'a, U: Pod>(
         self,
         step: impl FnMut(Chunk<S::Element>) -> Result<Buffer<U>> + WasmNotSend + 'a,
-        sink: impl FnMut(&[U]) -> Result<()> + WasmNotSend + 'a,
+        mut sink: impl FnMut(&[U]) -> Result<()> + WasmNotSend + 'a,
     ) -> Pending<'a, ()>
     where
         S: 'a,
     {
-        Pending::on(&self.gpu.clone(), pump::run(self.gpu, self.source, step, sink))
+        let show = move |result: Arrived, len: usize| {
+            let bytes = &result.bytes()[..len * size_of::<U>()];
+            // Mapped memory is aligned for any common type, so this seldom copies.
+            match bytemuck::try_cast_slice(bytes) {
+                Ok(elements) => sink(elements),
+                Err(_) => sink(&bytemuck::pod_collect_to_vec(bytes)),
+            }
+        };
+        Pending::on(&self.gpu.clone(), pump::run(self.gpu, self.source, step, show))
     }
 
     /// Runs `step` on each chunk, and puts the results one after another in `host`. It resolves to the number of
@@ -118,15 +130,15 @@ impl<S: Source + WasmNotSend> Stream<S> {
     {
         Pending::on(&self.gpu.clone(), async move {
             let (room, mut written) = (host.len(), 0);
-            let sink = |result: &[U]| {
-                let end = written + result.len();
+            let sink = |result: Arrived, len: usize| {
+                let end = written + len;
                 let full = || {
                     Error::Invalid(format!(
                         "stream: the results have reached {end} elements, and there is room for {room}"
                     ))
                 };
                 let to: &mut [u8] = bytemuck::cast_slice_mut(host.get_mut(written..end).ok_or_else(full)?);
-                crate::transfer::host::copy(to, bytemuck::cast_slice(result));
+                result.copy_to(to, 0);
                 written = end;
                 Ok(())
             };

@@ -10,17 +10,18 @@ use bytemuck::Pod;
 
 use super::link::Link;
 use super::{Chunk, Source};
-use crate::transfer::Piece;
+use crate::transfer::{Arrived, Piece};
 use crate::{Buffer, Gpu, Result};
 
 /// The results on their way back before the host waits for the oldest.
 const RESULTS_IN_FLIGHT: usize = 3;
 
+/// `sink` gets each result, and how many elements it has.
 pub(super) async fn run<S: Source, U: Pod>(
     gpu: Gpu,
     mut source: S,
     mut step: impl FnMut(Chunk<S::Element>) -> Result<Buffer<U>>,
-    mut sink: impl FnMut(&[U]) -> Result<()>,
+    mut sink: impl FnMut(Arrived, usize) -> Result<()>,
 ) -> Result<()> {
     let (link, queue) = (Link::new(&gpu)?, gpu.queue());
     let mut reserve = || -> Result<_> {
@@ -29,10 +30,8 @@ pub(super) async fn run<S: Source, U: Pod>(
         Ok(Some((data, own, link.reserve(bytes)?)))
     };
     let mut deliver = |result: Option<(Option<Piece>, usize)>| match result {
-        Some((Some(piece), len)) => {
-            piece.deliver(queue, |arrived| show(&arrived.bytes()[..len * size_of::<U>()], &mut sink))?
-        }
-        Some((None, _)) => sink(&[]),
+        Some((Some(piece), len)) => piece.deliver(queue, |arrived| sink(arrived, len))?,
+        Some((None, _)) => sink(Arrived::Receipt(&[]), 0),
         None => Ok(()),
     };
 
@@ -80,12 +79,4 @@ pub(super) async fn run<S: Source, U: Pod>(
         queue.kick_if_due();
     }
     failure
-}
-
-/// Shows `bytes` to `sink` as elements. Mapped memory is aligned for any common type, so this seldom copies.
-fn show<U: Pod>(bytes: &[u8], sink: &mut impl FnMut(&[U]) -> Result<()>) -> Result<()> {
-    match bytemuck::try_cast_slice(bytes) {
-        Ok(elements) => sink(elements),
-        Err(_) => sink(&bytemuck::pod_collect_to_vec(bytes)),
-    }
 }

@@ -6,11 +6,6 @@ use js_sys::Uint8Array;
 use crate::Result;
 use crate::queue::unreachable_device;
 
-/// Copies `from` to `to`, which is as long.
-pub(crate) fn copy(to: &mut [u8], from: &[u8]) {
-    to.copy_from_slice(from);
-}
-
 /// Fills `to` from `view`, from its byte `skip` on.
 pub(crate) fn read(to: &mut [u8], view: &wgpu::BufferView, skip: usize) {
     view.as_uint8array().subarray(skip as u32, (skip + to.len()) as u32).copy_to(to);

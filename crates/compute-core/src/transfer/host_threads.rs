@@ -29,15 +29,10 @@ static HELPERS: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
     (count > 0).then(|| builder.build().ok())?
 });
 
-/// Copies `from` to `to`, which is as long.
-pub(crate) fn copy(to: &mut [u8], from: &[u8]) {
-    copy_on(to.into(), from, usize::MAX, || ());
-}
-
 /// Fills `to` from `view`, from its byte `skip` on.
 pub(crate) fn read(to: &mut [u8], view: &wgpu::BufferView, skip: usize) {
     let len = to.len();
-    copy(to, &view[skip..][..len]);
+    copy_on(to.into(), &view[skip..][..len], usize::MAX, || ());
 }
 
 /// Copies `data` into a mapped buffer while this thread runs `beside`, and zeroes the rest of its first `bytes`.

@@ -11,7 +11,7 @@ mod read;
 mod write;
 
 pub(crate) use device::{Rows, clear, copy, fill, splice};
-pub(crate) use read::{Download, Piece};
+pub(crate) use read::{Arrived, Download, Piece};
 pub(crate) use write::write;
 
 use crate::plan::Work;

@@ -9,7 +9,7 @@ use crate::queue::{Command, Load, Queue, Region, Route, Staged, Ticket, unreacha
 use crate::{Gpu, Result, Storage};
 
 /// The most chunks that a read has on their way at once. New staging memory is far slower than the link.
-const WINDOW: usize = 4;
+const WINDOW: usize = if cfg!(target_family = "wasm") { 2 } else { 4 };
 
 /// A read that has begun.
 pub(crate) struct Download {
@@ -77,6 +77,7 @@ impl Download {
             host = later;
             if self.rest.bytes > 0 {
                 self.request(false)?;
+                self.queue.start_chunks();
             }
         }
         Ok(())
@@ -143,7 +144,8 @@ impl Arrived<'_> {
         }
     }
 
-    fn copy_to(&self, to: &mut [u8], skip: usize) {
+    /// Fills `to`, from the byte `skip` on. In a browser, going by [`bytes`](Self::bytes) would copy them twice.
+    pub fn copy_to(&self, to: &mut [u8], skip: usize) {
         match self {
             Self::Receipt(bytes) => to.copy_from_slice(&bytes[skip..][..to.len()]),
             Self::Mapped(view) => super::host::read(to, view, skip),

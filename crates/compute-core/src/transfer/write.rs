@@ -16,6 +16,9 @@ pub(crate) fn write(gpu: &Gpu, to: Region, data: &[u8], padded: bool) -> Result<
     let mut record = || {
         let chunk_bytes = gpu.queue().chunk_bytes as usize;
         for (data, start) in data[head..end].chunks(chunk_bytes).zip((head..).step_by(chunk_bytes)) {
+            if is_touched {
+                gpu.queue().start_chunks();
+            }
             let bytes = data.len().next_multiple_of(4) as u64;
             write_words(gpu, Region { offset: to.offset + start as u64, bytes, ..to.clone() }, data)?;
             is_touched = true;
