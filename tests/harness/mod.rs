@@ -78,9 +78,11 @@ pub fn small_limits() -> Limits {
     }
 }
 
-/// A device with [`small_limits`] and small submissions.
+/// A device with [`small_limits`] and small submissions. In a browser it has no features either, so that the browser's
+/// stricter compiler sees the kernels that do without them.
 pub async fn open_small() -> Result<Gpu, Error> {
-    builder().limits(small_limits()).max_cost(3_000_000).open().await
+    let builder = if cfg!(target_family = "wasm") { builder().features(wgpu::Features::empty()) } else { builder() };
+    builder.limits(small_limits()).max_cost(3_000_000).open().await
 }
 
 /// A device for a test to own as an application would. Lanework opens it and it is never closed, because tests run side
