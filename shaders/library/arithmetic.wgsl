@@ -4,8 +4,18 @@ fn signum_{{ T }}(x: {{ T }}) -> {{ T }} {
     return select(copysign_{{ T }}(1.0, x), x, is_nan_{{ T }}(x));
 }
 
+{% set trunc = "trunc" if single else "trunc_f64" %}
+{% if not single %}
+// Some drivers round an f64 as if it had the digits of an f32.
+fn trunc_f64(x: f64) -> f64 {
+    let exponent = i32(magnitude_f64(x) >> 52u) - 1023;
+    let cut = select(u32(max(52 - exponent, 0)), 63u, exponent < 0);
+    return bitcast<f64>((bitcast<u64>(x) >> cut) << cut);
+}
+
+{% endif %}
 fn floor_{{ T }}(x: {{ T }}) -> {{ T }} {
-    let whole = trunc(x);
+    let whole = {{ trunc }}(x);
     return select(whole, whole - 1.0, less_{{ T }}(x, whole));
 }
 
@@ -14,12 +24,18 @@ fn ceil_{{ T }}(x: {{ T }}) -> {{ T }} {
 }
 
 fn round_{{ T }}(x: {{ T }}) -> {{ T }} {
-    let whole = trunc(x);
+    let whole = {{ trunc }}(x);
     return select(whole, whole + copysign_{{ T }}(1.0, x), is_finite_{{ T }}(x) & (abs(x - whole) >= 0.5));
 }
 
+{% if not single %}
+fn round_ties_even_f64(x: f64) -> f64 {
+    return select(round_f64(x), 2.0 * round_f64(0.5 * x), equal_f64(abs(x - trunc_f64(x)), 0.5));
+}
+
+{% endif %}
 fn fract_{{ T }}(x: {{ T }}) -> {{ T }} {
-    return x - trunc(x);
+    return x - {{ trunc }}(x);
 }
 
 {% if single %}
@@ -57,13 +73,13 @@ fn rem_euclid_{{ T }}(a: {{ T }}, b: {{ T }}) -> {{ T }} {
 fn div_euclid_{{ T }}(a: {{ T }}, b: {{ T }}) -> {{ T }} {
     let left = remainder_{{ T }}(a, b);
     let quotient = {{ "divide_f32(a, b)" if single else "a / b" }};
-    let whole = round(quotient - {{ "divide_f32(left, b)" if single else "left / b" }});
+    let whole = round_{{ T }}(quotient - {{ "divide_f32(left, b)" if single else "left / b" }});
     return select(quotient, select(whole, whole - signum_{{ T }}(b), rank_{{ T }}(left) < 0), is_finite_{{ T }}(left));
 }
 
 fn powi_{{ T }}(x: {{ T }}, exponent: i32) -> {{ T }} {
-{{ by_squaring(T, T ~ "(1)", "x", "u32(abs_i32(exponent))") }}
-    return select(power, 1.0 / power, exponent < 0);
+{{ by_squaring(T, T ~ "(1)", "select(x, 1.0 / x, exponent < 0)", "u32(abs_i32(exponent))") }}
+    return power;
 }
 
 // A subnormal number's bits count units of 2^{{ 1 - bias - fraction }}.

@@ -45,8 +45,9 @@ fn divide_{{ C }}(a: {{ R }}, b: {{ R }}) -> {{ R }} {
 }
 
 fn powi_{{ C }}(z: {{ R }}, exponent: i32) -> {{ R }} {
-{{ by_squaring(C, R ~ "(1, 0)", "z", "u32(abs_i32(exponent))") }}
-    return select(power, divide_{{ C }}({{ R }}(1, 0), power), exponent < 0);
+    let base = select(z, divide_{{ C }}({{ R }}(1, 0), z), exponent < 0);
+{{ by_squaring(C, R ~ "(1, 0)", "base", "u32(abs_i32(exponent))") }}
+    return power;
 }
 
 fn sqrt_{{ C }}(z: {{ R }}) -> {{ R }} {

@@ -1,7 +1,8 @@
 {# The functions that only f32 has. #}
 {% from "library/series.wgsl" import series %}
 fn exp_m1_f32(x: f32) -> f32 {
-    return select(exp_f32(x) - 1.0, exp_m1_near_f32(x), less_f32(abs_f32(x), 0.35));
+    let near = x + x * x * ({{ series("x", inverse_factorials[2:10]) }});
+    return select(exp_f32(x) - 1.0, near, less_f32(abs_f32(x), 0.7));
 }
 
 // 2 to the power `x + rest`, where `rest` is small beside `x`.

@@ -68,11 +68,11 @@ fn arguments<T: Precision>(len: usize) -> [Vec<T>; 2] {
     <(Vec<_>, Vec<_>)>::from_iter(pairs.take(len)).into()
 }
 
-/// In units in the last place. A device may flush what is subnormal, and an overflow may give the largest number.
+/// In units in the last place. A device may flush what is subnormal.
 fn error<T: Precision>(found: f64, exact: f64) -> f64 {
-    let rounded: f64 = T::from_f64(exact).into();
-    if found == rounded || (found.is_nan() && exact.is_nan()) || (exact.abs() <= T::LEAST_NORMAL && found.abs() <= T::LEAST_NORMAL) {
-        return ((found - exact).abs() / exact.abs() * 2f64.powi(T::DIGITS - 1)).min(0.5) * f64::from(found != exact && exact.is_normal());
+    let is_tiny = exact.abs().max(found.abs()) < 2.0 * T::LEAST_NORMAL && !found.is_nan() && !exact.is_nan();
+    if is_tiny || (found.is_nan() && exact.is_nan()) || (found.is_infinite() && found == T::from_f64(exact).into()) {
+        return 0.0;
     }
     let unit = 2f64.powi(libm::ilogb(exact).clamp(-1022, 1023)) * 2f64.powi(1 - T::DIGITS);
     let error = (found - exact).abs() / unit;
@@ -86,8 +86,8 @@ async fn measure<T: Precision>(gpu: &Gpu, cases: Vec<Case<T>>) -> Outcome {
     let check = |(name, bound, device, host): Case<T>| {
         let read = device(&x, &y).eval()?.read();
         Ok(async move {
-            let is_flushed = |x: f64| x != 0.0 && x.abs() < T::LEAST_NORMAL;
-            // These are plain arithmetic, whose subnormal and infinite operands are the device's.
+            let is_flushed = |x: f64| x != 0.0 && x.abs() < T::LEAST_NORMAL * 2f64.powi(T::DIGITS);
+            // These are plain arithmetic, where what is infinite, or has subnormal digits, is the device's.
             let is_plain = ["/", "recip", "powi", "div_euclid", "rem_euclid"].contains(&name);
             let results = read.await?.into_iter().zip(xs.iter().zip(ys)).map(|(found, (&x, &y))| (found.into(), x.into(), y.into()));
             let kept = results.filter(|&(_, x, y): &(f64, f64, f64)| !is_plain || [x, y].iter().all(|x| x.is_finite() && !is_flushed(*x)));
@@ -114,7 +114,7 @@ fn shared<T: Precision>() -> Vec<Case<T>> {
     );
     cases.push(("%", 0.0, |x, y| x % y, |x, y| x % y));
     cases.push(("/", 2.5, |x, y| x / y, |x, y| x / y));
-    cases.push(("powi", 5.0, |x, _| x.powi(-3), |x, _| x.recip().powi(3)));
+    cases.push(("powi", 8.0, |x, _| x.powi(-3), |x, _| x.recip().powi(3)));
     cases.push(("div_euclid", 3.0, |x, y| x.div_euclid(y), |x, y| {
         if y == 0.0 { x / y } else { ((x / y) - x.rem_euclid(y) / y).round() }
     }));

@@ -46,7 +46,7 @@ gpu_tests! {
         refused(Unary::new("f", "fn f(x: u32) -> f32 { return 1.0; }"), &["fn(u32) -> f32", "should be fn(f32) -> f32"]);
         refused(Unary::new("f", "var<private> n: f32; fn f(x: f32) -> f32 { return n; }"), &["global `var`"]);
         refused(Unary::new("f", "fn f(x: f32) -> f32 { workgroupBarrier(); return x; }"), &["barrier"]);
-        refused(Unary::new("f", &format!("fn f(x: f32) -> f32 {{ return x{}; }}", " + x".repeat(100_000))), &["limit"]);
+        refused(Unary::new("f", &format!("fn f(x: f32) -> f32 {{ return x{}; }}", " + x".repeat(100_000))), &["a chain of more than"]);
 
         let wide = Unary::new("f", "enable f16; fn f(x: f32) -> f32 { return f32(f16(x)); }")?;
         let plain = Gpu::builder().webgpu_defaults().open().await?;
