@@ -1,5 +1,6 @@
 //! Every built-in kernel, planned for devices that are not there and translated to SPIR-V, MSL and HLSL.
 
+mod arrays;
 #[cfg(windows)]
 mod compile_time;
 mod devices;
@@ -53,14 +54,25 @@ fn every_template_fits_every_device_and_translates() {
                     sources.insert(source);
                 }
             }
+            arrays::use_skeletons(&gpu)?;
+            // The library depends on no limit, so one device that has every type is enough.
+            if device.name == "AMD at width 32" {
+                arrays::use_library(&gpu)?;
+            }
+            for source in arrays::sources(&gpu)? {
+                if !sources.contains(&source) {
+                    translate(&format!("a kernel on {}", device.name), &source);
+                    sources.insert(source);
+                }
+            }
         }
 
         let is_reached = |text: &str| sources.iter().any(|source| source.contains(text));
-        for (path, template) in shaders::TEMPLATES {
-            for text in literals(template) {
-                assert!(is_reached(text), "no variant reaches `{text}` in {path}: add one to variants.rs");
-            }
-        }
+        let texts = shaders::TEMPLATES
+            .iter()
+            .flat_map(|(path, template)| literals(template).into_iter().map(move |text| (path, text)));
+        let missed: Vec<_> = texts.filter(|(_, text)| !is_reached(text)).collect();
+        assert!(missed.is_empty(), "no variant in tests/translation reaches {missed:#?}");
         for tile @ Tile { rows, columns, depth, block_rows, block_columns } in Tile::defaults() {
             let sizes = [
                 format!("a {rows} x {columns} tile"),

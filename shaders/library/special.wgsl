@@ -122,7 +122,7 @@ fn erf_f32(x: f32) -> f32 {
     let size = min(abs(x), 4.0);
     let square = size * size;
     let beyond_first = {% for n in range(1, 10) %}{{ inverse_factorials[n] / (2 * n + 1) }} - square * ({% endfor %}{{ inverse_factorials[10] / 21 }}{{ ")" * 9 }};
-    let near = size + size * (0.1283791670955126 - 1.1283791670955126 * square * beyond_first);
+    let near = size * (1.1283791670955126 - 1.1283791670955126 * square * beyond_first);
     let t = 1.0 / (1.0 + size);
     let rest = {{ series("t", ["-4.11914566e-4", "0.573460808", "0.47695016", "0.72082189", "-1.50594892", "0.924167923", "-0.181351485"]) }};
     return select(copysign_f32(select(1.0 - exp(-square) * rest, near, size < 1.0), x), x, is_nan_f32(x));

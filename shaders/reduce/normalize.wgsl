@@ -17,6 +17,10 @@ struct Params {
 {{ access.declare() -}}
 {% include "reduce/state.wgsl" %}
 {{ team.declare(1) }}
+fn live_from(start: u32, count: u32) -> u32 {
+    return min(count - min(start, count), {{ width }}u);
+}
+
 fn normalized(x: {{ value.register }}, row: State, factor: {{ value.register }}) -> {{ output.register }} {
 {% if reduction == "Exponentials" %}
     let scaled = decay(x - row.top) * factor;
@@ -41,9 +45,8 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
     // A run past the end loads the last one again and ignores it, so that no branch keeps the loads apart.
 {% for u in range(held) %}
     let start{{ u }} = (member + {{ u }}u * params.team) * {{ width }}u;
-    let live{{ u }} = min(count - min(start{{ u }}, count), {{ width }}u);
-    let at{{ u }} = locate(row, min(start{{ u }}, last));
-    let run{{ u }} = compute(at{{ u }}, live{{ u }});
+    let live{{ u }} = live_from(start{{ u }}, count);
+    let run{{ u }} = compute(locate(row, min(start{{ u }}, last)), live{{ u }});
 {% endfor %}
 {% for u in range(held) %}
     let own{{ u }} = States({{ team.of_run("run" ~ u, "live" ~ u, 0, width) }});
@@ -60,9 +63,12 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
 {% else %}
     let factor = 1.0 / sqrt(whole.squares / whole.count + {{ value.register }}(params.epsilon));
 {% endif %}
+    // The positions are worked out again, as keeping them would take more registers than the row does.
+    let again = member + params.span.zero;
 {% for u in range(held) %}
-    if live{{ u }} > 0u {
-        store0(at{{ u }}, live{{ u }}, array({% for j in range(width) %}normalized(run{{ u }}[{{ j }}].out0, whole, factor), {% endfor %}));
+    let restart{{ u }} = (again + {{ u }}u * params.team) * {{ width }}u;
+    if restart{{ u }} < count {
+        store0(locate(row, restart{{ u }}), live_from(restart{{ u }}, count), array({% for j in range(width) %}normalized(run{{ u }}[{{ j }}].out0, whole, factor), {% endfor %}));
     }
 {% endfor %}
 }

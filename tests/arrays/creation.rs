@@ -61,6 +61,7 @@ gpu_tests! {
         for_types!([u8, f16, f32], [], joins(&gpu, &mut rng));
         let a = Array::arange(&gpu, 0, 6, 1)?.reshape([2, 3])?;
         assert_eq!(Array::concatenate([a.slice(s![..0])?, a.clone()], 0)?.read().await?, [0, 1, 2, 3, 4, 5]);
+        assert_eq!(Array::stack([&a + 0, -&a, &a * 2], 2)?.slice(s![1])?.read().await?, [3, -3, 6, 4, -4, 8, 5, -5, 10]);
         refused(Array::concatenate([&a, &a.transpose()?], 0), &["concatenate", "[2, 3] and [3, 2]"]);
         refused(Array::concatenate([&a], 2), &["concatenate: axis 2"]);
         refused(Array::stack([&a], 3), &["stack: axis 3"]);

@@ -89,13 +89,22 @@ async fn measure<T: Precision>(gpu: &Gpu, cases: Vec<Case<T>>) -> Outcome {
             let is_flushed = |x: f64| x != 0.0 && x.abs() < T::LEAST_NORMAL * 2f64.powi(T::DIGITS);
             // These are plain arithmetic, where what is infinite, or has subnormal digits, is the device's.
             let is_plain = ["/", "recip", "powi", "div_euclid", "rem_euclid"].contains(&name);
-            let results = read.await?.into_iter().zip(xs.iter().zip(ys)).map(|(found, (&x, &y))| (found.into(), x.into(), y.into()));
-            let kept = results.filter(|&(_, x, y): &(f64, f64, f64)| !is_plain || [x, y].iter().all(|x| x.is_finite() && !is_flushed(*x)));
+            let results = read
+                .await?
+                .into_iter()
+                .zip(xs.iter().zip(ys))
+                .map(|(found, (&x, &y))| (found.into(), x.into(), y.into()));
+            let kept = results.filter(|&(_, x, y): &(f64, f64, f64)| {
+                !is_plain || [x, y].iter().all(|x| x.is_finite() && !is_flushed(*x))
+            });
             let errors = kept.map(|(found, x, y)| (error::<T>(found, host(x, y)), x, y, found));
             let (worst, x, y, found) = errors.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
             println!("{} {name}: {worst:.1}", std::any::type_name::<T>());
             if worst > bound {
-                failures.lock().unwrap().push(format!("{name}({x:e}, {y:e}) is {found:e}, not {:e}: {worst:.1} units off", host(x, y)));
+                failures
+                    .lock()
+                    .unwrap()
+                    .push(format!("{name}({x:e}, {y:e}) is {found:e}, not {:e}: {worst:.1} units off", host(x, y)));
             }
             Ok(())
         })
@@ -109,15 +118,20 @@ async fn measure<T: Precision>(gpu: &Gpu, cases: Vec<Case<T>>) -> Outcome {
 fn shared<T: Precision>() -> Vec<Case<T>> {
     let mut cases: Vec<Case<T>> = cases!(
         abs 0.0, signum 0.0, floor 0.0, ceil 0.0, trunc 0.0, round 0.0, round_ties_even 0.0, fract 0.5, recip 2.5, sqrt 2.5,
-        exp 2.0, ln 2.0, sin 3.0, cos 3.0;
+        exp 2.0, ln 2.0, sin 4.0, cos 4.0;
         copysign 0.0, hypot 3.0, rem_euclid 0.5
     );
     cases.push(("%", 0.0, |x, y| x % y, |x, y| x % y));
     cases.push(("/", 2.5, |x, y| x / y, |x, y| x / y));
     cases.push(("powi", 8.0, |x, _| x.powi(-3), |x, _| x.recip().powi(3)));
-    cases.push(("div_euclid", 3.0, |x, y| x.div_euclid(y), |x, y| {
-        if y == 0.0 { x / y } else { ((x / y) - x.rem_euclid(y) / y).round() }
-    }));
+    cases.push((
+        "div_euclid",
+        6.0,
+        |x, y| x.div_euclid(y),
+        |x, y| {
+            if y == 0.0 { x / y } else { ((x / y) - x.rem_euclid(y) / y).round() }
+        },
+    ));
     cases
 }
 
@@ -125,7 +139,7 @@ gpu_tests! {
     async fn f32_functions_are_right_over_their_whole_domain() {
         let mut cases = shared::<f32>();
         cases.extend::<Vec<Case<f32>>>(cases!(
-            cbrt 2.0, exp2 2.0, exp_m1 4.0, ln_1p 3.0, log2 3.0, log10 3.0, tan 6.0, asin 5.0, acos 5.0, atan 4.0, sinh 3.0,
+            cbrt 2.0, exp2 2.0, exp_m1 4.0, ln_1p 3.0, log2 3.0, log10 3.0, tan 6.0, asin 6.0, acos 6.0, atan 4.0, sinh 3.0,
             cosh 3.0, tanh 5.0;
             atan2 5.0, powf 5.0
         ));

@@ -7,8 +7,28 @@ use super::host::{Host, has_64_bits};
 use crate::harness::{Outcome, all, open};
 
 const WHOLES: [i128; 22] = [
-    0, 1, 2, 3, 7, 31, 33, 63, 127, 200, 255, 65_536, 46_341, 3_037_000_500, 0x7fff_ffff, 0x8000_0000, 0x8000_0001,
-    1 << 32, (1 << 63) - 1, 1 << 63, (1 << 63) + 1, 0x1234_5678_9abc_def1,
+    0,
+    1,
+    2,
+    3,
+    7,
+    31,
+    33,
+    63,
+    127,
+    200,
+    255,
+    65_536,
+    46_341,
+    3_037_000_500,
+    0x7fff_ffff,
+    0x8000_0000,
+    0x8000_0001,
+    1 << 32,
+    (1 << 63) - 1,
+    1 << 63,
+    (1 << 63) + 1,
+    0x1234_5678_9abc_def1,
 ];
 
 /// Evaluates expressions of one type together, and compares each with its values on the host.
@@ -46,9 +66,9 @@ macro_rules! operations {
             ("saturating_mul", a.saturating_mul(&b), host(<$type>::saturating_mul)),
             ("pow", a.pow(b.cast::<u32>()), host(|a, b| a.wrapping_pow(b as u32))),
             ("clamp", a.clamp(3, 200), host(|a, _| a.clamp(3, 200))),
-            ("abs", a.abs(), host(|a, _| i128::from(a).abs() as $type)),
+            ("abs", a.abs(), host(|a, _| i128::from(a).unsigned_abs() as $type)),
             ("signum", a.signum(), host(|a, _| i128::from(a).signum() as $type)),
-            ("scalars", (7 - &a) / 0 + 100 % &b + <$type>::MAX, host(|a, b| {
+            ("scalars", (7 - &a) / Expr::from(0) + 100 % &b + <$type>::MAX, host(|a, b| {
                 (7 as $type).wrapping_sub(a).wrapping_add((100 as $type).checked_rem(b).unwrap_or(0)).wrapping_add(<$type>::MAX)
             })),
         ])

@@ -115,7 +115,9 @@ macro_rules! with_any_type {
 
 impl Grower<'_> {
     fn array<T: Interpreted>(&mut self, shape: &[usize]) -> Result<Both<T>, Error> {
-        let host = Host::from_fn(shape, |_| T::hold(i128::from(self.rng.i64(..) >> self.rng.u32(..64).max(self.rng.u32(..64)))));
+        let host = Host::from_fn(shape, |_| {
+            T::hold(i128::from(self.rng.i64(..) >> self.rng.u32(..64).max(self.rng.u32(..64))))
+        });
         Ok((disguised(self.gpu, self.rng, &host.map(T::of), T::of(1))?.into(), host))
     }
 
@@ -169,7 +171,8 @@ impl Grower<'_> {
         let (expr, operation): (_, fn(i128, i128) -> i128) = match self.rng.u8(..8) {
             0 => {
                 let (condition, holds) = with_any_type!(self.comparison::<_>(depth / 2))?;
-                let host = Host::from_fn(&self.shape, |at| if holds.at(at) == 1 { host_a.at(at) } else { host_b.at(at) });
+                let host =
+                    Host::from_fn(&self.shape, |at| if holds.at(at) == 1 { host_a.at(at) } else { host_b.at(at) });
                 return Ok((condition.select(a, b), host));
             }
             1 => (a.maximum(b), i128::max),
@@ -206,6 +209,20 @@ gpu_tests! {
     async fn so_do_those_that_are_split_for_a_small_device() {
         let (gpu, mut rng) = (open_small().await?, Rng::with_seed(2));
         for_types!([u8, i32, f16], [u64], evaluations(&gpu, &mut rng, effort(2, 40)));
+    }
+
+    async fn a_thousand_lengths_and_scalars_take_a_handful_of_pipelines() {
+        let (gpu, mut rng) = (open().await?, Rng::with_seed(4));
+        let line = Array::arange(&gpu, 0u32, 40_000, 1)?;
+        let mut wrong = Array::<u32>::zeros(&gpu, [])?;
+        for len in (1..=1000).map(|i| i * i / 30 + i) {
+            let (scalar, count) = (rng.u32(..), len as u32);
+            let sum = (line.slice(s![..len])? * scalar).eval()?.sum()?;
+            wrong.update(|wrong| wrong + sum.not_equal((count * (count - 1) / 2).wrapping_mul(scalar)).cast::<u32>())?;
+            gpu.ready().await?;
+        }
+        assert_eq!(wrong.item().await?, 0);
+        assert!(gpu.stats().compiled_pipelines <= 10, "{:?}", gpu.stats());
     }
 
     async fn several_outputs_come_from_one_kernel() {

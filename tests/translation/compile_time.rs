@@ -53,6 +53,12 @@ fn no_pipeline_takes_ten_seconds_to_compile() {
         time("an expression of 256 operations", &|| {
             drop((0..127).fold(&x * 3 / &x, |y, i| y * i / &x).eval().unwrap())
         });
+        let x = Array::<f32>::zeros(&gpu, [4])?;
+        time("an expression of 30 functions", &|| drop((0..15).fold(x.exp(), |y, _| y.sin().powf(&x)).eval().unwrap()));
+        time("softmax of the longest row that is held", &|| {
+            drop(x.windows(0, 1, 4).unwrap().broadcast_to([2, 8191]).unwrap().softmax(1).unwrap())
+        });
+        time("a variance of bytes", &|| drop(Array::<u8>::zeros(&gpu, [4096]).unwrap().variance().unwrap()));
         assert!(slow.is_empty(), "these took more than {LIMIT:?}: {slow:#?}");
         Ok(())
     });

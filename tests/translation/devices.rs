@@ -43,7 +43,8 @@ impl Device {
             max_storage_buffers_per_shader_stage: self.storage_buffers,
             ..Limits::defaults()
         };
-        let features = if self.subgroups.is_some() { Features::SUBGROUP } else { Features::empty() };
+        let mut features = if self.subgroups.is_some() { Features::SUBGROUP } else { Features::empty() };
+        features.set(Features::SHADER_F64 | Features::SHADER_INT64, self.kind == DeviceType::DiscreteGpu);
         let mut instance = wgpu::InstanceDescriptor::new_without_display_handle();
         instance.backends = wgpu::Backends::NOOP;
         instance.backend_options.noop = wgpu::NoopBackendOptions {

@@ -8,16 +8,21 @@ pub fn translate(name: &str, source: &str) {
     let module =
         naga::front::wgsl::parse_str(source).unwrap_or_else(|error| panic!("{name}: {}", error.emit_to_string(source)));
     let validate = |capabilities| Validator::new(ValidationFlags::all(), capabilities).validate(&module);
-    // Whatever needs no subgroups must suit FXC, which stops at shader model 5.1.
+    let wide = Capabilities::FLOAT64 | Capabilities::SHADER_INT64;
+    // Whatever needs no feature must suit FXC, which stops at shader model 5.1.
     let (info, shader_model) = match validate(Capabilities::empty()) {
         Ok(info) => (info, hlsl::ShaderModel::V5_1),
-        Err(_) => (validate(Capabilities::SUBGROUP).expect(name), hlsl::ShaderModel::V6_0),
+        Err(_) => (validate(Capabilities::SUBGROUP | wide).expect(name), hlsl::ShaderModel::V6_0),
     };
 
     let options = spv::Options { lang_version: (1, 3), ..Default::default() };
     assert!(!spv::write_vec(&module, &info, &options, None).expect(name).is_empty());
+    // Only Vulkan has f64.
+    if source.contains("enable wgpu_f64;") {
+        return;
+    }
 
-    let options = msl::Options { lang_version: (2, 2), ..Default::default() };
+    let options = msl::Options { lang_version: (2, 3), ..Default::default() };
     let (_, written) = msl::write_string(&module, &info, &options, &Default::default()).expect(name);
     assert!(matches!(written.entry_point_names[..], [Ok(_)]), "{name}, as MSL: {:?}", written.entry_point_names);
 

@@ -54,6 +54,10 @@ impl<V: Clone> Cache<V> {
         Ok(value)
     }
 
+    pub fn values(&self) -> Vec<V> {
+        lock(&self.0).iter().map(|(_, value)| value.clone()).collect()
+    }
+
     pub fn len(&self) -> usize {
         lock(&self.0).len()
     }

@@ -13,7 +13,16 @@ const MAX_BRACKETS: u8 = 4;
 pub(super) fn wgsl(mut module: Module, info: &ModuleInfo) -> Result<String> {
     fix_array_sizes(&mut module);
     module.functions.iter_mut().for_each(|(_, function)| cut_chains(function));
-    write_string(&module, info, WriterFlags::empty()).map_err(|error| Error::Shader(error.to_string()))
+    let mut text =
+        write_string(&module, info, WriterFlags::empty()).map_err(|error| Error::Shader(error.to_string()))?;
+    // naga forgets the directive for a type that only a conversion has.
+    for (name, directive) in [("f16", "enable f16;\n"), ("f64", "enable wgpu_f64;\n")] {
+        if !text.contains(directive) && text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name)
+        {
+            text.insert_str(0, directive);
+        }
+    }
+    Ok(text)
 }
 
 /// Puts numbers in place of the overrides that size arrays. naga writes such an array without its element type.

@@ -58,6 +58,11 @@ impl Gpu {
         Ok(program)
     }
 
+    /// The programs in the cache, the one used last first. Their steps show the WGSL that any operation ran.
+    pub fn programs(&self) -> Vec<Program> {
+        self.0.programs.values()
+    }
+
     fn prepare(&self, plan: Plan) -> Result<Program> {
         plan.check(self.capabilities())?;
         let pipelines = (plan.rounds.iter())
@@ -186,7 +191,10 @@ impl Gpu {
             }
         }
         let Some(Status { slot, complaint }) = compiled.plan.status else { return Ok(()) };
-        let outputs = memory.iter().zip(&compiled.plan.slots).filter(|(_, (role, _))| matches!(role, Role::Output | Role::Update));
+        let outputs = memory
+            .iter()
+            .zip(&compiled.plan.slots)
+            .filter(|(_, (role, _))| matches!(role, Role::Output | Role::Update));
         let spoils = outputs.map(|(&memory, _)| memory.clone()).collect();
         self.queue().verify(region(&slot).part(0, 4), spoils, Box::new(complaint))
     }

@@ -33,8 +33,10 @@ impl Space {
         let merge = |axes: &[usize]| {
             let mut merged: Vec<(usize, Vec<i64>)> = Vec::new();
             for &axis in axes.iter().filter(|&&axis| shape[axis] != 1) {
-                let (mut size, strides): (_, Vec<_>) = (shape[axis], layouts.iter().map(|layout| layout.strides[axis]).collect());
-                let continues = |(_, before): &mut (_, Vec<i64>)| before.iter().zip(&strides).all(|(&a, b)| a == b * size as i64);
+                let (mut size, strides): (_, Vec<_>) =
+                    (shape[axis], layouts.iter().map(|layout| layout.strides[axis]).collect());
+                let continues =
+                    |(_, before): &mut (_, Vec<i64>)| before.iter().zip(&strides).all(|(&a, b)| a == b * size as i64);
                 size *= merged.pop_if(continues).map_or(1, |(before, _)| before);
                 merged.push((size, strides));
             }
@@ -65,7 +67,6 @@ impl Space {
     /// The positions in a run, for code of `cost`: 16 bytes of the widest type, and whole words of every output.
     pub fn width(&self, cost: u32, most: u32) -> u32 {
         let arrays = || self.leaves.iter().chain(&self.targets).filter(|leaf| leaf.is_elements());
-        let least = self.targets.iter().map(|leaf| 4 / leaf.ty.size()).fold(1, u32::max);
         let mut width = (16 / arrays().map(|leaf| leaf.ty.size()).fold(1, u32::max)).min(most);
         if arrays().any(|leaf| self.reach(leaf, width) == Reach::Each) {
             width = width.min(4);
@@ -73,7 +74,10 @@ impl Space {
         while width > 1 && width.saturating_mul(cost) > super::RUN_COST {
             width /= 2;
         }
-        width.max(least)
+        // Lanes that store single elements fill whole sectors of memory only if each takes the one after its neighbour's.
+        let is_scattered = |leaf| self.reach(leaf, width) != Reach::Run;
+        let least = self.targets.iter().map(|leaf| 4 / leaf.ty.size()).fold(1, u32::max);
+        if self.targets.iter().any(is_scattered) { least } else { width.max(least) }
     }
 
     pub(super) fn reach(&self, leaf: &Leaf, width: u32) -> Reach {

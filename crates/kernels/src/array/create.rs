@@ -6,8 +6,11 @@ use compute_core::{Buffer, Error, Gpu, Result, f16};
 use super::{check_len, checked_len};
 use crate::element::Type;
 use crate::expr::node;
-use crate::view::{Shape, View, axis_size};
+use crate::view::{Layout, Shape, View, axis_size, len};
 use crate::{Array, Element, Expr, Float, Number, Ordered, Select};
+
+/// Each position computes all the parts that are interleaved.
+const MOST_INTERLEAVED: usize = 8;
 
 /// A real number of any element type, with nothing lost.
 enum Real {
@@ -109,12 +112,23 @@ impl<T: Element> Array<T> {
         let mut ends = vec![0usize];
         for (_, shape) in &places {
             if shape.len() != first.len() || (0..shape.len()).any(|i| i != axis && shape[i] != first[i]) {
-                return Err(Error::Invalid(format!("{operation}: the shapes {first:?} and {shape:?} differ off axis {axis}")));
+                return Err(Error::Invalid(format!(
+                    "{operation}: the shapes {first:?} and {shape:?} differ off axis {axis}"
+                )));
             }
             ends.push(ends[ends.len() - 1].saturating_add(shape[axis]));
         }
         let mut shape = Shape::clone(first);
         shape[axis] = ends[parts.len()];
+        // Parts that interleave finely would each write a little of every sector of memory, so one kernel picks among them.
+        let is_interleaved =
+            places.iter().all(|(_, part)| part[axis] == 1) && len(&shape[axis + 1..]) * size_of::<T>() as u64 <= 16;
+        if is_interleaved && parts.len() <= MOST_INTERLEAVED {
+            let which = Expr::<u32>::new(node::index(gpu, Layout::coordinate(&shape, axis)));
+            let picked =
+                (1..).zip(&parts[1..]).fold(parts[0].clone(), |others, (i, part)| which.equal(i).select(part, others));
+            return Self::computed(gpu, operation, &shape, picked);
+        }
         let mut whole = Self::filled_by(gpu, operation, &shape, |_| Ok(()))?;
         for (part, range) in parts.iter().zip(ends.windows(2)) {
             let selection: Vec<Select> = (0..axis).map(|_| (..).into()).chain([(range[0]..range[1]).into()]).collect();
@@ -159,7 +173,8 @@ impl<T: Float> Array<T> {
         let step = Expr::<T>::new(if T::TYPE == Type::F64 { node::scalar(step) } else { node::scalar(step as f32) });
         // Each half is measured from its own end.
         let [i] = Expr::coordinates(gpu, shape)?;
-        let (up, down) = (unrounded::<T>(i.clone()) * &step + start, Expr::from(stop) - unrounded::<T>(gaps - &i) * step);
+        let (up, down) =
+            (unrounded::<T>(i.clone()) * &step + start, Expr::from(stop) - unrounded::<T>(gaps - &i) * step);
         Self::computed(gpu, "linspace", &shape, i.less_equal(gaps / 2).select(up, down))
     }
 }

@@ -1,5 +1,7 @@
 //! An expression's code, its views and a device, to steps.
 
+use std::collections::hash_map::Entry;
+
 use compute_core::plan::{Plan, PlanBuilder, Program, Shader, Source, Step, Word};
 use compute_core::{Gpu, Result};
 use minijinja::context;
@@ -27,6 +29,8 @@ pub(crate) struct Map {
 struct MapShader {
     access: Access,
     tile: Option<Tile>,
+    /// Of one lane.
+    runs: u32,
     workgroup_size: u32,
 }
 
@@ -34,8 +38,11 @@ impl Source for MapShader {
     const LABEL: &str = "map";
 
     fn wgsl(&self) -> Result<String> {
-        let tile = self.tile.map(|Tile { rows, patch }| context! { rows, patch, runs => self.workgroup_size / rows });
-        render("map.wgsl", context! { tile, workgroup_size => self.workgroup_size, ..self.access.context(1)? })
+        let tile = self.tile.map(|Tile { rows, patch }| context! { rows, patch, lanes => self.workgroup_size / rows });
+        render(
+            "map.wgsl",
+            context! { tile, runs => self.runs, workgroup_size => self.workgroup_size, ..self.access.context(1)? },
+        )
     }
 }
 
@@ -67,7 +74,10 @@ impl Map {
         };
         let mut views: FxHashMap<_, _> = (0..).map(Value::Input).zip(fused.leaves.iter().cloned()).collect();
         for &output in &code.outputs {
-            views.insert(output, self.within.clone().map_or_else(|| dense(&mut buffers, PlanBuilder::output, output), Ok)?);
+            views.insert(
+                output,
+                self.within.clone().map_or_else(|| dense(&mut buffers, PlanBuilder::output, output), Ok)?,
+            );
         }
         if len(&fused.shape) == 0 {
             return Ok(buffers.plan.build());
@@ -77,9 +87,10 @@ impl Map {
         let mut free: Vec<Leaf> = Vec::new();
         for part in splitter.ranges().map(|range| splitter.part(range)) {
             for result in part.outputs.iter().map(|&result| Value::Result(result)) {
-                if !views.contains_key(&result) {
-                    let spare = free.iter().position(|leaf| leaf.ty == code.type_of(result)).map(|i| free.swap_remove(i));
-                    views.insert(result, spare.map_or_else(|| dense(&mut buffers, PlanBuilder::scratch, result), Ok)?);
+                if let Entry::Vacant(entry) = views.entry(result) {
+                    let spare =
+                        free.iter().position(|leaf| leaf.ty == code.type_of(result)).map(|i| free.swap_remove(i));
+                    entry.insert(spare.map_or_else(|| dense(&mut buffers, PlanBuilder::scratch, result), Ok)?);
                 }
             }
             let leaves: Vec<_> = part.inputs.iter().map(|input| views[input].clone()).collect();
@@ -89,7 +100,7 @@ impl Map {
             let space = Space::new(&fused.shape, &[], &axes, &leaves, &targets);
             add_kernel(&mut buffers, &space, part.code, arguments, workgroup_size)?;
         }
-        // SAFETY: a lane leaves unless its run starts inside the space. There is no loop and no workgroup memory.
+        // SAFETY: a lane leaves unless its first run starts inside the space, and clamps the others. There is no loop and no workgroup memory.
         Ok(unsafe { access::finish(buffers.plan, code) })
     }
 }
@@ -102,19 +113,20 @@ fn add_kernel(
     workgroup_size: u32,
 ) -> Result<()> {
     let (count, width) = (space.inner_len() as u32, space.width(code.cost(), u32::MAX));
+    let runs = tuning::runs(space, width, code.cost());
     let (access, bound) = buffers.bind(space, code, arguments, width)?;
     let tiling = tuning::tile(space, workgroup_size);
     let row = tiling.map_or(count, |(axis, _)| len(&space.sizes[axis + 1..]) as u32);
     let (rows, tile_rows) = (count / row, tiling.map_or(1, |(_, tile)| tile.rows));
-    let across = row.div_ceil(width).div_ceil(workgroup_size / tile_rows);
+    let across = row.div_ceil(width).div_ceil(workgroup_size / tile_rows * runs);
 
     let one = Step {
-        shader: Shader::new(MapShader { access, tile: tiling.map(|(_, tile)| tile), workgroup_size }),
+        shader: Shader::new(MapShader { access, tile: tiling.map(|(_, tile)| tile), runs, workgroup_size }),
         params: [count, rows, row, across].map(Word::Fixed).into_iter().chain(bound.params).collect(),
         reads: bound.reads,
         writes: bound.writes,
         grid: [1; 3],
-        work: bound.work.times(workgroup_size.into()),
+        work: bound.work.times((workgroup_size * runs).into()),
     };
     buffers.plan.repeat(1, spread(buffers.capabilities, &one, across * rows.div_ceil(tile_rows)));
     Ok(())

@@ -1,6 +1,8 @@
 //! The sizes of element-by-element kernels.
 
-use crate::access::Space;
+use compute_core::Capabilities;
+
+use crate::access::{RUN_COST, Space};
 use crate::view::len;
 
 /// Any size from 128 up reaches memory's speed. This is the largest that every device runs.
@@ -8,6 +10,10 @@ const WORKGROUP_SIZE: u32 = 256;
 
 /// Fewer positions than this in a row do not fill the loads of neighbouring lanes.
 const SHORTEST_ROW: u64 = 16;
+
+/// A square tile of 32-bit elements reads and writes whole cache lines.
+const TILE_ROWS: u32 = 32;
+const PATCH_ROWS: u32 = 8;
 
 /// How a workgroup covers rows, where some view runs down them and not along.
 #[derive(Clone, Copy, Hash)]
@@ -21,17 +27,22 @@ pub(super) struct Tile {
 pub(super) fn tile(space: &Space, workgroup_size: u32) -> Option<(usize, Tile)> {
     let row = (0..space.sizes.len()).rfind(|&axis| len(&space.sizes[axis..]) >= SHORTEST_ROW)?;
     let mut arrays = space.leaves.iter().chain(&space.targets).filter(|leaf| leaf.is_elements());
-    let (axis, size) = arrays.find_map(|leaf| {
+    let axis = arrays.find_map(|leaf| {
         let stride = |axis: usize| leaf.layout.strides[axis].abs();
         let down = (0..row).filter(|&axis| stride(axis) != 0).min_by_key(|&axis| stride(axis))?;
-        (row..space.sizes.len()).any(|axis| stride(axis) > stride(down)).then_some((down, leaf.ty.size()))
+        (row..space.sizes.len()).any(|axis| stride(axis) > stride(down)).then_some(down)
     })?;
-    let knob = |name: &str, default: u32| std::env::var(name).map_or(default, |value| value.parse().unwrap());
-    let patch = (knob("PATCH", 8) * 4 / size).min(16);
-    let rows = knob("ROWS", 32).min(1 << space.sizes[axis].ilog2()).min(workgroup_size);
-    workgroup_size.is_power_of_two().then_some((axis, Tile { rows, patch: patch.min(rows) }))
+    let rows = TILE_ROWS.min(1 << space.sizes[axis].ilog2()).min(workgroup_size);
+    workgroup_size.is_power_of_two().then_some((axis, Tile { rows, patch: PATCH_ROWS.min(rows) }))
 }
 
-pub(super) fn workgroup_size(capabilities: &compute_core::Capabilities) -> u32 {
+pub(super) fn workgroup_size(capabilities: &Capabilities) -> u32 {
     1 << WORKGROUP_SIZE.min(capabilities.max_workgroup_size()).max(1).ilog2()
+}
+
+/// The runs that a lane takes. Memory is kept busy by about 16 bytes on their way to each lane.
+pub(super) fn runs(space: &Space, width: u32, cost: u32) -> u32 {
+    let widest = space.leaves.iter().chain(&space.targets).filter(|leaf| leaf.is_elements()).map(|leaf| leaf.ty.size());
+    let wanted = 16 / (width * widest.fold(1, u32::max));
+    1 << wanted.min(RUN_COST / cost.saturating_mul(width).max(1)).clamp(1, 4).ilog2()
 }

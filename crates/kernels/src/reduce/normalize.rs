@@ -114,10 +114,11 @@ impl Job {
             return None;
         }
         let width = self.space().width(code.cost(), 4);
-        let (runs, cost) = ((shape[self.axis] as u32).div_ceil(width), (code.cost() + bytes).saturating_mul(width));
-        [tuning::knob("LANES", 256), 512, 1024].into_iter().find_map(|wanted| {
+        let (runs, cost) = ((shape[self.axis] as u32).div_ceil(width), code.cost() + bytes);
+        [tuning::WORKGROUP_SIZE, 512, 1024].into_iter().find_map(|wanted| {
             let workgroup_size = tuning::workgroup_size(gpu.capabilities(), wanted, bytes);
-            tuning::holding(workgroup_size, runs, cost).map(|(team, held)| (Sharing { width, held, workgroup_size }, team))
+            tuning::holding(workgroup_size, runs, width, cost)
+                .map(|(team, held)| (Sharing { width, held, workgroup_size }, team))
         })
     }
 

@@ -4,6 +4,11 @@ use compute_core::Capabilities;
 
 use crate::dispatch::cores;
 
+pub(super) const WORKGROUP_SIZE: u32 = 256;
+
+/// These keep memory busy, and more only lengthen the next pass.
+const GROUPS_TO_A_CORE: u32 = 4;
+
 /// The loads that a lane issues before it waits for any.
 const IN_FLIGHT: u32 = 4;
 
@@ -16,15 +21,12 @@ const FEW_TURNS: u32 = 4;
 /// Lanes side by side that read different results' elements from one stretch of memory.
 const LANES_ACROSS: u32 = 32;
 
-/// The most runs that a lane holds in registers while it normalizes them.
-const MAX_HELD: u32 = 8;
+/// The elements that a lane holds in registers while it normalizes them: if it can choose, and at the most.
+const HELD: u32 = 16;
+const MAX_HELD: u32 = 32;
 
 /// The most that a lane's unrolled code may [cost](crate::expr::code::Code::cost).
 const UNROLLED_COST: u32 = 1024;
-
-pub(super) fn knob(name: &str, default: u32) -> u32 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
-}
 
 /// The largest power of two up to `wanted` lanes that the device runs, with `bytes` of workgroup memory each.
 pub(super) fn workgroup_size(capabilities: &Capabilities, wanted: u32, bytes: u32) -> u32 {
@@ -46,23 +48,32 @@ pub(super) struct Sharing {
 
 impl Sharing {
     /// A slot's runs are next to each other in memory if `along_rows`, and else the slots are.
-    pub fn new(capabilities: &Capabilities, lanes: u32, along_rows: bool, slots: u32, steps: u32, run_cost: u32) -> Self {
-        let fewest = if along_rows { 8 * IN_FLIGHT } else { IN_FLIGHT };
-        let in_flight = if steps >= fewest && run_cost.saturating_mul(IN_FLIGHT) <= UNROLLED_COST { knob("FLIGHT", IN_FLIGHT) } else { 1 };
-        let across = if along_rows { 1 } else { slots.min(knob("ACROSS", LANES_ACROSS)).next_power_of_two() };
-        let team = steps.div_ceil(in_flight).min((lanes / across).max(1)).min(knob("TEAM", 1024)).next_power_of_two();
+    pub fn new(
+        capabilities: &Capabilities,
+        lanes: u32,
+        along_rows: bool,
+        slots: u32,
+        steps: u32,
+        run_cost: u32,
+    ) -> Self {
+        let in_flight =
+            if steps >= IN_FLIGHT && run_cost.saturating_mul(IN_FLIGHT) <= UNROLLED_COST { IN_FLIGHT } else { 1 };
+        let across = if along_rows { 1 } else { slots.min(LANES_ACROSS).next_power_of_two() };
+        let team = steps.div_ceil(IN_FLIGHT).min((lanes / across).max(1)).next_power_of_two();
 
         let (blocks, all_turns) = (slots.div_ceil(lanes / team), steps.div_ceil(team * in_flight));
-        let wanted = (cores(capabilities) * knob("FILL", 16)).div_ceil(blocks);
+        let wanted = (cores(capabilities) * GROUPS_TO_A_CORE).div_ceil(blocks);
         let turns = if all_turns <= FEW_TURNS { all_turns } else { all_turns.div_ceil(wanted).min(MAX_TURNS) };
         Self { team, in_flight, turns, parts: all_turns.div_ceil(turns.max(1)).max(1) }
     }
 }
 
-/// The lanes that hold a row of `runs` in their registers, and the runs that each holds, if a workgroup can.
-pub(super) fn holding(most_lanes: u32, runs: u32, run_cost: u32) -> Option<(u32, u32)> {
-    let most_held = 1 << (UNROLLED_COST / run_cost.max(1)).clamp(1, MAX_HELD).ilog2();
-    let team = runs.div_ceil(knob("HELD", IN_FLIGHT).min(most_held)).max(runs.min(8)).min(most_lanes).next_power_of_two();
-    let held = runs.div_ceil(team).next_power_of_two();
-    (held <= most_held).then_some((team, held))
+/// The lanes that hold a row of `runs` of `width` in their registers, and the runs that each holds, if a workgroup can.
+pub(super) fn holding(most_lanes: u32, runs: u32, width: u32, cost: u32) -> Option<(u32, u32)> {
+    let most = (UNROLLED_COST / cost.max(1)).clamp(width, MAX_HELD) / width;
+    let team =
+        runs.div_ceil((HELD / width).min(most)).max((runs * width / 4).min(8)).min(most_lanes).next_power_of_two();
+    // Few sizes, so that few kernels serve all lengths.
+    let held = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32].into_iter().find(|&held| held >= runs.div_ceil(team))?;
+    (held <= most).then_some((team, held))
 }
