@@ -7,7 +7,7 @@ use lanework::prelude::*;
 use lanework::{Error, Number};
 use web_time::Instant;
 
-use crate::harness::{Outcome, floats, open, open_small, refused, words};
+use crate::harness::{Outcome, effort, floats, open, open_small, refused, words};
 
 /// An integer type as WGSL computes it.
 trait Integer: Number {
@@ -78,13 +78,13 @@ gpu_tests! {
     async fn random_expressions_match_the_host() {
         let mut rng = Rng::with_seed(1);
         for gpu in [open().await?, open_small().await?] {
-            for _ in 0..10 {
+            for _ in 0..effort(2, 20) {
                 let (inputs, operations) = (rng.usize(1..12), rng.usize(0..25));
                 random_graph::<i32>(&gpu, &mut rng, inputs, operations).await?;
                 random_graph::<u32>(&gpu, &mut rng, inputs, operations).await?;
             }
         }
-        random_graph::<u32>(&open().await?, &mut rng, 30, 300).await?;
+        random_graph::<u32>(&open().await?, &mut rng, 30, effort(60, 300)).await?;
     }
 
     async fn floats_are_right_at_every_scale() {

@@ -60,7 +60,9 @@ fn sqrt_{{ C }}(z: {{ R }}) -> {{ R }} {
 }
 
 fn exp_{{ C }}(z: {{ R }}) -> {{ R }} {
-    return exp_{{ T }}(z.x) * cos_sin_{{ T }}(z.y);
+    // The magnitude may overflow where neither part does.
+    let halves = exp_scaled_{{ T }}(z.x, -1) * cos_sin_{{ T }}(z.y);
+    return 2.0 * vec2(opaque_{{ T }}(halves.x), select(opaque_{{ T }}(halves.y), z.y, is_zero_{{ T }}(z.y)));
 }
 
 {% if single %}

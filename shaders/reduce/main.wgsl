@@ -106,15 +106,22 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
     let slot = min(wanted, (params.kept - 1u) / {{ states }}u);
     let results = min(params.kept - slot * {{ states }}u, {{ states }}u);
 
-    var total = States({% for j in range(states) %}nothing(), {% endfor %});
+    // A running total gathers rounding errors, so turns are totalled 32 at a time first.
+    let none = States({% for j in range(states) %}nothing(), {% endfor %});
+    var total = none;
+    var lately = none;
     for (var turn = 0u; turn < params.turns; turn++) {
         let step = (part * params.turns + turn) * {{ in_flight }}u * params.team + member;
 {% for u in range(in_flight) %}
         let next{{ u }} = gather(slot, step + {{ u }}u * params.team, results);
 {% endfor %}
-        total = merge(total, {{ team.pairwise("next", 0, in_flight) }});
+        lately = merge(lately, {{ team.pairwise("next", 0, in_flight) }});
+        if turn % 32u == 31u {
+            total = merge(total, lately);
+            lately = none;
+        }
     }
-    total = team_total(total, lane, member);
+    total = team_total(merge(total, lately), lane, member);
 
     if member == 0u && slot == wanted {
 {% if not to_partials %}

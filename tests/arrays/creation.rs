@@ -37,6 +37,9 @@ gpu_tests! {
         assert_eq!(Array::arange(&gpu, 5u8, 255, 125)?.read().await?, [5, 130]);
         assert_eq!(Array::arange(&gpu, i32::MIN, i32::MAX, i32::MAX)?.read().await?, [i32::MIN, -1, i32::MAX - 1]);
         assert_eq!(Array::arange(&gpu, 0.0f32, 1.1, 0.25)?.read().await?, [0.0, 0.25, 0.5, 0.75, 1.0]);
+        for (start, stop, step, len) in [(0.0f32, 1.0, 0.01, 100), (0.0, 0.3, 0.1, 3), (-1.0, 1.0, 0.04, 50), (0.0, 1.001, 0.01, 101)] {
+            assert_eq!(Array::arange(&gpu, start, stop, step)?.len(), len);
+        }
         assert_eq!(Array::arange(&gpu, 3, 0, 1)?.shape(), [0]);
         let fine = Array::linspace(&gpu, -0.1f32, 7.3, 1001)?.read().await?;
         assert_eq!((fine.len(), fine[0], fine[1000]), (1001, -0.1, 7.3));
@@ -53,7 +56,7 @@ gpu_tests! {
         refused(Array::arange(&gpu, 0.0f32, f32::NAN, 1.0), &["arange", "NaN"]);
         refused(Array::arange(&gpu, 0.0f32, 1e30, 1.0), &["arange", "limit"]);
         refused(Array::<f32>::identity(&gpu, 1 << 20), &["identity", "limit"]);
-        refused(Array::full(&gpu, [usize::MAX, 0], 1), &["full", "limit"]);
+        refused(Array::full(&gpu, [usize::MAX, 0, 1000], 1), &["full", "limit"]);
     }
 
     async fn arrays_join_along_any_axis() {

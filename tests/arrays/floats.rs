@@ -134,13 +134,15 @@ gpu_tests! {
         }
         let host = Host::from_fn(&[1001], |_| f16::from_f32(rng.f32() * 1000.0));
         let x = host.upload(&gpu)?;
-        let exact = host.map(|x| f16::from_f32((x.to_f32() * 4096.0 - 3.0) * 0.015_625));
-        exact.check(&(0.015_625 * (&x * 4096.0 - f16::from_f32(3.0))).eval()?, "no overflow on the way".into()).await?;
+        let exact = host.map(|x| f16::from_f32((x.to_f32() * 262_144.0 - 64.0) * 0.000_122_070_31));
+        exact.check(&(0.000_122_070_31 * (&x * 262_144.0 - f16::from_f32(64.0))).eval()?, "no overflow on the way".into()).await?;
     }
 
     async fn complex_numbers_match_the_host_at_every_scale() {
         let gpu = open().await?;
         complex::<f32>(&gpu, 2e-6).await?;
+        let far = (Complex::new(0.0f32, 1.0) * Array::from_slice(&gpu, [2], &[0.0f32, 0.8])? + 89.0).exp().eval()?.read().await?;
+        assert!(far[0].im == 0.0 && (far[1].re / 3.127_93e38 - 1.0).abs() < 1e-5, "{far:?}");
         if has_64_bits(&gpu) {
             complex::<f64>(&gpu, 4e-15).await?;
             let z = Array::from_slice(&gpu, [1], &[Complex::new(1.5f32, -2.0)])?;

@@ -33,6 +33,11 @@ gpu_tests! {
         assert_eq!(mix.call(&bytes, 2.0, true, Complex::new(0.0, 10.0)).eval()?.read().await?, [13, 6]);
     }
 
+    async fn a_function_that_loops_is_not_cut_short_in_a_reduction() {
+        let count = Function::<fn(u32) -> u32>::new("count", "fn count(n: u32) -> u32 { var x = 0u; for (var i = 0u; i < n; i++) { x += i & 1u; } return x; }")?;
+        assert_eq!(count.call(Array::full(&open().await?, [20_000], 9000)?).sum()?.item().await?, 20_000 * 4500);
+    }
+
     async fn a_functions_indices_and_divisions_stay_checked() {
         let wild = Function::<fn(u32) -> u32>::new("wild", "fn wild(i: u32) -> u32 { var few = array(7u, 7u); return few[i] + 0u / i; }")?;
         let found = wild.call(Array::from_slice(&open().await?, [3], &[0, 1, 1 << 28])?).eval()?.read().await?;
@@ -46,6 +51,7 @@ gpu_tests! {
         refused(Unary::new("f", "fn f(x: u32) -> f32 { return 1.0; }"), &["fn(u32) -> f32", "should be fn(f32) -> f32"]);
         refused(Unary::new("f", "var<private> n: f32; fn f(x: f32) -> f32 { return n; }"), &["global `var`"]);
         refused(Unary::new("f", "fn f(x: f32) -> f32 { workgroupBarrier(); return x; }"), &["barrier"]);
+        refused(Unary::new("f", "fn f(x: f32) -> f32 { return dpdx(x); }"), &["function `f`", "fragment shader"]);
         refused(Unary::new("f", &format!("fn f(x: f32) -> f32 {{ return x{}; }}", " + x".repeat(100_000))), &["a chain of more than"]);
 
         let wide = Unary::new("f", "enable f16; fn f(x: f32) -> f32 { return f32(f16(x)); }")?;

@@ -243,6 +243,10 @@ gpu_tests! {
         let [more, less] = [&square + 1, &square - 1].eval()?;
         assert_eq!((more.read().await?, less.read().await?), (vec![2, 5, 10], vec![0, 3, 8]));
         assert_eq!(gpu.stats().compiled_pipelines, 1);
+        let small = open_small().await?;
+        let mut sum = Expr::from(Array::from_slice(&small, [1], &[1])?);
+        let sums = (0..9).map(|i| { sum += i; sum.clone() }).collect::<Vec<_>>().eval()?;
+        assert_eq!(Array::concatenate(sums, 0)?.read().await?, [1, 2, 4, 7, 11, 16, 22, 29, 37]);
         let (table, line, again) = (x.expand_dims(1)? * &x, -&x, x.expand_dims(1)? - &x).eval()?;
         assert_eq!((table.shape(), line.read().await?, again.slice(s![2])?.read().await?), (&[3, 3][..], vec![-1, -2, -3], vec![2, 1, 0]));
     }

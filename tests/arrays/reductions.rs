@@ -136,6 +136,8 @@ gpu_tests! {
         assert!(gpu.stats().allocated_bytes < before + LEN as u64);
 
         let small = open_small().await?;
+        let line = Array::arange(&small, 0u32, 4001, 1)?;
+        assert_eq!((line.expand_dims(1)? - &line).along([0]).sum()?.slice(s![2000])?.item().await?, 0);
         let many: Vec<_> = (0..20).map(|i| Array::full(&small, [3000], i)).collect::<Result<_, _>>()?;
         assert_eq!(many.iter().fold(Expr::from(0i32), |sum, array| sum + array).sum()?.item().await?, 570_000);
     }

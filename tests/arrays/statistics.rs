@@ -63,6 +63,7 @@ gpu_tests! {
         }
         let counts = Array::from_slice(&gpu, [4], &[200u8, 202, 204, 210])?;
         assert_close(counts.along([0]).ddof(1).std()?.read().await?, [(56.0f64 / 3.0).sqrt()], 1e-6, "a sample's deviation");
+        assert_close(counts.along([0]).ddof(1).mean()?.read().await?, [204.0], 1e-6, "a sample's mean");
         assert!(counts.along([0]).ddof(4).variance()?.item().await?.is_nan());
         assert_eq!(Array::full(&gpu, [100_003], 0.1f32)?.variance()?.item().await?, 0.0);
         let z = Array::from_slice(&gpu, [2], &[Complex::new(3.0f32, 4.0), Complex::new(-3.0, 0.0)])?;

@@ -56,6 +56,7 @@ gpu_tests! {
         let (mut a, ones) = (Array::arange(&gpu, 0, LEN as i32, 1)?, Array::full(&gpu, [LEN], 1)?);
         gpu.finish().await?;
         let before = gpu.stats().allocated_bytes;
+        a.assign(s![..], Expr::coordinates(&gpu, [1, LEN])?[1].cast::<i32>())?;
         a.update(|a| a * 2 + &ones)?;
         a.assign(s![..;2], a.slice(s![..;2])? - 1)?;
         assert_eq!(gpu.stats().allocated_bytes, before);
@@ -65,7 +66,7 @@ gpu_tests! {
         a.update(|a| -a)?;
         assert_eq!((clone.slice(s![1])?.item().await?, later.slice(s![1])?.eval()?.item().await?), (3, 3));
         let mut square = a.slice(s![..4])?.reshape([2, 2])?.eval()?;
-        square.update(|m| m.transpose().unwrap() - m)?;
+        square.try_update(|m| Ok(m.transpose()? - m))?;
         assert_eq!(square.read().await?, [0, -1, 1, 0]);
         square.assign(s![..;-1], Array::from_slice(&gpu, [2, 1], &[1, 2])?)?;
         assert_eq!(square.read().await?, [2, 2, 1, 1]);
@@ -90,7 +91,7 @@ gpu_tests! {
         let mut a = Array::arange(&gpu, 0, 3, 1)?;
         refused(a.assign(s![..2], a.clone()), &["assign", "[3]", "[2]"]);
         refused(a.assign(s![3], 0), &["assign: 3 is out of range"]);
-        refused(a.update(|a| a.expand_dims(1).unwrap() + a), &["update", "[3, 3]"]);
+        refused(a.try_update(|a| Ok(a.expand_dims(1)? + a)), &["update", "[3, 3]"]);
         let foreign = Array::arange(&open().await?, 0, 3, 1)?;
         refused(a.update(|a| a + foreign), &["update", "another device"]);
         assert_eq!(a.read().await?, [0, 1, 2]);

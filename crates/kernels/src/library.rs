@@ -15,6 +15,7 @@ pub(crate) struct Function {
     text: &'static str,
     /// Roughly its machine instructions, with those of all that it calls.
     pub cost: u32,
+    pub has_loop: bool,
 }
 
 static TEXT: LazyLock<String> = LazyLock::new(|| {
@@ -31,10 +32,12 @@ static FUNCTIONS: LazyLock<BTreeMap<&str, Function>> = LazyLock::new(|| {
         let body = text.split_once(body).map_or("", |(_, rest)| rest);
         // A function comes after those that it calls.
         let called: u32 = words(body).filter_map(|word| functions.get(word)).map(|function| function.cost).sum();
+        let has_loop =
+            words(body).any(|word| word == "for" || functions.get(word).is_some_and(|function| function.has_loop));
         let own = body
             .split_whitespace()
             .filter(|word| word.len() <= 2 && word.starts_with(['+', '-', '*', '/', '&', '|', '<', '>']));
-        functions.insert(name, Function { name, text, cost: (called + own.count() as u32).max(1) });
+        functions.insert(name, Function { name, text, cost: (called + own.count() as u32).max(1), has_loop });
     }
     functions
 });

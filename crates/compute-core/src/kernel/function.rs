@@ -2,6 +2,7 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
+use naga::valid::ShaderStages;
 use naga::{Handle, Module, Type, TypeInner};
 use wgpu::Features;
 
@@ -25,6 +26,7 @@ pub struct UserFunction {
     wgsl: String,
     signature: String,
     operations: u32,
+    has_loop: bool,
     nesting: usize,
 }
 
@@ -43,10 +45,14 @@ impl UserFunction {
         let flows = Flow::of_functions(&module);
         let is_pure =
             module.global_variables.is_empty() && module.overrides.is_empty() && module.entry_points.is_empty();
-        if !is_pure || flows.iter().any(|flow| flow.is_collective) {
+        let suits_compute = module
+            .functions
+            .iter()
+            .all(|(handle, _)| info[handle].available_stages.contains(ShaderStages::COMPUTE) && !info[handle].may_kill);
+        if !is_pure || !suits_compute || flows.iter().any(|flow| flow.is_collective) {
             return Err(Error::Invalid(
                 "its source may hold functions, constants and types, but no global `var`, `override`, entry point, \
-                 barrier or subgroup operation; those need a `Kernel`"
+                 barrier, subgroup operation or anything of a fragment shader's"
                     .into(),
             ));
         }
@@ -68,6 +74,7 @@ impl UserFunction {
             wgsl,
             signature: format!("fn({}) -> {result}", parameters.join(", ")),
             operations,
+            has_loop: flows[handle.index()].has_loop,
             nesting: flows[handle.index()].nesting,
         })
     }
@@ -90,6 +97,11 @@ impl UserFunction {
     /// Roughly what a call costs, with each loop taken once.
     pub fn operations(&self) -> u32 {
         self.operations
+    }
+
+    /// Whether it, or a function that it calls, has a loop.
+    pub fn has_loop(&self) -> bool {
+        self.has_loop
     }
 
     /// An error unless `gpu` can run it.

@@ -153,7 +153,14 @@ impl<T: Number + Ordered> Array<T> {
             [Real::Whole(start), Real::Whole(stop), Real::Whole(step)] if step != 0 => {
                 ((stop - start + step - step.signum()) / step) as f64
             }
-            [start, stop, step] => ((stop.to_f64() - start.to_f64()) / step.to_f64()).ceil(),
+            numbers => {
+                let [start, stop, step] = numbers.map(|number| number.to_f64());
+                let (steps, digits) =
+                    ((stop - start) / step, [11, 24, 53][T::TYPE.size().ilog2().saturating_sub(1) as usize]);
+                // A step such as 0.01 is not exact. One that reaches `stop` but for rounding does not count.
+                let rounding = 2.0 * (start.abs() + stop.abs()) / step.abs() * 0.5f64.powi(digits);
+                (steps - rounding.min(0.5)).ceil()
+            }
         };
         if !len.is_finite() {
             return Err(Error::Invalid(format!("arange: steps of {step:?} never lead from {start:?} to {stop:?}")));

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use compute_core::{Error, Gpu, Result};
+use compute_core::wgpu::DeviceType;
+use compute_core::{Capabilities, Error, Gpu, Result};
 use minijinja::context;
 
 use super::code::{Code, Instruction, Value};
 use super::node::{Operator, Shared};
+use crate::access::RUN_COST;
 use crate::element::Type;
 use crate::library;
 
@@ -75,6 +77,7 @@ impl Code {
     /// Roughly the machine instructions that `instruction` takes.
     pub fn cost_of(&self, instruction: &Instruction) -> u32 {
         match &instruction.operator {
+            Operator::User(Shared(function)) if function.has_loop() => function.operations().max(RUN_COST + 1),
             Operator::User(Shared(function)) => function.operations(),
             _ => self.library_function(instruction).map_or(1, |function| function.cost),
         }
@@ -83,6 +86,20 @@ impl Code {
     /// Roughly the machine instructions for one element.
     pub fn cost(&self) -> u32 {
         self.instructions.iter().fold(0, |cost, instruction| cost.saturating_add(self.cost_of(instruction)))
+    }
+
+    /// How often one invocation may compute it. A software driver may end all of an invocation's loops after 65,535
+    /// turns together, without a word. The library's take up to 200, and a user's get all there are.
+    pub fn most_calls(&self, capabilities: &Capabilities) -> u32 {
+        let loops = self
+            .instructions
+            .iter()
+            .filter(|each| self.library_function(each).is_some_and(|function| function.has_loop));
+        match (capabilities.device_type, loops.count() as u32) {
+            (DeviceType::Cpu, _) if self.user_functions().any(|function| function.has_loop()) => 1,
+            (DeviceType::Cpu, loops @ 1..) => 300 / loops,
+            _ => u32::MAX,
+        }
     }
 
     /// An error from `operation` unless `gpu` has all of its types, and each type has its functions.

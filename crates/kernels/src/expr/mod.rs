@@ -38,7 +38,7 @@ pub struct Expr<T> {
 
 /// What can stand beside an `Expr<T>` in an operation: an array, an expression or a scalar of `T`.
 ///
-/// Beside `f16` an `f32` scalar will do, and beside a complex type anything real.
+/// Beside `f16` an `f32` scalar will do, and keeps its precision. Beside a complex type anything real will.
 pub trait Operand<T> {
     /// As an expression of `T`.
     fn into_expr(self) -> Expr<T>;
@@ -133,7 +133,7 @@ operands!(T, Expr<T>, &Expr<T>, Array<T>, &Array<T>);
 
 impl Operand<f16> for f32 {
     fn into_expr(self) -> Expr<f16> {
-        f16::from_f32(self).into()
+        Expr::new(node::scalar(self))
     }
 }
 

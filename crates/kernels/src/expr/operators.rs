@@ -1,6 +1,8 @@
 //! Rust's operators on arrays, expressions and scalars.
 
-use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Rem, Shl, Shr, Sub};
+use std::ops::{
+    Add, AddAssign, BitAnd, BitOr, BitXor, Div, DivAssign, Mul, MulAssign, Neg, Not, Rem, Shl, Shr, Sub, SubAssign,
+};
 
 use compute_core::f16;
 use num_complex::{Complex32, Complex64};
@@ -76,6 +78,34 @@ binary! {
     Integer: [u8 => u8, i32 => i32, u32 => u32, i64 => i64, u64 => u64];
     Shl shl "shift_left" Shr shr "shift_right"
 }
+
+macro_rules! after_a_complex_scalar {
+    ($operand:ty, $complex:ty, $($trait:ident $method:ident)*) => {$(
+        impl $trait<$operand> for $complex {
+            type Output = Expr<$complex>;
+
+            #[inline]
+            fn $method(self, right: $operand) -> Expr<$complex> {
+                Expr::from(self).$method(right)
+            }
+        }
+    )*};
+}
+
+for_operands!(after_a_complex_scalar, f32, Complex32, Add add Sub sub Mul mul Div div);
+for_operands!(after_a_complex_scalar, f64, Complex64, Add add Sub sub Mul mul Div div);
+
+macro_rules! assigning {
+    ($($trait:ident $method:ident $operator:tt)*) => {$(
+        impl<T: Number, R: Operand<T>> $trait<R> for Expr<T> {
+            fn $method(&mut self, right: R) {
+                *self = &*self $operator right;
+            }
+        }
+    )*};
+}
+
+assigning!(AddAssign add_assign + SubAssign sub_assign - MulAssign mul_assign * DivAssign div_assign /);
 
 macro_rules! unary {
     ($operand:ty, $trait:ident, $method:ident, $name:literal, $($bound:ident)*) => {

@@ -26,7 +26,12 @@ impl<T: Element> Array<T> {
     /// # Ok::<(), compute_core::Error>(())
     /// ```
     pub fn update<R: Operand<T>>(&mut self, change: impl FnOnce(Expr<T>) -> R) -> Result<()> {
-        let value = change(Expr::from(&*self)).into_expr().into_stored();
+        self.try_update(|old| Ok(change(old)))
+    }
+
+    /// As [`update`](Self::update), for a `change` that can fail, as one that takes a view or a reduction can.
+    pub fn try_update<R: Operand<T>>(&mut self, change: impl FnOnce(Expr<T>) -> Result<R>) -> Result<()> {
+        let value = change(Expr::from(&*self))?.into_expr().into_stored();
         self.write("update", &[], value)
     }
 
@@ -50,7 +55,11 @@ impl<T: Element> Array<T> {
         let mut target = self.view().layout.slice(operation, selection)?;
         let flat = Flat::new(operation, [&value], MAX_OPERATIONS)?;
         flat.gpu(operation)?;
-        Layout::dense(&flat.shape(operation)?).broadcast_to(operation, &target.shape)?;
+        // As in NumPy, leading axes of size 1 are no obstacle.
+        let shape = flat.shape(operation)?;
+        let extra =
+            shape.iter().take(shape.len().saturating_sub(target.shape.len())).take_while(|&&size| size == 1).count();
+        Layout::dense(&shape[extra..]).broadcast_to(operation, &target.shape)?;
         let (mut fused, mut bindings) = Fused::over(flat, self.gpu(), target.shape.clone());
         drop(value);
 
@@ -62,6 +71,9 @@ impl<T: Element> Array<T> {
             !leaf.is_elements() || layout.offset != target.offset || layout.axes().zip(target.axes()).any(moves)
         });
         if target.shape[..] == *self.shape() && selection.iter().all(Select::is_forward) {
+            if is_sole && own.is_none() && self.view().is_dense() {
+                return bindings.run(&Map::new(operation, fused).program(&bindings.gpu)?, &mut [self.storage_mut()]);
+            }
             if !is_sole || own.is_none() || reads_others {
                 *self = Self::new(evaluate(operation, fused, &bindings)?.swap_remove(0));
                 return Ok(());

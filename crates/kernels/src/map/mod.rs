@@ -79,7 +79,7 @@ impl<T: Element> Expr<T> {
 
 /// Several expressions from one kernel, which computes what they share once.
 ///
-/// It is there for tuples of two to six, and for arrays of any length. Those of different shapes take a kernel each.
+/// It is there for tuples of two to six, and for arrays and vectors of any length. Those of different shapes take a kernel each.
 ///
 /// ```
 /// # use kernels::{Array, Eval};
@@ -107,6 +107,14 @@ impl<T: Element, const N: usize> Eval for [Expr<T>; N] {
     fn eval(self) -> Result<Self::Arrays> {
         let mut views = evaluate_all(&self.map(|expr| expr.stored()))?;
         Ok(std::array::from_fn(|_| next(&mut views)))
+    }
+}
+
+impl<T: Element> Eval for Vec<Expr<T>> {
+    type Arrays = Vec<Array<T>>;
+
+    fn eval(self) -> Result<Self::Arrays> {
+        Ok(evaluate_all(&self.iter().map(Expr::stored).collect::<Vec<_>>())?.map(Array::new).collect())
     }
 }
 

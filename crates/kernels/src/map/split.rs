@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use crate::access::{Fused, KERNEL_COST, KERNEL_OPERATIONS, KERNEL_VIEWS, Leaf};
-use crate::expr::code::{Code, Value};
+use crate::expr::code::{Code, Instruction, Value};
 use crate::expr::node::Operator;
 
 /// Consecutive instructions that make one kernel.
@@ -24,7 +24,7 @@ pub(super) struct Part {
 }
 
 pub(super) struct Splitter<'a> {
-    /// It ends in one instruction for each output, whose result nothing reads.
+    /// Each output is the result of an instruction of its own, which nothing reads.
     pub code: Code,
     leaves: &'a [Leaf],
     last_use: Vec<usize>,
@@ -40,11 +40,7 @@ enum Binding {
 
 impl<'a> Splitter<'a> {
     pub fn new(fused: &'a Fused, max_bindings: usize) -> Self {
-        let mut code = fused.code.clone();
-        for output in std::mem::take(&mut code.outputs) {
-            let copy = code.push(Operator::Identity, code.type_of(output), [output][..].into());
-            code.outputs.push(copy);
-        }
+        let code = with_copies(&fused.code);
         let mut last_use = vec![usize::MAX; code.instructions.len()];
         for (i, instruction) in code.instructions.iter().enumerate() {
             for operand in &instruction.operands {
@@ -132,6 +128,27 @@ impl<'a> Splitter<'a> {
         }
         part
     }
+}
+
+/// `code` with a copy for each output, right after its value, so that the part that computes it also stores it.
+fn with_copies(code: &Code) -> Code {
+    let mut copied = Code { instructions: Default::default(), ..code.clone() };
+    let ready = |&i: &usize| if let Value::Result(result) = code.outputs[i] { result as usize } else { usize::MAX };
+    let mut outputs: Vec<_> = (0..code.outputs.len()).collect();
+    outputs.sort_by_key(ready);
+    let (mut outputs, mut results) = (outputs.into_iter().peekable(), Vec::new());
+    let renamed = |results: &[Value], value| if let Value::Result(i) = value { results[i as usize] } else { value };
+    for (number, instruction) in code.instructions.iter().map(Some).enumerate().chain([(usize::MAX, None)]) {
+        if let Some(Instruction { operator, ty, operands }) = instruction {
+            let operands = operands.iter().map(|&operand| renamed(&results, operand)).collect();
+            results.push(copied.push(operator.clone(), *ty, operands));
+        }
+        while let Some(i) = outputs.next_if(|i| ready(i) == number) {
+            let value = renamed(&results, code.outputs[i]);
+            copied.outputs[i] = copied.push(Operator::Identity, code.type_of(code.outputs[i]), [value][..].into());
+        }
+    }
+    copied
 }
 
 fn is_from_outside(value: Value, start: usize) -> bool {

@@ -70,7 +70,7 @@ impl Options {
         let (fused, bindings) = fuse(operation, &value, positions.as_ref())?;
         let kept = |axis| if axes.contains(&axis) { self.keep_dims.then_some(1) } else { Some(shape[axis]) };
         let result: Shape = (0..shape.len()).filter_map(kept).collect();
-        let divisor = count.saturating_sub(self.ddof as u64) as u32;
+        let divisor = count.saturating_sub(if reduction == Reduction::Mean { 0 } else { self.ddof as u64 }) as u32;
         let job = Job { operation, fused, axes, reduction, output, divisor };
         let program = gpu.program(&job, |_| job.plan(gpu))?;
         let mut storage = output.allocate(gpu, operation, &result)?;
@@ -189,7 +189,8 @@ impl<T: Element> Along<T> {
 }
 
 impl<T: Number> Along<T> {
-    /// The sum of the products with `other`, which are widened as a sum is. Nothing is conjugated.
+    /// The sum of the products with `other`, which are widened as a sum is. The axes are those of the products, after
+    /// broadcasting. Nothing is conjugated.
     pub fn dot(&self, other: impl Operand<T>) -> Result<Array<T::Sum>> {
         let products = self.expr.cast::<T::Sum>() * other.into_expr().cast::<T::Sum>();
         self.options.run("dot", Reduction::Sum, products.node, Type::of::<T::Sum>()).map(Array::new)

@@ -51,6 +51,7 @@ impl<T: Float> Expr<T> {
         let x = node::widened(self.node.clone());
         let (fused, mut bindings) = fuse(operation, &x, None)?;
         axis_size(operation, &fused.shape, axis)?;
+        T::TYPE.bytes(bindings.gpu.capabilities(), operation, &fused.shape)?;
         let (gpu, state) = (bindings.gpu.clone(), State { reduction, value: x.ty(), output: T::TYPE });
         let job = Job { operation, fused, axis, state };
         if let Some(sharing) = job.sharing(&gpu) {

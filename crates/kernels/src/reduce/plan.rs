@@ -112,8 +112,15 @@ impl Job {
                 if order.along_rows { (kept, count.div_ceil(width), 1) } else { (kept.div_ceil(width), count, width) };
             let lanes = tuning::workgroup_size(capabilities, tuning::WORKGROUP_SIZE, states * state.bytes());
             let run_cost = (code.cost() + state.bytes()).saturating_mul(width);
-            let Sharing { team, in_flight, turns, parts } =
-                Sharing::new(capabilities, lanes, order.along_rows, slots, steps, run_cost);
+            let Sharing { team, in_flight, turns, parts } = Sharing::new(
+                capabilities,
+                lanes,
+                order.along_rows,
+                slots,
+                steps,
+                run_cost,
+                code.most_calls(capabilities) / width,
+            );
 
             let next = (parts > 1)
                 .then(|| buffers.plan.scratch(u64::from(kept) * u64::from(parts) * u64::from(state.bytes())));

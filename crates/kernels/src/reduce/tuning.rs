@@ -12,8 +12,8 @@ const GROUPS_TO_A_CORE: u32 = 4;
 /// The loads that a lane issues before it waits for any.
 const IN_FLIGHT: u32 = 4;
 
-/// The most turns of a lane's loop. Each adds to a running total, so this bounds the rounding error that is not pairwise.
-const MAX_TURNS: u32 = 32;
+/// The most turns of a lane's loop. With this many, the partial results of the largest reduction still fit a buffer.
+const MAX_TURNS: u32 = 2048;
 
 /// With this many turns a workgroup is soon done, and another pass would cost more than it saves.
 const FEW_TURNS: u32 = 4;
@@ -47,7 +47,7 @@ pub(super) struct Sharing {
 }
 
 impl Sharing {
-    /// A slot's runs are next to each other in memory if `along_rows`, and else the slots are.
+    /// A slot's runs are next to each other in memory if `along_rows`, and else the slots are. A lane takes `most_runs`.
     pub fn new(
         capabilities: &Capabilities,
         lanes: u32,
@@ -55,6 +55,7 @@ impl Sharing {
         slots: u32,
         steps: u32,
         run_cost: u32,
+        most_runs: u32,
     ) -> Self {
         let in_flight =
             if steps >= IN_FLIGHT && run_cost.saturating_mul(IN_FLIGHT) <= UNROLLED_COST { IN_FLIGHT } else { 1 };
@@ -64,6 +65,7 @@ impl Sharing {
         let (blocks, all_turns) = (slots.div_ceil(lanes / team), steps.div_ceil(team * in_flight));
         let wanted = (cores(capabilities) * GROUPS_TO_A_CORE).div_ceil(blocks);
         let turns = if all_turns <= FEW_TURNS { all_turns } else { all_turns.div_ceil(wanted).min(MAX_TURNS) };
+        let turns = turns.min((most_runs / in_flight).max(1));
         Self { team, in_flight, turns, parts: all_turns.div_ceil(turns.max(1)).max(1) }
     }
 }
@@ -71,8 +73,11 @@ impl Sharing {
 /// The lanes that hold a row of `runs` of `width` in their registers, and the runs that each holds, if a workgroup can.
 pub(super) fn holding(most_lanes: u32, runs: u32, width: u32, cost: u32) -> Option<(u32, u32)> {
     let most = (UNROLLED_COST / cost.max(1)).clamp(width, MAX_HELD) / width;
-    let team =
-        runs.div_ceil((HELD / width).min(most)).max((runs * width / 4).min(8)).min(most_lanes).next_power_of_two();
+    let team = runs
+        .div_ceil((HELD / width).min(most))
+        .max((runs.saturating_mul(width) / 4).min(8))
+        .min(most_lanes)
+        .next_power_of_two();
     // Few sizes, so that few kernels serve all lengths.
     let held = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32].into_iter().find(|&held| held >= runs.div_ceil(team))?;
     (held <= most).then_some((team, held))

@@ -52,8 +52,8 @@ macro_rules! s {
 impl Select {
     /// Takes every `step`th element of the range, backwards from its last if `step` is negative.
     #[must_use]
-    pub fn step(self, step: isize) -> Self {
-        Self { step: step as i64, ..self }
+    pub fn step(self, step: impl TryInto<i64>) -> Self {
+        Self { step: step.try_into().unwrap_or(i64::MAX), ..self }
     }
 
     pub(crate) fn is_forward(&self) -> bool {
@@ -118,4 +118,4 @@ macro_rules! indices {
 }
 
 selects!(RangeFull: |_| None, End::Open;);
-indices!(i32, isize, usize);
+indices!(i32, u32, i64, isize, usize);

@@ -23,9 +23,22 @@ const ENDURANCE: [&str; 8] = [
     "translation::",
 ];
 
-/// The runtime's test modules. Their kernels use no subgroups, so one width is enough. Any other module gets all.
-const RUNTIME: [&str; 9] =
-    ["buffers::", "faults::", "frames::", "guest::", "model::", "native::", "plans::", "streams::", "transfers::"];
+/// The test modules whose kernels use no subgroups, so that one width is enough. Any other module gets all.
+const NO_SUBGROUPS: &[&str] = &[
+    "arrays::",
+    "buffers::",
+    "expressions::",
+    "faults::",
+    "fft::",
+    "frames::",
+    "guest::",
+    "model::",
+    "native::",
+    "ordering::",
+    "plans::",
+    "streams::",
+    "transfers::",
+];
 
 /// These spend minutes compiling matmul's larger tiles, which use no subgroups, so one width is enough.
 const ONE_WIDTH: [&str; 3] = ["each_tile_is_right", "a_deep_product", "matmul::random_shapes"];
@@ -87,7 +100,7 @@ impl Pass {
     pub fn skipped(&self) -> Vec<&'static str> {
         match self.subgroup_width {
             _ if self.defaults => ENDURANCE.into(),
-            Some(width) if width != SUBGROUP_WIDTHS[0] => [&ENDURANCE[..], &RUNTIME, &ONE_WIDTH].concat(),
+            Some(width) if width != SUBGROUP_WIDTHS[0] => [&ENDURANCE[..], NO_SUBGROUPS, &ONE_WIDTH].concat(),
             _ => Vec::new(),
         }
     }
