@@ -109,19 +109,18 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
     // A running total gathers rounding errors, so turns are totalled 32 at a time first.
     let none = States({% for j in range(states) %}nothing(), {% endfor %});
     var total = none;
-    var lately = none;
-    for (var turn = 0u; turn < params.turns; turn++) {
-        let step = (part * params.turns + turn) * {{ in_flight }}u * params.team + member;
+    for (var first = 0u; first < params.turns; first += 32u) {
+        var lately = none;
+        for (var turn = first; turn < min(first + 32u, params.turns); turn++) {
+            let step = (part * params.turns + turn) * {{ in_flight }}u * params.team + member;
 {% for u in range(in_flight) %}
-        let next{{ u }} = gather(slot, step + {{ u }}u * params.team, results);
+            let next{{ u }} = gather(slot, step + {{ u }}u * params.team, results);
 {% endfor %}
-        lately = merge(lately, {{ team.pairwise("next", 0, in_flight) }});
-        if turn % 32u == 31u {
-            total = merge(total, lately);
-            lately = none;
+            lately = merge(lately, {{ team.pairwise("next", 0, in_flight) }});
         }
+        total = merge(total, lately);
     }
-    total = team_total(merge(total, lately), lane, member);
+    total = team_total(total, lane, member);
 
     if member == 0u && slot == wanted {
 {% if not to_partials %}
