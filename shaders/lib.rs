@@ -15,9 +15,14 @@ templates![
     "matmul/main.wgsl",
     "matmul/multiplier.wgsl",
     "span.wgsl",
-    "stencil/cells.wgsl",
+    "stencil/cell.wgsl",
+    "stencil/direct.wgsl",
+    "stencil/fold.wgsl",
+    "stencil/fused.wgsl",
     "stencil/grid.wgsl",
-    "stencil/strips.wgsl",
+    "stencil/lane.wgsl",
+    "stencil/stage.wgsl",
+    "stencil/walk.wgsl",
 ];
 
 /// The runtime's own kernels. They are plain WGSL but for a few `$NAME`s, so that it needs no template engine.

@@ -1,6 +1,6 @@
 """Stencils. Each model's step is written once for both libraries, and is timed in several forms."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -161,35 +161,42 @@ def heat(height: int, width: int, steps: int, thorough: bool = False) -> Timing:
     return run(heat_step, (random(height, width, low=0.0),), (), steps, thorough)
 
 
-def heat_edges(shape: Sequence[int], steps: int) -> Timing:
-    return run(heat_edges_step, (random(*shape, low=0.0),), (), steps, pads=True)
+def heat_edges(height: int, width: int, steps: int) -> Timing:
+    return run(heat_edges_step, (random(height, width, low=0.0),), (), steps, pads=True)
 
 
-def heat_3d(shape: Sequence[int], steps: int) -> Timing:
-    return run(heat_3d_step, (random(*shape, low=0.0),), (), steps)
+def heat_3d(depth: int, height: int, width: int, steps: int) -> Timing:
+    return run(heat_3d_step, (random(depth, height, width, low=0.0),), (), steps)
 
 
-def gray_scott(shape: Sequence[int], steps: int) -> Timing:
-    return run(gray_scott_step, (random(*shape) * 0.25 + 0.5, random(*shape) * 0.125 + 0.25), (), steps)
+def gray_scott(height: int, width: int, steps: int) -> Timing:
+    return run(gray_scott_step, (random(height, width) * 0.25 + 0.5, random(height, width) * 0.125 + 0.25), (), steps)
 
 
-def fdtd(shape: Sequence[int], steps: int) -> Timing:
-    fields = tuple(random(*shape) for _ in range(3))
-    return run(fdtd_step, fields, (random(*shape) * 0.125 + 0.375,), steps, pads=True)
+def fdtd(height: int, width: int, steps: int) -> Timing:
+    fields = tuple(random(height, width) for _ in range(3))
+    return run(fdtd_step, fields, (random(height, width) * 0.125 + 0.375,), steps, pads=True)
 
 
-def lattice_boltzmann(shape: Sequence[int], steps: int) -> Timing:
-    fields = tuple((random(*shape) * 0.1 + 1.0) * weight for weight in WEIGHTS)
-    return run(lattice_boltzmann_step, fields, (random(*shape) > 0.8,), steps)
+def lattice_boltzmann(height: int, width: int, steps: int) -> Timing:
+    fields = tuple((random(height, width) * 0.1 + 1.0) * weight for weight in WEIGHTS)
+    return run(lattice_boltzmann_step, fields, (random(height, width) > 0.8,), steps)
 
 
 NAMED: Named = {
     "heat": partial(heat, 8192, 8192, 240, thorough=True),
-    "heat_edges": partial(heat_edges, (8191, 8193), 240),
+    "heat_edges": partial(heat_edges, 8191, 8193, 240),
     "heat_once": partial(heat, 8192, 8192, 1, thorough=True),
-    "heat_3d": partial(heat_3d, (512, 512, 512), 48),
-    "gray_scott": partial(gray_scott, (4096, 4096), 240),
-    "fdtd": partial(fdtd, (4096, 4096), 240),
-    "lattice_boltzmann": partial(lattice_boltzmann, (4096, 4096), 48),
+    "heat_3d": partial(heat_3d, 512, 512, 512, 48),
+    "gray_scott": partial(gray_scott, 4096, 4096, 240),
+    "fdtd": partial(fdtd, 4096, 4096, 240),
+    "lattice_boltzmann": partial(lattice_boltzmann, 4096, 4096, 48),
 }
-SIZED: Sized = {"heat:HxWxSTEPS": heat}
+SIZED: Sized = {
+    "heat:HxWxSTEPS": heat,
+    "heat_edges:HxWxSTEPS": heat_edges,
+    "heat_3d:DxHxWxSTEPS": heat_3d,
+    "gray_scott:HxWxSTEPS": gray_scott,
+    "fdtd:HxWxSTEPS": fdtd,
+    "lattice_boltzmann:HxWxSTEPS": lattice_boltzmann,
+}

@@ -1,33 +1,94 @@
-{# What both stencil kernels know of the grid. #}
-{% from "expression.wgsl" import scalars %}
+{# What both stencil kernels know of the grid and its buffers. `regions` is the number that the kernel needs. #}
+{% from "expression.wgsl" import scalars, functions %}
+{% from "stencil/cell.wgsl" import cell_of %}
 {% include "span.wgsl" %}
+// Where an array's cells lie in its buffer. Negative strides wrap around.
+struct View {
+    strides: vec3u,
+    field_stride: u32,
+    @size(16) offset: u32,
+}
+
+{% if regions %}
+// Workgroups up to `end` take blocks side by side, in bands of rows from `top` to `bottom`.
+struct Region {
+    end: u32,
+    top: u32,
+    bottom: u32,
+    band: u32,
+    first_block: vec2u,
+    blocks: vec2u,
+}
+
+{% endif %}
 struct Params {
     span: Span,
-    height: u32,
-    width: u32,
-    // Workgroups side by side, and the rows of the grid that each one covers.
-    across: u32,
-    rows: u32,
-{{ scalars(expression, "f32") -}}
+    size: vec3u,
+    probe_count: u32,
+    // The steps that the run has taken before this pass are `before + repeat * each`.
+    first_step: u32,
+    before: u32,
+    repeat: u32,
+    each: u32,
+    sources: array<View, {{ views | length }}>,
+    destination: View,
+{% if regions %}
+    regions: array<Region, {{ regions }}>,
+{% endif %}
+{% if probes %}
+    // Positions in the state, as if it were dense.
+    probes: array<vec4u, {{ probes // 4 }}>,
+{% endif %}
+{{ scalars(all_stages) -}}
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
-@group(0) @binding(1) var<storage, read> before: array<{{ "vec4f" if quads else "f32" }}>;
-@group(0) @binding(2) var<storage, read_write> after: array<{{ "vec4f" if quads else "f32" }}>;
-
-// `i - back` on a ring of `size`. Loads wrap with fixed edges too: what they then bring reaches no cell that changes.
-fn wrap(i: u32, back: u32, size: u32) -> u32 {
-    return (i + size - back % size) % size;
-}
-{% if fixed %}
-
-// Whether a window around this row or column stays inside the grid. One before the grid's start is a huge number.
-fn is_inner_row(row: u32) -> bool {
-    return row - {{ reach.up }}u < params.height - min(params.height, {{ reach.up + reach.down }}u);
-}
-
-fn is_inner_column(column: u32) -> bool {
-    return column - {{ reach.left }}u < params.width - min(params.width, {{ reach.left + reach.right }}u);
-}
+{% for binding in reads %}
+@group(0) @binding({{ loop.index }}) var<storage, read> input{{ loop.index0 }}: array<{{ binding.item }}>;
+{% endfor %}
+@group(0) @binding({{ reads | length + 1 }}) var<storage, read_write> output: array<{{ write.item }}>;
+{% if probes %}
+@group(0) @binding({{ reads | length + 2 }}) var<storage, read_write> record: array<{{ record_item }}>;
 {% endif %}
 
+{% include "stencil/fold.wgsl" %}
+{{ functions(all_stages) -}}
+fn position(view: View, field: u32, at: vec3u) -> u32 {
+    return view.offset + field * view.field_stride + at.x * view.strides.x + at.y * view.strides.y + at.z * view.strides.z;
+}
+
+fn steps_taken() -> u32 {
+    return params.before + params.repeat * params.each;
+}
+
+// How many cells lie between a cell and the low side of each axis, then the high side.
+fn gaps_of(at: vec3u) -> array<vec3u, 2> {
+    return array(at, params.size - 1u - at);
+}
+
+{% for binding in reads %}
+fn read{{ loop.index0 }}(i: u32) -> {{ binding.type.register }} {
+    let item = i / {{ binding.type.per_word }}u;
+{% if binding.words > 1 %}
+    let word = input{{ loop.index0 }}[item / {{ binding.words }}u][item % {{ binding.words }}u];
+{% else %}
+    let word = input{{ loop.index0 }}[item];
+{% endif %}
+    return {{ cell_of(binding.type, "word", "i % " ~ binding.type.per_word ~ "u") }};
+}
+
+{% endfor %}
+{% if probes %}
+struct Probe {
+    at: vec3u,
+    field: u32,
+}
+
+fn probe_at(number: u32) -> Probe {
+    let cell = params.probes[number / 4u][number % 4u];
+    let row = cell / params.size.z;
+    let sheet = row / params.size.y;
+    return Probe(vec3u(sheet % params.size.x, row % params.size.y, cell % params.size.z), sheet / params.size.x);
+}
+
+{% endif %}

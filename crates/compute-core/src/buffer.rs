@@ -66,6 +66,11 @@ impl<T: Pod> Buffer<T> {
         self.len() == 0
     }
 
+    /// Drops the elements past the first `len`. Its memory stays as large.
+    pub fn truncate(&mut self, len: usize) {
+        self.storage.truncate((len.min(self.len()) * size_of::<T>()) as u64);
+    }
+
     /// The device that holds it.
     pub fn gpu(&self) -> &Gpu {
         self.storage.gpu()

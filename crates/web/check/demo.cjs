@@ -20,9 +20,9 @@ async function runKernel(page, source) {
 
 pageTest("a stroke shows where it was painted, and spreads", DESKTOP, async (page) => {
   await started(page);
-  const plate = page.locator("#plate");
+  const plate = page.locator("#heat-plate");
   const look = () => redAt(plate, [0.3, 0.25], [0.3, 0.32], [0.7, 0.75]);
-  await page.click("#clear");
+  await page.click("#heat-clear");
   await eventually(async () => assert.ok((await look()).every(isCold)));
 
   const { x, y, width, height } = await plate.boundingBox();
@@ -35,8 +35,23 @@ pageTest("a stroke shows where it was painted, and spreads", DESKTOP, async (pag
     assert.ok(isHot(on) && isCold(near) && isCold(far), `${[on, near, far]}`);
   });
 
-  await page.click("#pause");
+  await page.click("#heat-pause");
   await eventually(async () => assert.ok((await look())[1] > 60));
+});
+
+pageTest("a drop of the Gray-Scott reaction grows, where heat would fade", DESKTOP, async (page) => {
+  await started(page);
+  const plate = page.locator("#gray-scott-plate");
+  const around = [0.44, 0.45, 0.46, 0.54, 0.55, 0.56].map((x) => [x, 0.5]);
+  await page.click("#gray-scott-clear");
+  await plate.click();
+  await eventually(async () => {
+    const [on, ...near] = await redAt(plate, [0.5, 0.5], ...around);
+    assert.ok(isHot(on) && near.every(isCold), `${[on, ...near]}`);
+  });
+  await page.click("#gray-scott-pause");
+  await eventually(async () => assert.ok((await redAt(plate, ...around)).some(isHot)));
+  await screenshot(page, "gray-scott");
 });
 
 pageTest("the adapter is described, and the checks pass", DESKTOP, async (page) => {
@@ -76,7 +91,7 @@ pageTest("the benchmarks fill the progress bar and the chart", DESKTOP, async (p
   assert.equal(await page.locator("#progress").evaluate((bar) => bar.position), 1);
   const widths = await page.locator(".bar").evaluateAll((bars) => bars.map((bar) => parseFloat(bar.style.width)));
   assert.ok(widths.length > 0 && widths.every((width) => width > 0), `${widths}`);
-  await page.locator("#plate").scrollIntoViewIfNeeded();
+  await page.locator("#heat-plate").scrollIntoViewIfNeeded();
   await screenshot(page, "desktop");
 });
 
@@ -84,8 +99,8 @@ pageTest("on a phone the page fits, and a finger paints", PHONE, async (page) =>
   await started(page);
   await screenshot(page, "phone");
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), PHONE.viewport.width);
-  const plate = page.locator("#plate");
-  await page.tap("#clear");
+  const plate = page.locator("#heat-plate");
+  await page.tap("#heat-clear");
   await plate.tap();
   await eventually(async () => {
     const [on, far] = await redAt(plate, [0.5, 0.5], [0.15, 0.5]);
@@ -102,7 +117,7 @@ function keepDevice() {
 
 pageTest("a lost device stops the demo with a notice", { ...DESKTOP, before: keepDevice }, async (page) => {
   await started(page);
-  await page.click("#pause");
+  await page.click("#heat-pause");
   await page.evaluate(() => window.device.destroy());
   await page.locator("#failure").waitFor();
   assert.match(await page.textContent("#failure-reason"), /device lost/);

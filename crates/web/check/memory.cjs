@@ -18,7 +18,7 @@ pageTest(`memory is flat over ${FRAMES} frames`, { path: "minimal/" }, async (pa
     const { memory } = await init();
     const device = await Device.open();
     const canvas = Object.assign(document.createElement("canvas"), { width: 16, height: 16 });
-    const plate = await Plate.create(device, canvas, 16, 16, 2);
+    const plate = await Plate.create(device, canvas, "heat", 16, 16, 2);
     return async (frames) => {
       for (let frame = 0; frame < frames; frame++) {
         await device.ready();

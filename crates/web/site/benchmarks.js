@@ -7,9 +7,9 @@ import { bench } from "./pkg/lanework.js";
 
 /**
  * @param {import("./pkg/lanework.js").Device} device
- * @param {import("./heat.js").Heat} heat It stands still meanwhile, so that the cases have the GPU to themselves.
+ * @param {import("./simulation.js").Simulation[]} simulations They stand still meanwhile, to leave the cases the GPU.
  */
-export function startBenchmarks(device, heat) {
+export function startBenchmarks(device, simulations) {
   const groups = groupsFor(device.isSoftware);
   const progress = find("progress", HTMLProgressElement);
   const layOut = () => {
@@ -27,7 +27,7 @@ export function startBenchmarks(device, heat) {
 
   bindButton("run-bench", async () => {
     const errors = [];
-    heat.suspended = true;
+    for (const simulation of simulations) simulation.suspended = true;
     progress.value = 0;
     say("bench-errors", "");
     for (const { name, row, chart } of layOut()) {
@@ -43,6 +43,6 @@ export function startBenchmarks(device, heat) {
     }
     say("bench-status", `Done: ${progress.max - errors.length} of ${progress.max} cases timed`);
     say("bench-errors", errors.join("\n"));
-    heat.suspended = false;
+    for (const simulation of simulations) simulation.suspended = false;
   });
 }

@@ -5,8 +5,8 @@ import { startBenchmarks } from "./benchmarks.js";
 import { startChecks } from "./checks.js";
 import { find, messageOf, say } from "./dom.js";
 import { startEditor } from "./editor.js";
-import { createHeat } from "./heat.js";
 import init, { Device } from "./pkg/lanework.js";
+import { createSimulation } from "./simulation.js";
 
 /**
  * @param {"no-webgpu" | "failure"} id
@@ -42,11 +42,13 @@ async function start() {
   find("demo", HTMLElement).hidden = false;
 
   // In turn, so that the editor's time does not include the others' start.
-  const heat = await createHeat(device);
+  const heat = await createSimulation(device, "heat");
   heat.run().catch(stop);
+  const reaction = await createSimulation(device, "gray-scott");
+  reaction.run().catch(stop);
   await startChecks(device);
   await startEditor(device);
-  startBenchmarks(device, heat);
+  startBenchmarks(device, [heat, reaction]);
 }
 
 // A panic in wasm surfaces here, and leaves its promise pending.

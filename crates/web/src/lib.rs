@@ -7,6 +7,7 @@ mod checks;
 mod console;
 mod device;
 mod editor;
+mod models;
 mod plate;
 mod screen;
 

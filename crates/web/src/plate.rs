@@ -1,19 +1,14 @@
-//! The heat simulation.
+//! A simulation to paint on.
 
 use lanework::wgpu::web_sys::HtmlCanvasElement;
-use lanework::{Boundary, Buffer, Kernel, Stencil, StencilKernel, include_kernel};
+use lanework::{Buffer, Gpu, Kernel, StencilKernel, include_kernel};
 use wasm_bindgen::prelude::*;
 
 use crate::device::Device;
 use crate::screen::Screen;
-use crate::thrown;
+use crate::{models, thrown};
 
-/// How much of the difference to its neighbours a cell takes on in a step.
-const DIFFUSION: f32 = 0.2;
-/// How much of its heat a cell keeps in a step.
-const RETENTION: f32 = 0.9996;
-
-/// A periodic plate that cools slowly, and the canvas that shows it. It allocates nothing after its first frames.
+/// A periodic plate, and the canvas that shows it. It allocates nothing after its first frames.
 #[wasm_bindgen]
 pub struct Plate {
     size: [u32; 2],
@@ -27,36 +22,35 @@ pub struct Plate {
 
 #[wasm_bindgen]
 impl Plate {
-    /// A cold plate of `width` × `height` cells that takes an even number of `steps` in a frame.
+    /// A plate of `width` × `height` cells at rest, on which `model` takes an even number of `steps` in a frame.
     pub async fn create(
         device: &Device,
         canvas: HtmlCanvasElement,
+        model: &str,
         width: u32,
         height: u32,
         steps: u32,
     ) -> Result<Plate, JsError> {
-        let (gpu, shape) = (&device.0, [height as usize, width as usize]);
-        let heat = Stencil::new(|u| {
-            let around = u.at([-1, 0]) + u.at([1, 0]) + u.at([0, -1]) + u.at([0, 1]);
-            (u.at([0, 0]) + (around - u.at([0, 0]) * 4.0) * DIFFUSION) * RETENTION
-        });
-        let heat = heat.boundary(Boundary::Periodic).builder(shape, (steps / 2).into());
+        let (stencil, fields) = models::find(model).ok_or_else(|| JsError::new(&format!("no model `{model}`")))?;
+        let (gpu, shape) = (&device.0, [fields, height as usize, width as usize]);
         let brush = include_kernel!("wgsl/brush.wgsl");
-        let (half_frame, brush) = gpu.compile(move |gpu| Ok((heat.build(gpu)?, brush.build(gpu)?))).await?;
+        let compile = move |gpu: &Gpu| Ok((stencil.build(gpu, shape, (steps / 2).into())?, brush.build(gpu)?));
+        let (half_frame, brush) = gpu.compile(compile).await?;
 
-        let (cells, halfway) = (gpu.zeros(shape[0] * shape[1])?, gpu.empty(shape[0] * shape[1])?);
+        let len = shape.iter().product();
+        let (cells, halfway) = (gpu.zeros(len)?, gpu.empty(len)?);
         let screen = Screen::new(canvas, &cells, [width, height]).await.map_err(thrown)?;
         Ok(Self { size: [width, height], cells, halfway, half_frame, brush, screen })
     }
 
-    /// Heats the cells within `radius` of a line. All lengths are in cells.
+    /// Raises the first field within `radius` of a line. All lengths are in cells.
     pub fn paint(&mut self, from_x: f32, from_y: f32, to_x: f32, to_y: f32, radius: f32) -> Result<(), JsError> {
         let args = self.brush.args().output("cells", &mut self.cells).value("size", self.size);
         let args = args.value("stroke", [from_x, from_y, to_x, to_y]).value("radius", radius);
         Ok(args.launch(self.size.map(|cells| cells as usize))?)
     }
 
-    /// Takes all heat away.
+    /// Puts it back at rest.
     pub fn clear(&mut self) -> Result<(), JsError> {
         Ok(self.cells.fill(0.0)?)
     }

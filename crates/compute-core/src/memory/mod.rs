@@ -73,6 +73,10 @@ impl Storage {
         &self.gpu
     }
 
+    pub(crate) fn truncate(&mut self, bytes: u64) {
+        self.bytes = self.bytes.min(bytes);
+    }
+
     pub(crate) fn region(&self, offset: u64, bytes: u64) -> Region {
         Region { memory: self.memory.clone(), offset, bytes }
     }

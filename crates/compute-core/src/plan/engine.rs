@@ -170,13 +170,15 @@ impl Gpu {
             offset: 0,
             bytes: padded(compiled.plan.slots[slot].1),
         };
-        let word = |word: &Word| match *word {
+        let word = |word: &Word, repeat: u64| match *word {
             Word::Fixed(value) => value,
             Word::Argument(index) => arguments[index],
+            Word::Repeat => repeat as u32,
         };
         for (round, pipelines) in compiled.plan.rounds.iter().zip(&compiled.pipelines) {
-            for (step, pipeline) in (0..round.times).flat_map(|_| round.steps.iter().zip(pipelines)) {
-                let params: SmallVec<[u32; 32]> = step.params.iter().map(word).collect();
+            let steps = |repeat| round.steps.iter().zip(pipelines).map(move |(step, pipeline)| (repeat, step, pipeline));
+            for (repeat, step, pipeline) in (0..round.times).flat_map(steps) {
+                let params: SmallVec<[u32; 32]> = step.params.iter().map(|param| word(param, repeat)).collect();
                 let storage = step.reads.iter().chain(&step.writes).map(region).collect();
                 let dispatch = Dispatch::new(pipeline.clone(), storage, step.grid);
                 self.queue().dispatch(dispatch, &[bytemuck::cast_slice(&params)], step.work.cost())?;

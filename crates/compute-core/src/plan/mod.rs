@@ -106,6 +106,8 @@ pub enum Word {
     Fixed(u32),
     /// The argument with this index, given at each run.
     Argument(usize),
+    /// How many times the steps that [repeat](PlanBuilder::repeat) with this one have run before.
+    Repeat,
 }
 
 /// How much a step does.

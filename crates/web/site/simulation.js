@@ -1,16 +1,24 @@
-// The heat simulation's frame loop and brush.
+// A simulation's frame loop and brush.
 
 import { bytes, find, say } from "./dom.js";
 import { Plate } from "./pkg/lanework.js";
 
 /** @typedef {import("./pkg/lanework.js").Device} Device */
+/** @typedef {"heat" | "gray-scott"} Model It is also the id of its card, with which the ids of its parts start. */
 /** @typedef {[number, number]} Point In cells. */
 /** @typedef {{ width: number, height: number, steps: number, pixelsPerCell: number }} Size */
 
-/** @type {Size} */
-const ON_GPU = { width: 768, height: 480, steps: 24, pixelsPerCell: 2 };
-/** @type {Size} */
-const IN_SOFTWARE = { width: 256, height: 160, steps: 4, pixelsPerCell: 2 };
+/** @type {Record<Model, { onGpu: Size, inSoftware: Size }>} */
+const SIZES = {
+  heat: {
+    onGpu: { width: 768, height: 480, steps: 24, pixelsPerCell: 2 },
+    inSoftware: { width: 256, height: 160, steps: 4, pixelsPerCell: 2 },
+  },
+  "gray-scott": {
+    onGpu: { width: 576, height: 216, steps: 32, pixelsPerCell: 3 },
+    inSoftware: { width: 192, height: 72, steps: 8, pixelsPerCell: 3 },
+  },
+};
 
 /** How far the pen that draws until the visitor does moves in a frame, and has moved before the first. */
 const PEN_STEP = 0.035;
@@ -19,9 +27,10 @@ const PEN_HEAD_START = 80;
 /** @returns {Promise<number>} */
 const nextFrame = () => new Promise(requestAnimationFrame);
 
-export class Heat {
-  #canvas = find("plate", HTMLCanvasElement);
-  #brush = find("brush", HTMLInputElement);
+export class Simulation {
+  #model;
+  #canvas;
+  #brush;
   #device;
   #plate;
   #size;
@@ -37,10 +46,14 @@ export class Heat {
 
   /**
    * @param {Device} device
+   * @param {Model} model
    * @param {Plate} plate
    * @param {Size} size
    */
-  constructor(device, plate, size) {
+  constructor(device, model, plate, size) {
+    this.#model = model;
+    this.#canvas = find(`${model}-plate`, HTMLCanvasElement);
+    this.#brush = find(`${model}-brush`, HTMLInputElement);
     this.#device = device;
     this.#plate = plate;
     this.#size = size;
@@ -60,8 +73,8 @@ export class Heat {
       if (this.#pointers.has(event.pointerId)) this.#stroke(event);
     });
     canvas.addEventListener("lostpointercapture", (event) => this.#pointers.delete(event.pointerId));
-    find("pause", HTMLElement).addEventListener("click", () => this.#pause(!this.#paused));
-    find("clear", HTMLElement).addEventListener("click", () => {
+    find(`${this.#model}-pause`, HTMLElement).addEventListener("click", () => this.#pause(!this.#paused));
+    find(`${this.#model}-clear`, HTMLElement).addEventListener("click", () => {
       this.#pen = null;
       this.#plate.clear();
       this.#stale = true;
@@ -72,7 +85,7 @@ export class Heat {
   /** @param {boolean} paused */
   #pause(paused) {
     this.#paused = paused;
-    say("pause", paused ? "Play" : "Pause");
+    say(`${this.#model}-pause`, paused ? "Play" : "Pause");
   }
 
   /** @param {PointerEvent} event */
@@ -123,7 +136,7 @@ export class Heat {
       if (now - since >= 500) {
         const rate = Math.round((1000 * frames * steps) / (now - since)).toLocaleString("en");
         const pace = active && !this.#paused ? `${rate} steps/s` : "paused";
-        say("heat-status", `${width} × ${height} · ${pace} · ${bytes(this.#device.heldBytes)} held`);
+        say(`${this.#model}-status`, `${width} × ${height} · ${pace} · ${bytes(this.#device.heldBytes)} held`);
         [since, frames] = [now, 0];
       }
     }
@@ -132,12 +145,14 @@ export class Heat {
 
 /**
  * @param {Device} device
- * @returns {Promise<Heat>}
+ * @param {Model} model
+ * @returns {Promise<Simulation>}
  */
-export async function createHeat(device) {
-  const size = device.isSoftware ? IN_SOFTWARE : ON_GPU;
-  const canvas = find("plate", HTMLCanvasElement);
+export async function createSimulation(device, model) {
+  const size = device.isSoftware ? SIZES[model].inSoftware : SIZES[model].onGpu;
+  const canvas = find(`${model}-plate`, HTMLCanvasElement);
   canvas.width = size.width * size.pixelsPerCell;
   canvas.height = size.height * size.pixelsPerCell;
-  return new Heat(device, await Plate.create(device, canvas, size.width, size.height, size.steps), size);
+  const plate = await Plate.create(device, canvas, model, size.width, size.height, size.steps);
+  return new Simulation(device, model, plate, size);
 }
