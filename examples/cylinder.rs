@@ -7,9 +7,9 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use image::ColorType;
+use lanework::Edges;
 use lanework::prelude::*;
 use lanework::wgpu::DeviceType;
-use lanework::{Edges, s};
 
 const PUBLISHED_DRAG: f32 = 5.5795;
 const PUBLISHED_PRESSURE_DIFFERENCE: f32 = 0.11752;
@@ -104,7 +104,8 @@ fn main() -> Result<()> {
 
     // Each population that heads into the cylinder comes back, and leaves twice its momentum there.
     let f = (0..9).map(|i| state.slice(s![i]).map(Expr::from)).collect::<Result<Vec<_>, _>>()?;
-    let push = |i: usize| (is_inside(VELOCITIES[i]) & !is_inside([0, 0])).select(&f[i] * (2 * VELOCITIES[i][1]) as f32, 0.0);
+    let push =
+        |i: usize| (is_inside(VELOCITIES[i]) & !is_inside([0, 0])).select(&f[i] * (2 * VELOCITIES[i][1]) as f32, 0.0);
     let force = (1..9).map(push).fold(Expr::from(0.0), |sum, push| sum + push).sum()?.item().wait()?;
     println!("{steps} steps of {} x {} on {} in {:.1?}", grid[0], grid[1], gpu.info().name, start.elapsed());
 
@@ -112,7 +113,9 @@ fn main() -> Result<()> {
     let beside = |column: usize| density.slice(s![2 * diameter, column])?.eval()?.item().wait();
     let pressure = (beside(3 * diameter / 2 - 1)? - beside(5 * diameter / 2)?) / 3.0 * (REAL_SPEED / SPEED).powi(2);
     let drag = 2.0 * force / (SPEED * SPEED * size);
-    for (what, value, published) in [("drag coefficient", drag, PUBLISHED_DRAG), ("pressure difference", pressure, PUBLISHED_PRESSURE_DIFFERENCE)] {
+    for (what, value, published) in
+        [("drag coefficient", drag, PUBLISHED_DRAG), ("pressure difference", pressure, PUBLISHED_PRESSURE_DIFFERENCE)]
+    {
         println!("{what:>19} {value:.4}, published {published:.4}: {:+.1}%", 100.0 * (value / published - 1.0));
     }
     let tolerance = if diameter < FULL_SIZE { 0.15 } else { 0.03 };

@@ -62,7 +62,11 @@ fn main() -> Result<()> {
     let tint = Array::from_slice(&gpu, [3], &[0.5, 0.1, -0.5])?;
     let ground = is_glass.select(0.65, 0.5).expand_dims(2)?;
     let picture = (ground + maxwell.field(&state, &ez)?.expand_dims(2)? * tint).eval()?;
-    picture.to_image(ColorType::Rgb8).wait()?.save(&path).with_context(|| format!("cannot write {}", path.display()))?;
+    picture
+        .to_image(ColorType::Rgb8)
+        .wait()?
+        .save(&path)
+        .with_context(|| format!("cannot write {}", path.display()))?;
     println!("wrote {}", path.display());
     Ok(())
 }

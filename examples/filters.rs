@@ -6,14 +6,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use image::{ColorType, DynamicImage, ImageDecoder, ImageReader, Rgb, RgbImage};
+use lanework::Sample;
 use lanework::prelude::*;
-use lanework::{Sample, s};
 
 fn main() -> Result<()> {
     env_logger::init();
     let (name, image) = match std::env::args_os().nth(1).map(PathBuf::from) {
         Some(path) => {
-            let image = open(&path).with_context(|| format!("cannot read {} as a PNG or JPEG image", path.display()))?;
+            let image =
+                open(&path).with_context(|| format!("cannot read {} as a PNG or JPEG image", path.display()))?;
             (path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), image)
         }
         None => ("card".into(), test_card()),
@@ -32,7 +33,12 @@ fn main() -> Result<()> {
     }
 }
 
-fn filter<T: Sample>(image: &Array<T>, color: ColorType, white: f32, save: impl Fn(&str, DynamicImage) -> Result<()>) -> Result<()> {
+fn filter<T: Sample>(
+    image: &Array<T>,
+    color: ColorType,
+    white: f32,
+    save: impl Fn(&str, DynamicImage) -> Result<()>,
+) -> Result<()> {
     let filters = [
         ("blur", Filter::gaussian(3.0)),
         ("sharpen", Filter::convolve([3, 3], &[0.0, -1.0, 0.0, -1.0, 5.0, -1.0, 0.0, -1.0, 0.0])),
@@ -61,7 +67,7 @@ fn filter<T: Sample>(image: &Array<T>, color: ColorType, white: f32, save: impl 
     }
 
     let shown = weighted.map_or_else(|| image.cast::<f32>(), Expr::from).slice(s![.., .., ..colours as usize])?;
-    let grey = (shown.sum_axis(2)? / (colours as f32 * white)).eval()?;
+    let grey = (shown.along([2]).sum()? / (colours as f32 * white)).eval()?;
     let (down, along) = (Filter::sobel(0).apply(&grey)?, Filter::sobel(1).apply(&grey)?);
     let depth = if color.bytes_per_pixel() > color.channel_count() { ColorType::L16 } else { ColorType::L8 };
     save("edges", ((&down * &down + &along * &along).sqrt() * 0.5).eval()?.to_image(depth).wait()?)

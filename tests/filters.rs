@@ -106,8 +106,13 @@ fn on_host(passes: &[Pass], boundary: Boundary, [_, height, width, channels]: [u
         let sample = |i: usize| {
             let (frame, y, x) = (i / channels / width / height, i / channels / width % height, i / channels % width);
             let read = |&([down, right], weight): &([i64; 2], f64)| {
-                let at = fold(y as i64 + down, height, boundary).and_then(|y| Ok((y, fold(x as i64 + right, width, boundary)?)));
-                weight * at.map_or_else(|constant| constant, |(y, x)| image[((frame * height + y) * width + x) * channels + i % channels])
+                let at = fold(y as i64 + down, height, boundary)
+                    .and_then(|y| Ok((y, fold(x as i64 + right, width, boundary)?)));
+                weight
+                    * at.map_or_else(
+                        |constant| constant,
+                        |(y, x)| image[((frame * height + y) * width + x) * channels + i % channels],
+                    )
             };
             combine(cells.iter().map(read).collect())
         };
@@ -116,7 +121,12 @@ fn on_host(passes: &[Pass], boundary: Boundary, [_, height, width, channels]: [u
 }
 
 /// Compares a filter from `T` to `U` with the host's on random samples from 0 to 255.
-fn check<T, U>(gpu: &Gpu, (filter, passes): &Case, boundary: Boundary, shape: &[usize]) -> Result<impl Check + use<T, U>, Error>
+fn check<T, U>(
+    gpu: &Gpu,
+    (filter, passes): &Case,
+    boundary: Boundary,
+    shape: &[usize],
+) -> Result<impl Check + use<T, U>, Error>
 where
     T: Sample + From<u8>,
     U: Sample + Into<f64>,
@@ -134,7 +144,10 @@ where
     Ok(async move {
         for (i, (got, exact)) in read.await?.into_iter().zip(exact).enumerate() {
             let (exact, rounding) = if size_of::<U>() == 1 { (exact.clamp(0.0, 255.0), 0.5) } else { (exact, 0.0) };
-            assert!((got.into() - exact).abs() < rounding + 2e-3, "sample {i} of {frames:?} is {got:?}, not {exact}: {filter:?}");
+            assert!(
+                (got.into() - exact).abs() < rounding + 2e-3,
+                "sample {i} of {frames:?} is {got:?}, not {exact}: {filter:?}"
+            );
         }
         Ok(())
     })

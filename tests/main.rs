@@ -3,12 +3,14 @@
 #[macro_use]
 mod harness;
 
+mod arrays;
 #[cfg(target_family = "wasm")]
 mod browser;
 mod buffers;
 mod devices;
 mod expressions;
 mod faults;
+mod filters;
 mod frames;
 mod guest;
 mod kernels;

@@ -4,6 +4,7 @@
 mod compile_time;
 mod devices;
 mod languages;
+mod stencils;
 mod variants;
 
 use std::collections::BTreeSet;

@@ -40,7 +40,9 @@ async fn blur(gpu: &Gpu, height: usize, width: usize) -> Result<Measurement> {
     };
     let check = |blurred: &[u8]| {
         for (pixel @ [y, x], channel) in pixels(height, width).zip((0..3).cycle()) {
-            let sample = |[y, x]: [isize; 2]| f64::from(host[(reflected(y, height) * width + reflected(x, width)) * 3 + channel]);
+            let sample = |[y, x]: [isize; 2]| {
+                f64::from(host[(reflected(y, height) * width + reflected(x, width)) * 3 + channel])
+            };
             let exact = around(pixel, 12, |offset, at| bell(offset) * sample(at)) / total;
             let got = blurred[(y * width + x) * 3 + channel];
             ensure!((f64::from(got) - exact).abs() < 0.501, "pixel {pixel:?} has {got}, and should have {exact}");
@@ -55,7 +57,8 @@ async fn dense(gpu: &Gpu, height: usize, width: usize) -> Result<Measurement> {
     let ((host, image), weights) = (input(gpu, &[height, width], 1)?, random(25, 2));
     let filter = Filter::correlate([5, 5], &weights).boundary(Boundary::Constant(0.0));
     let term = |[down, right]: [isize; 2], [y, x]: [isize; 2]| {
-        let sample = if (y as usize) < height && (x as usize) < width { host[y as usize * width + x as usize] } else { 0.0 };
+        let sample =
+            if (y as usize) < height && (x as usize) < width { host[y as usize * width + x as usize] } else { 0.0 };
         f64::from(weights[(12 + 5 * down + right) as usize]) * f64::from(sample)
     };
     let check = |filtered: &[f32]| {

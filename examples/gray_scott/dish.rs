@@ -41,8 +41,10 @@ impl Dish {
 
     /// Puts a drop of `v` at `[row, column]`.
     pub fn sow(&mut self, [row, column]: [f32; 2]) -> Result<()> {
-        let [down, right] = [self.state.coordinate(1)?.cast::<f32>() - row, self.state.coordinate(2)?.cast::<f32>() - column];
-        let (is_near, drop) = ((&down * &down + &right * &right).less(36.0), self.state.coordinate(0)?.equal(0).select(0.5, 0.25));
+        let [down, right] =
+            [self.state.coordinate(1)?.cast::<f32>() - row, self.state.coordinate(2)?.cast::<f32>() - column];
+        let (is_near, drop) =
+            ((&down * &down + &right * &right).less(36.0), self.state.coordinate(0)?.equal(0).select(0.5, 0.25));
         self.state.update(|state| is_near.select(drop, state))
     }
 

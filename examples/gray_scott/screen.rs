@@ -21,16 +21,20 @@ pub struct Screen {
 impl Screen {
     pub async fn new(window: Window, [height, width]: [u32; 2]) -> Result<Self> {
         let window = Arc::new(window);
-        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_with_display_handle_from_env(Box::new(window.clone())));
+        let instance =
+            wgpu::Instance::new(wgpu::InstanceDescriptor::new_with_display_handle_from_env(Box::new(window.clone())));
         let surface = instance.create_surface(window.clone())?;
         let power_preference = wgpu::PowerPreference::HighPerformance;
-        let options = wgpu::RequestAdapterOptions { power_preference, compatible_surface: Some(&surface), ..Default::default() };
+        let options =
+            wgpu::RequestAdapterOptions { power_preference, compatible_surface: Some(&surface), ..Default::default() };
         let adapter = instance.request_adapter(&options).await?;
         // Lanework runs on any device, and faster on one with subgroups.
         let required_features = adapter.features() & wgpu::Features::SUBGROUP;
-        let (device, queue) = adapter.request_device(&wgpu::DeviceDescriptor { required_features, ..Default::default() }).await?;
+        let (device, queue) =
+            adapter.request_device(&wgpu::DeviceDescriptor { required_features, ..Default::default() }).await?;
 
-        let mut config = surface.get_default_config(&adapter, width, height).context("the adapter cannot draw on the window")?;
+        let mut config =
+            surface.get_default_config(&adapter, width, height).context("the adapter cannot draw on the window")?;
         config.present_mode = wgpu::PresentMode::AutoVsync;
         surface.configure(&device, &config);
         let picture = device.create_texture(&wgpu::TextureDescriptor {
@@ -39,11 +43,18 @@ impl Screen {
             mip_level_count: 1,
             sample_count: 1,
             dimension: wgpu::TextureDimension::D2,
-            format: if config.format.is_srgb() { TextureFormat::Rgba8UnormSrgb } else { TextureFormat::Rgba8Unorm },
+            format: if config.format.has_srgb_suffix() {
+                TextureFormat::Rgba8UnormSrgb
+            } else {
+                TextureFormat::Rgba8Unorm
+            },
             usage: TextureUsages::COPY_DST | TextureUsages::TEXTURE_BINDING,
             view_formats: &[],
+            texture_binding_view_dimension: None,
         });
-        let blitter = wgpu::util::TextureBlitterBuilder::new(&device, config.format).sample_type(wgpu::FilterMode::Linear).build();
+        let blitter = wgpu::util::TextureBlitterBuilder::new(&device, config.format)
+            .sample_type(wgpu::FilterMode::Linear)
+            .build();
         Ok(Self { device, queue, picture, window, surface, config, blitter })
     }
 

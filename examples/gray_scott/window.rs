@@ -26,7 +26,8 @@ struct Live {
 impl Live {
     fn new(events: &ActiveEventLoop) -> Result<Self> {
         let size = LogicalSize::new(2 * GRID[1], 2 * GRID[0]);
-        let window = events.create_window(Window::default_attributes().with_title("Gray-Scott").with_inner_size(size))?;
+        let window =
+            events.create_window(Window::default_attributes().with_title("Gray-Scott").with_inner_size(size))?;
         let screen = pollster::block_on(Screen::new(window, GRID))?;
         let gpu = Gpu::wrap(&screen.device, &screen.queue)?;
         let dish = Dish::new(&gpu, GRID.map(|cells| cells as usize))?;

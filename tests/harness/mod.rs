@@ -1,6 +1,7 @@
 //! Opens the device under test, and fails any test during which wgpu, the validation layer or the browser reports an
 //! error that no call returned.
 
+mod boundaries;
 mod errors;
 #[cfg_attr(not(target_family = "wasm"), path = "native.rs")]
 #[cfg_attr(target_family = "wasm", path = "browser.rs")]
@@ -11,6 +12,8 @@ use std::time::Duration;
 
 use lanework::wgpu::{self, BufferUsages, Limits};
 use lanework::{Error, Gpu, GpuBuilder};
+
+pub use self::boundaries::fold;
 
 pub type Outcome = Result<(), Error>;
 
@@ -47,7 +50,6 @@ pub fn builder() -> GpuBuilder {
 }
 
 /// How much a test tries: `quick` in every run, and `thorough` under `cargo xtask test --thorough`.
-#[allow(dead_code)]
 pub fn effort<T>(quick: T, thorough: T) -> T {
     if platform::setting("LANEWORK_TEST_THOROUGH").is_some() { thorough } else { quick }
 }
@@ -71,7 +73,7 @@ pub fn small_limits() -> Limits {
     Limits {
         max_buffer_size: 1 << 20,
         max_storage_buffer_binding_size: 1 << 20,
-        max_storage_buffers_per_shader_stage: 3,
+        max_storage_buffers_per_shader_stage: 4,
         max_compute_workgroups_per_dimension: 7,
         max_compute_invocations_per_workgroup: 32,
         max_compute_workgroup_storage_size: 4096,

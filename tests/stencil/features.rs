@@ -41,7 +41,7 @@ gpu_tests! {
         assert_eq!(state.read().await?, glider(30));
         let mut after = gpu.empty(9 * 31)?;
         life.build(&gpu, [9, 31], 4)?.run(state.buffer()?, &mut after)?;
-        assert_eq!(Array::<bool>::from_buffer([9, 31], after)?.read().await?, glider(31));
+        assert_eq!(after.read().await?, glider(31).into_iter().map(u8::from).collect::<Vec<_>>());
     }
 
     async fn halves_and_complex_numbers_step() {

@@ -84,7 +84,10 @@ impl<T: Cell> Model<T> {
         let term = |rng: &mut Rng| match rng.u8(..12) {
             0 => Term::Coordinate(rng.usize(..rank)),
             1 => Term::Step,
-            _ => Term::Tap(rng.usize(..all), (0..rank).map(|_| rng.i32(-reach..=reach) * i32::from(rng.u8(..3) > 0)).collect()),
+            _ => Term::Tap(
+                rng.usize(..all),
+                (0..rank).map(|_| rng.i32(-reach..=reach) * i32::from(rng.u8(..3) > 0)).collect(),
+            ),
         };
         let rule = |rng: &mut Rng, field: usize| {
             let count = rng.usize(1..5);
@@ -131,14 +134,17 @@ impl<T: Cell> Model<T> {
             };
             value * *weight
         };
-        let rule = |rule: &Rule<T>| (&fields[rule.field], rule.terms.iter().map(weighted).reduce(|a, b| a + b).unwrap());
+        let rule =
+            |rule: &Rule<T>| (&fields[rule.field], rule.terms.iter().map(weighted).reduce(|a, b| a + b).unwrap());
         let mut stencil = Stencil::of(&fields[..self.fields]).starting_at(self.first_step);
         for stage in &self.stages {
             stencil = stencil.stage(stage.iter().map(rule));
         }
         for (field, axes) in fields.iter().zip(&self.boundaries) {
             for (axis, &[low, high]) in axes.iter().enumerate() {
-                stencil = stencil.boundary_at(Edges::axis(axis).of(field), low).boundary_at(Edges::high(axis).of(field), high);
+                stencil = stencil
+                    .boundary_at(Edges::axis(axis).of(field), low)
+                    .boundary_at(Edges::high(axis).of(field), high);
             }
         }
         Ok(stencil)
@@ -167,7 +173,8 @@ impl<T: Cell> Model<T> {
                     let (mut index, mut constant) = (*field, None);
                     for (axis, &size) in self.grid.iter().enumerate() {
                         let (to, side) = (at[axis] as i64 + i64::from(offset[axis]), usize::from(offset[axis] > 0));
-                        if !(0..size as i64).contains(&to) && self.boundaries[rule.field][axis][side] == Boundary::Fixed {
+                        if !(0..size as i64).contains(&to) && self.boundaries[rule.field][axis][side] == Boundary::Fixed
+                        {
                             return None;
                         }
                         let folded = fold(to, size, self.boundaries[*field][axis][side]);

@@ -1,7 +1,7 @@
 //! Bad input.
 
 use lanework::prelude::*;
-use lanework::{Edges, Error, Pad, Team};
+use lanework::{Edges, Error, Team};
 
 use super::STRIP;
 use crate::harness::{builder, open, open_small, refused};

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use lanework::prelude::*;
 
+use super::stencils;
 use super::variants::{self, Variant};
 use crate::harness::open;
 use crate::harness::platform::run;
@@ -44,10 +45,11 @@ fn no_pipeline_takes_ten_seconds_to_compile() {
         for Variant { name, build, .. } in variants::all(true) {
             time(&name, &|| drop(build(&gpu).expect(&name)));
         }
-        let deepest =
-            |steps: u32| variants::mean(&variants::square(1)).builder([1024, 1023], steps.into()).steps_per_pass(steps);
+        let deepest = |steps: u32| {
+            stencils::mean(&stencils::square(1)).steps_per_pass(steps).build(&gpu, [2048, 1023], steps.into())
+        };
         time("stencil 3x3, Fixed, with the most steps a pass", &|| {
-            (1..=32).rev().find_map(|steps| deepest(steps).build(&gpu).ok()).unwrap();
+            (1..=32).rev().find_map(|steps| deepest(steps).ok()).unwrap();
         });
         let x = Array::<i32>::zeros(&gpu, [4])?;
         time("an expression of 256 operations", &|| {

@@ -29,7 +29,11 @@ fn everything(gpu: &Gpu, width: usize) -> Result<Stencil, Error> {
         .probe([0, 1, 1]))
 }
 
-fn of<T: Element>(name: &str, shape: &[usize], stencil: impl Fn(&Gpu) -> Result<Stencil<T>, Error> + 'static) -> Variant {
+fn of<T: Element>(
+    name: &str,
+    shape: &[usize],
+    stencil: impl Fn(&Gpu) -> Result<Stencil<T>, Error> + 'static,
+) -> Variant {
     let shape = shape.to_vec();
     // A multiple of every number of steps to a pass, so that no shorter pass is compiled as well.
     variant(format!("stencil {name} on {shape:?}"), move |gpu| stencil(gpu)?.build(gpu, &shape, 480)?.wgsl())
@@ -59,7 +63,9 @@ pub fn all(every_branch: bool) -> Vec<Variant> {
             of("5x5", &[2048, 1024], |_| Ok(mean(&square(2)))),
             of("13x13", &[2048, 1024], |_| Ok(mean(&square(6)))),
             of("of everything, unfused", &[2, 64, 64], |gpu| Ok(everything(gpu, 64)?.unfused())),
-            of("of one stage, unfused", &[64], |_| Ok(mean(&[[1]]).boundary(Boundary::Constant(0.0)).probe([0]).unfused())),
+            of("of one stage, unfused", &[64], |_| {
+                Ok(mean(&[[1]]).boundary(Boundary::Constant(0.0)).probe([0]).unfused())
+            }),
             of("of bytes", &[64], move |_| Ok(shift())),
             of("of bytes, unfused", &[64], move |_| Ok(shift().unfused())),
             of("of one odd pass", &[3, 67], move |_| Ok(mean(&CROSS).team(team).steps_per_pass(1))),

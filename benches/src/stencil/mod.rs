@@ -45,7 +45,9 @@ async fn heat(gpu: &Gpu, grid: [usize; 2], steps: usize) -> Result<Measurement> 
 fn fields(gpu: &Gpu, grid: &[usize], ranges: &[[f32; 2]]) -> Result<Vec<f32>> {
     let cells = grid.iter().fold(1u128, |len, &size| len.saturating_mul(size as u128));
     gpu.capabilities().buffer_bytes::<f32>("bench", cells.saturating_mul(ranges.len() as u128))?;
-    let field = |(seed, &[middle, spread]): (u64, &[f32; 2])| random(cells as usize, seed).into_iter().map(move |x| middle + x * spread);
+    let field = |(seed, &[middle, spread]): (u64, &[f32; 2])| {
+        random(cells as usize, seed).into_iter().map(move |x| middle + x * spread)
+    };
     Ok((1..).zip(ranges).flat_map(field).collect())
 }
 

@@ -27,7 +27,12 @@ pub(super) const HEAT_EDGES: &[HostRule] = &[|cell, new| {
 
 pub(super) fn heat_3d() -> Stencil {
     let rule = |u: &Field<f32>| {
-        let around = u.at([-1, 0, 0]) + u.at([1, 0, 0]) + u.at([0, -1, 0]) + u.at([0, 1, 0]) + u.at([0, 0, -1]) + u.at([0, 0, 1]);
+        let around = u.at([-1, 0, 0])
+            + u.at([1, 0, 0])
+            + u.at([0, -1, 0])
+            + u.at([0, 1, 0])
+            + u.at([0, 0, -1])
+            + u.at([0, 0, 1]);
         u.at([0; 3]) + (around - u.at([0; 3]) * 6.0) * 0.125
     };
     Stencil::new(rule).boundary(Boundary::Periodic)
@@ -105,6 +110,7 @@ pub(super) const LATTICE_BOLTZMANN: &[HostRule] = &[|cell, new| {
     for i in 0..9 {
         let along = speed[0] * f64::from(VELOCITIES[i][0]) + speed[1] * f64::from(VELOCITIES[i][1]);
         let shape = 1.0 + 3.0 * along + 4.5 * along * along - 1.5 * (speed[0] * speed[0] + speed[1] * speed[1]);
-        new[i] = if new[9] != 0.0 { f[OPPOSITE[i]] } else { f[i] + 1.25 * (density * f64::from(WEIGHTS[i]) * shape - f[i]) };
+        new[i] =
+            if new[9] != 0.0 { f[OPPOSITE[i]] } else { f[i] + 1.25 * (density * f64::from(WEIGHTS[i]) * shape - f[i]) };
     }
 }];

@@ -22,7 +22,8 @@ pub(super) struct Cell<'a> {
 
 impl Cell<'_> {
     pub fn at<const RANK: usize>(&self, field: usize, offset: [i32; RANK]) -> f64 {
-        let distance: isize = offset.iter().zip(self.strides).map(|(&cells, &stride)| cells as isize * stride as isize).sum();
+        let distance: isize =
+            offset.iter().zip(self.strides).map(|(&cells, &stride)| cells as isize * stride as isize).sum();
         self.values[self.start.wrapping_add_signed(distance) + field]
     }
 
@@ -41,7 +42,8 @@ pub(super) fn check(grid: &[usize], steps: usize, stages: &[HostRule], before: &
     let strides: Vec<_> = (0..rank).map(|axis| width * side.pow((rank - 1 - axis) as u32)).collect();
     for centre in [vec![0; rank], grid.iter().map(|size| size / 2).collect()] {
         // Along each axis, the grid's coordinate for each of the patch's.
-        let ring = |axis: usize| (0..side).map(|i| (centre[axis] + side * grid[axis] + i - side / 2) % grid[axis]).collect();
+        let ring =
+            |axis: usize| (0..side).map(|i| (centre[axis] + side * grid[axis] + i - side / 2) % grid[axis]).collect();
         let rings: Vec<Vec<_>> = (0..rank).map(ring).collect();
         // Calls `visit` with the start and the position of each cell that is at least `margin` from the patch's rim.
         let sweep = |margin: usize, visit: &mut dyn FnMut(usize, [usize; 3])| {

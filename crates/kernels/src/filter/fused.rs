@@ -5,13 +5,13 @@ use compute_core::{Error, Gpu, Result};
 
 use super::pass::{Combine, Pass};
 use super::{Sample, to_sample};
-use crate::view::Layout;
 use crate::stencil::boundary::Boundaries;
 use crate::stencil::fused::MAX_TAPS;
 use crate::stencil::lower::Lowering;
 use crate::stencil::plan::Target;
 use crate::stencil::run::{Order, Run};
 use crate::stencil::system::Edge;
+use crate::view::Layout;
 use crate::{Boundary, Edges, Expr, Field};
 
 /// No fused kernel holds a window that reaches further.
@@ -33,7 +33,12 @@ impl Chain<'_> {
     }
 
     /// The value of the last of `passes` over `field`, each of which makes it by `combine`.
-    fn passes<T: Sample>(&mut self, passes: &[Pass], mut field: Field<T>, combine: fn(&Pass, Vec<Expr<T>>) -> Expr<T>) -> Result<Expr<T>> {
+    fn passes<T: Sample>(
+        &mut self,
+        passes: &[Pass],
+        mut field: Field<T>,
+        combine: fn(&Pass, Vec<Expr<T>>) -> Expr<T>,
+    ) -> Result<Expr<T>> {
         let channels = self.channels;
         let value = |pass: &Pass, field: &Field<T>| {
             combine(pass, pass.taps().map(|([down, right], _)| field.at([0, down, right * channels])).collect())
@@ -55,7 +60,9 @@ pub(super) fn compile<T: Sample, U: Sample>(
     (layout, bytes): (&Layout, u64),
     channels: usize,
 ) -> Result<Option<(Run, Program)>> {
-    let fits = |pass: &Pass| pass.taps().count() <= MAX_TAPS && pass.shape[0].max(pass.shape[1].saturating_mul(channels)) <= MAX_REACH;
+    let fits = |pass: &Pass| {
+        pass.taps().count() <= MAX_TAPS && pass.shape[0].max(pass.shape[1].saturating_mul(channels)) <= MAX_REACH
+    };
     if !passes.iter().all(fits) {
         return Ok(None);
     }
@@ -84,7 +91,8 @@ pub(super) fn compile<T: Sample, U: Sample>(
     }
 
     let (state, options) = ((T::TYPE, layout, bytes), Default::default());
-    let order = Order { operation: "filter", state, steps: 1, first_step: 0, probes: &[], target: Target::Roomy, options };
+    let order =
+        Order { operation: "filter", state, steps: 1, first_step: 0, probes: &[], target: Target::Roomy, options };
     let run = Run::new(gpu, chain.lowering, order)?;
     let mut fits = true;
     let program = gpu.program(&run.job, |capabilities| {

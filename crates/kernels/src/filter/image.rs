@@ -58,13 +58,17 @@ impl<T: Sample> Array<T> {
         let bytes = || to_sample::<u8>(scaled(255.0)).eval().map(|samples| samples.read());
         let floats = || scaled(1.0).eval().map(|samples| samples.read());
         let shorts = || {
-            let narrow = |samples: Vec<f32>| samples.into_iter().map(|sample| sample.round_ties_even() as u16).collect::<Vec<_>>();
+            let narrow = |samples: Vec<f32>| {
+                samples.into_iter().map(|sample| sample.round_ties_even() as u16).collect::<Vec<_>>()
+            };
             scaled(65535.0).eval().map(|samples| samples.read().map(narrow))
         };
         macro_rules! image {
             ($samples:expr, $variant:ident) => {
                 $samples()?.map(move |samples| {
-                    DynamicImage::$variant(ImageBuffer::from_raw(width, height, samples).expect("the shape was checked"))
+                    DynamicImage::$variant(
+                        ImageBuffer::from_raw(width, height, samples).expect("the shape was checked"),
+                    )
                 })
             };
         }

@@ -103,7 +103,10 @@ impl Filter {
         if axis > 1 {
             return Self::of([Err(invalid(format!("Sobel along axis {axis}; it must be 0 or 1")))]);
         }
-        Self::of([(axis, [-1.0, 0.0, 1.0]), (1 - axis, [1.0, 2.0, 1.0])].map(|(axis, weights)| Pass::line(Combine::Sum, axis, weights.into())))
+        Self::of(
+            [(axis, [-1.0, 0.0, 1.0]), (1 - axis, [1.0, 2.0, 1.0])]
+                .map(|(axis, weights)| Pass::line(Combine::Sum, axis, weights.into())),
+        )
     }
 
     /// `grey_erosion`: the least sample in a box of `[rows, columns]`.
@@ -123,7 +126,8 @@ impl Filter {
 
     /// `grey_dilation` with a row-major `footprint` of `[rows, columns]`.
     pub fn dilate_by(shape: [usize; 2], footprint: &[bool]) -> Self {
-        Self::of([Pass::new(Combine::Greatest, shape, footprint.iter().map(|&counts| counts.into()).collect()).map(Pass::reversed)])
+        Self::of([Pass::new(Combine::Greatest, shape, footprint.iter().map(|&counts| counts.into()).collect())
+            .map(Pass::reversed)])
     }
 
     /// `median_filter` of size 3.
@@ -148,7 +152,8 @@ impl Filter {
     }
 
     fn run<T: Sample, U: Sample>(&self, image: &Array<T>) -> Result<Array<U>> {
-        let (gpu, (passes, shape @ [frames, height, width, channels])) = (image.gpu(), self.check::<U>(image.gpu(), image.shape())?);
+        let (gpu, (passes, shape @ [frames, height, width, channels])) =
+            (image.gpu(), self.check::<U>(image.gpu(), image.shape())?);
         if image.is_empty() {
             return Array::zeros(gpu, image.shape());
         }

@@ -39,7 +39,10 @@ impl Pass {
     pub fn new(combine: Combine, shape: [usize; 2], weights: Vec<f32>) -> Result<Self> {
         let cells = check_window(shape)?;
         if weights.len() != cells {
-            return Err(invalid(format!("{} values given for a window of {shape:?}, which has {cells}", weights.len())));
+            return Err(invalid(format!(
+                "{} values given for a window of {shape:?}, which has {cells}",
+                weights.len()
+            )));
         }
         if combine != Combine::Sum && !weights.contains(&1.0) {
             return Err(invalid("the footprint has no cell that is set".into()));

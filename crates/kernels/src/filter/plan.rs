@@ -82,12 +82,15 @@ pub(super) fn run(pass: &Pass, boundary: Boundary, image: &Array<f32>) -> Result
         // No loop computes it, and it has few taps.
         let (field, boundaries) = (Field::<f32>::new("the image"), Boundaries(vec![(Edges::all(), boundary)]));
         let grid = Grid { gpu, shape, boundaries: &boundaries };
-        let sample = |([down, right], _)| grid.shifted(&field.named, image.stored(), &[0, down, right, 0]).map(Expr::new);
+        let sample = |([down, right], _): ([i32; 2], f32)| {
+            grid.shifted(&field.named, image.stored(), &[0, down, right, 0]).map(Expr::<f32>::new)
+        };
         return pass.pick(pass.taps().map(sample).collect::<Result<_>>()?).eval();
     }
     let program = compile(gpu, pass, boundary, shape)?;
     let outside = if let Boundary::Constant(value) = boundary { value as f32 } else { 0.0 };
-    let (image, weights, mut result) = (image.contiguous()?, gpu.upload(&pass.weights)?, gpu.empty::<f32>(image.len())?);
+    let (image, weights, mut result) =
+        (image.contiguous()?, gpu.upload(&pass.weights)?, gpu.empty::<f32>(image.len())?);
     gpu.run(&program, &[&image.view().storage, weights.storage()], &mut [result.storage_mut()], &[outside.to_bits()])?;
     Array::from_buffer(shape, result)
 }

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use compute_core::{Gpu, Result};
 
+use super::Boundary;
 use super::boundary::{Boundaries, constant_words};
 use super::field::{Leaf, Named};
 use super::lower::{Lowering, MAX_OPERATIONS};
-use super::system::Stage;
-use super::Boundary;
 use super::rules::Rules;
+use super::system::Stage;
 use crate::element::Type;
 use crate::expr::Flat;
 use crate::expr::node::{self, Input, Node, Term};
@@ -84,7 +84,9 @@ impl Rules {
                 Input::Stencil(Leaf::Coordinate(axis)) => Ok(node::cast(grid.coordinate(*axis).node, Type::I32)),
                 Input::Stencil(Leaf::Tap(field, offset)) => {
                     let values = match &field.values {
-                        Some(view) => node::input(Input::View(view.clone()).with_layout(view.layout.stretched(grid.shape))),
+                        Some(view) => {
+                            node::input(Input::View(view.clone()).with_layout(view.layout.stretched(grid.shape)))
+                        }
                         None => old[lowered.find(field).expect("it has been lowered")].clone(),
                     };
                     grid.shifted(field, values, offset)

@@ -45,7 +45,12 @@ pub(super) fn is_written_dense(ty: Type, shape: &[usize]) -> bool {
 }
 
 /// A run's `record` as an array.
-pub(super) fn record_array<T: Element>(gpu: &Gpu, record: Option<Storage>, steps: u64, probes: usize) -> Result<Array<T>> {
+pub(super) fn record_array<T: Element>(
+    gpu: &Gpu,
+    record: Option<Storage>,
+    steps: u64,
+    probes: usize,
+) -> Result<Array<T>> {
     let shape = [usize::try_from(steps).unwrap_or(usize::MAX), probes];
     let Some(record) = record else { return Array::zeros(gpu, shape) };
     // A packed cell is the first of those that its word could hold.
@@ -59,7 +64,14 @@ impl<T: Element> StencilKernel<T> {
         let target = if is_written_dense(T::TYPE, shape) { Target::Exact } else { Target::Roomy };
         let run = rules.prepare(gpu, (T::TYPE, &Layout::dense(shape), bytes), steps, target, true)?;
         let compiled = run.map(|run| run.program().map(|program| (run, program))).transpose()?;
-        Ok(Self { gpu: gpu.clone(), shape: shape.into(), steps, probes: rules.probes.len(), compiled, element: PhantomData })
+        Ok(Self {
+            gpu: gpu.clone(),
+            shape: shape.into(),
+            steps,
+            probes: rules.probes.len(),
+            compiled,
+            element: PhantomData,
+        })
     }
 
     /// The source of the first pass. It is empty if the grid is.

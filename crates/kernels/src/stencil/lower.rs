@@ -48,10 +48,15 @@ pub(super) fn invalid(what: String) -> Error {
     Error::Invalid(format!("stencil: {what}"))
 }
 
+fn holds_a_gather() -> Error {
+    invalid("a rule cannot hold a `take` or a `pad`; evaluate it first, and use the array".into())
+}
+
 impl<'a> Lowering<'a> {
     /// `grid` has 1 to 3 axes.
     pub fn new(grid: &'a [usize], boundaries: &'a Boundaries) -> Self {
-        let system = System { fields: Vec::new(), stages: Vec::new(), scalars: 0, outside: Edge::Periodic, channels: 1 };
+        let system =
+            System { fields: Vec::new(), stages: Vec::new(), scalars: 0, outside: Edge::Periodic, channels: 1 };
         Self { grid, boundaries, origins: Vec::new(), system, scalars: Vec::new(), coefficients: Vec::new() }
     }
 
@@ -108,16 +113,15 @@ impl<'a> Lowering<'a> {
             (None, None) => Err(invalid(format!("a rule reads `{}`, which is not one of its fields", field.name))),
             (None, Some(values)) => {
                 let number = self.declare(field, None, None)?;
-                self.system.fields[number].source = self.source(&format!("the coefficient `{}`", field.name), values)?;
+                self.system.fields[number].source =
+                    self.source(&format!("the coefficient `{}`", field.name), values)?;
                 Ok(number)
             }
         }
     }
 
     fn array(&mut self, view: &View) -> Result<Tap> {
-        let is_same = |origin: &Origin| {
-            matches!(origin, Origin::Array(known) if Arc::ptr_eq(&known.storage, &view.storage) && known.layout == view.layout)
-        };
+        let is_same = |origin: &Origin| matches!(origin, Origin::Array(known) if Arc::ptr_eq(&known.storage, &view.storage) && known.layout == view.layout);
         let field = match self.origins.iter().position(is_same) {
             Some(number) => number,
             None => {
@@ -158,7 +162,8 @@ impl<'a> Lowering<'a> {
             Input::Stencil(Leaf::Tap(field, offset)) => self.tap(field, offset, max_reach)?,
             Input::View(view) => self.array(view)?,
             Input::Index(..) => self.array(Expr::<u32>::new(node::input(input.clone())).eval()?.view())?,
-            Input::Table(..) => unreachable!("`stage` has refused tables"),
+            Input::Table(..) => return Err(holds_a_gather()),
+            Input::Hole(_) => return Err(invalid("a rule holds a value that belongs to another operation".into())),
         };
         let known = taps.iter().position(|&known| known == tap);
         if known.is_none() && taps.len() == MAX_CELLS {
@@ -176,7 +181,7 @@ impl<'a> Lowering<'a> {
             return Err(Error::Limit(format!("stencil: the stages have more than {MAX_OPERATIONS} operations")));
         }
         if flat.code.reports() || flat.inputs.iter().any(|input| matches!(input, Input::Table(..))) {
-            return Err(invalid("a rule cannot hold a `take` or a `pad`; evaluate it first, and use the array".into()));
+            return Err(holds_a_gather());
         }
         let mut taps = Vec::new();
         let operands: Vec<_> =
@@ -186,7 +191,8 @@ impl<'a> Lowering<'a> {
         for ((named, _), reach) in updates.iter().zip(reaches(&flat.code, &operands, &taps)) {
             let name = &named.name;
             let field = self.find(named).filter(|_| named.values.is_none());
-            let field = field.ok_or_else(|| invalid(format!("a stage writes `{name}`, which is not one of its fields")))?;
+            let field =
+                field.ok_or_else(|| invalid(format!("a stage writes `{name}`, which is not one of its fields")))?;
             if outputs.iter().any(|output| output.field == field) {
                 return Err(invalid(format!("a stage writes `{name}` twice")));
             }

@@ -214,7 +214,9 @@ impl<T: Element> Stencil<T> {
     /// ```
     pub fn apply(&self, state: impl Into<Expr<T>>) -> Result<Expr<T>> {
         if !self.rules.is_single {
-            return Err(Error::Invalid("stencil: `apply` is for `Stencil::new`; several fields need `apply_fields`".into()));
+            return Err(Error::Invalid(
+                "stencil: `apply` is for `Stencil::new`; several fields need `apply_fields`".into(),
+            ));
         }
         Ok(self.apply_fields(state)?.remove(0))
     }
@@ -225,7 +227,8 @@ impl<T: Element> Stencil<T> {
         let (gpu, shape) = Flat::new("stencil", [&state.node], MAX_OPERATIONS)?.place("stencil")?;
         let grid = Grid { gpu, shape: self.rules.grid_of(&shape)?, boundaries: &self.rules.boundaries };
         let lowered = self.rules.lower(grid.shape)?;
-        let field = |number: usize| if self.rules.is_single { Ok(state.clone()) } else { state.slice([Select::from(number)]) };
+        let field =
+            |number: usize| if self.rules.is_single { Ok(state.clone()) } else { state.slice([Select::from(number)]) };
         let fields = (0..self.rules.fields.len()).map(|number| Ok(field(number)?.stored())).collect::<Result<_>>()?;
         let fields = if shape.contains(&0) { fields } else { self.rules.step(&grid, &lowered, fields)? };
         Ok(fields.into_iter().map(Expr::new).collect())

@@ -129,7 +129,8 @@ impl Job {
         let in_place = self.target == Target::InPlace;
         let quick = self.quick_pitch(capabilities);
         let pitch = if self.target == Target::Roomy { quick } else { self.pitch() };
-        let inputs: Vec<_> = self.buffers[usize::from(in_place)..].iter().map(|&(_, bytes)| plan.input(bytes)).collect();
+        let inputs: Vec<_> =
+            self.buffers[usize::from(in_place)..].iter().map(|&(_, bytes)| plan.input(bytes)).collect();
         let after = if in_place { plan.update(self.bytes(pitch)) } else { plan.output(self.bytes(pitch)) };
         let (before, others) = if in_place { (after, &inputs[..]) } else { (inputs[0], &inputs[1..]) };
         let record = self.record_bytes().map(|bytes| plan.output(bytes));
@@ -153,7 +154,8 @@ impl Job {
                 Some(fused) => Pass::Fused(fused, stride.min(u128::from(self.steps) - taken) as u32),
                 None => Pass::Stage((i % cycle) as usize),
             };
-            let ((from, source), (to, destination)) = (if i == 0 { (before, self.views[0]) } else { target(i - 1) }, target(i));
+            let ((from, source), (to, destination)) =
+                (if i == 0 { (before, self.views[0]) } else { target(i - 1) }, target(i));
             let ends = Ends { source, destination };
             let Launch { shader, probes, regions, groups, work } = self.launch(capabilities, pass, ends);
             let clock = [Word::Argument(0), Word::Fixed(taken as u32), Word::Repeat, Word::Fixed(2 * stride as u32)];

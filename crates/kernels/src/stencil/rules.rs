@@ -46,7 +46,11 @@ impl Rules {
         let grid = match shape {
             _ if self.is_single => shape,
             [first, grid @ ..] if *first == count => grid,
-            _ => return Err(invalid(format!("the state's first axis must count the {count} fields, and its shape is {shape:?}"))),
+            _ => {
+                return Err(invalid(format!(
+                    "the state's first axis must count the {count} fields, and its shape is {shape:?}"
+                )));
+            }
         };
         if !(1..=3).contains(&grid.len()) {
             return Err(invalid(format!("a grid has 1, 2 or 3 axes, and this one has the shape {grid:?}")));
@@ -86,7 +90,11 @@ impl Rules {
         self.stages.iter().try_for_each(|updates| lowering.stage(updates, MAX_REACH))?;
         for (edges, _) in &self.boundaries.0 {
             edges.axis.iter().try_for_each(|&axis| axis_size("stencil: a boundary", grid, axis).map(drop))?;
-            edges.field.iter().filter(|field| field.values.is_none()).try_for_each(|field| self.number_of(field).map(drop))?;
+            edges
+                .field
+                .iter()
+                .filter(|field| field.values.is_none())
+                .try_for_each(|field| self.number_of(field).map(drop))?;
         }
         Ok(lowering)
     }
@@ -121,6 +129,7 @@ impl Rules {
         }
         let Self { first_step, options, .. } = *self;
         let (state, probes) = ((ty, layout, bytes), if steps == 0 { &[] } else { &probes[..] });
-        Run::new(gpu, lowered, Order { operation: "stencil", state, steps, first_step, probes, target, options }).map(Some)
+        Run::new(gpu, lowered, Order { operation: "stencil", state, steps, first_step, probes, target, options })
+            .map(Some)
     }
 }

@@ -98,7 +98,8 @@ impl Run {
         let mut shape = [1; 3];
         shape.iter_mut().rev().zip(grid.iter().rev()).for_each(|(slot, &size)| *slot = size as u32);
 
-        let (limit, own) = (gpu.capabilities().limits.max_storage_buffers_per_shader_stage, 2 + usize::from(!probes.is_empty()));
+        let (limit, own) =
+            (gpu.capabilities().limits.max_storage_buffers_per_shader_stage, 2 + usize::from(!probes.is_empty()));
         if own + buffers_of(&coefficients).0.len() > limit as usize {
             coefficients = pack(gpu, &coefficients)?;
         }
@@ -109,13 +110,17 @@ impl Run {
                 buffers.len()
             )));
         }
-        let views = coefficients.iter().zip(numbers).map(|(view, number)| strides(1 + number, &view.layout, grid.len()));
+        let views =
+            coefficients.iter().zip(numbers).map(|(view, number)| strides(1 + number, &view.layout, grid.len()));
         let job = Job {
             operation,
             system: Arc::new(system),
             shape,
             steps,
-            buffers: [(ty, bytes)].into_iter().chain(buffers.iter().map(|view| (view.ty, view.storage.bytes()))).collect(),
+            buffers: [(ty, bytes)]
+                .into_iter()
+                .chain(buffers.iter().map(|view| (view.ty, view.storage.bytes())))
+                .collect(),
             views: [strides(0, layout, grid.len())].into_iter().chain(views).collect(),
             target,
             probes: probes.len() as u32,
@@ -141,7 +146,8 @@ impl Run {
     pub fn queue(&self, program: &Program, before: Option<&Storage>, after: &mut Storage) -> Result<Option<Storage>> {
         let mut record = self.job.record_bytes().map(|bytes| self.gpu.empty::<u8>(bytes as usize)).transpose()?;
         let inputs: Vec<_> = before.into_iter().chain(self.coefficients.iter().map(|storage| &**storage)).collect();
-        let mut outputs: Vec<_> = [after].into_iter().chain(record.as_mut().map(|record| record.storage_mut())).collect();
+        let mut outputs: Vec<_> =
+            [after].into_iter().chain(record.as_mut().map(|record| record.storage_mut())).collect();
         self.gpu.run(program, &inputs, &mut outputs, &self.arguments)?;
         Ok(record.map(|record| record.into_storage()))
     }
@@ -149,7 +155,13 @@ impl Run {
     /// Queues `program`, whose target is [`Target::Roomy`], into a new buffer. It gives the result as a view of `shape`,
     /// in which the grid's last axis takes the last `row_axes`, and the record. The view is dense unless its type is
     /// packed and its rows are no whole words.
-    pub fn queue_new(&self, program: &Program, before: &Storage, shape: &[usize], row_axes: usize) -> Result<(View, Option<Storage>)> {
+    pub fn queue_new(
+        &self,
+        program: &Program,
+        before: &Storage,
+        shape: &[usize],
+        row_axes: usize,
+    ) -> Result<(View, Option<Storage>)> {
         let job = &self.job;
         let mut after = self.gpu.empty::<u8>(job.bytes(job.quick_pitch(self.gpu.capabilities())) as usize)?;
         let record = self.queue(program, Some(before), after.storage_mut())?;

@@ -81,11 +81,16 @@ fn run_native(workspace: &Workspace, options: &Options, summary: &mut Summary) -
 
     let first = &passes[0];
     summary.step("unit tests", || cargo_test(first, &["--lib", "--bins"]));
+    summary.step("xtask's own tests", || {
+        workspace.cargo("test").args(["--package=xtask", "--bins", "--"]).args(&options.selection.filter).run()
+    });
     summary.step("doc tests", || cargo_test(first, &["--doc"]));
     if options.selection.filter.is_empty() {
         for example in programs.all(Kind::Example) {
             summary.step(&format!("example {}", example.name), || {
                 let mut command = Command::new(&example.path);
+                // A window would wait for someone to close it.
+                command.env("LANEWORK_HEADLESS", "1");
                 first.configure(workspace, command.current_dir(workspace.scratch("examples")?))?.run()
             });
         }

@@ -64,7 +64,8 @@ impl Border {
     /// Whether it has few enough taps, and one fold brings each back into a grid of `shape`, as picks assume.
     pub fn suits(&self, shape: [u32; 3]) -> bool {
         let folds = |pick: &&Pick| !matches!(pick.instead, Cell::Constant(_));
-        self.taps.len() <= MAX_TAPS && self.picks.iter().filter(folds).all(|pick| pick.gap as u32 + 1 < shape[pick.axis])
+        self.taps.len() <= MAX_TAPS
+            && self.picks.iter().filter(folds).all(|pick| pick.gap as u32 + 1 < shape[pick.axis])
     }
 
     /// What it adds to the stage's.
@@ -94,9 +95,10 @@ impl Border {
         let side = usize::from(tap.offset[axis] > 0);
         let reach = tap.toward(axis, side);
         // Where every output that looks this way keeps its value, nobody sees what lies outside.
-        let is_seen = stage.outputs.iter().any(|output| {
-            output.reach[axis][side] > 0 && system.fields[output.field].edges[axis][side] != Edge::Fixed
-        });
+        let is_seen = stage
+            .outputs
+            .iter()
+            .any(|output| output.reach[axis][side] > 0 && system.fields[output.field].edges[axis][side] != Edge::Fixed);
         let edge = if is_seen { system.fields[tap.field].edges[axis][side] } else { Edge::Periodic };
         self.wraps |= axis == X && reach > 0 && is_seen && edge == Edge::Periodic;
 

@@ -56,7 +56,8 @@ impl Exchange {
             };
             // A row that is computed after the barrier cannot be lent before it.
             let is_ready = |round: &Round| {
-                lent.iter().all(|cell| cell.held.age > 0 || flow.planes[cell.held.plane].level < Some(round.first_level))
+                lent.iter()
+                    .all(|cell| cell.held.age > 0 || flow.planes[cell.held.plane].level < Some(round.first_level))
             };
             if !lent.is_empty() && !exchange.rounds.last().is_some_and(|round| is_ready(round) && has_room(round)) {
                 exchange.rounds.push(Round { first_level: level, ..Round::default() });
@@ -85,7 +86,8 @@ impl Exchange {
 
     /// The cells that a lane needs from others for `level`, in order and once each.
     fn borrowed(&self, level: usize) -> impl Iterator<Item = Cell> + use<> {
-        let mut cells: Vec<_> = self.cells[level].iter().flatten().filter(|cell| cell.lanes != [0, 0]).copied().collect();
+        let mut cells: Vec<_> =
+            self.cells[level].iter().flatten().filter(|cell| cell.lanes != [0, 0]).copied().collect();
         cells.sort_unstable();
         cells.dedup();
         cells.into_iter()

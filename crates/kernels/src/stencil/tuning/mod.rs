@@ -11,15 +11,15 @@ use compute_core::wgpu::DeviceType;
 use compute_core::{Capabilities, Error, Result};
 
 pub(super) use self::bands::share_out;
-use super::fused::{Fused, Layout, MAX_TAPS, Team};
 use super::Field;
 use super::boundary::Boundaries;
+use super::fused::{Fused, Layout, MAX_TAPS, Team};
 use super::lower::Lowering;
 use super::memory::Strides;
 use super::plan::{Job, Target};
-use crate::element::Type;
 use super::system::X;
 use crate::dispatch::cores;
+use crate::element::Type;
 
 /// The numbers of steps in a pass that are tried.
 const DEPTHS: [u32; 12] = [1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32];
@@ -128,7 +128,9 @@ pub(super) fn choose(job: &Job, capabilities: &Capabilities, must_fuse: bool) ->
     let fitting = teams.iter().flat_map(|&team| depths.iter().map_while(move |&steps| fuse(team, steps)));
     let priced = fitting.map(|(fused, layout)| (price::fused(&fused, &layout, job.steps, is_small), fused));
     match priced.min_by(|a, b| a.0.total_cmp(&b.0)) {
-        Some((price, fused)) => Ok((must_fuse || is_asked || price < price::direct(&job.system, is_small)).then_some(fused)),
+        Some((price, fused)) => {
+            Ok((must_fuse || is_asked || price < price::direct(&job.system, is_small)).then_some(fused))
+        }
         None if team.is_none() && depths[0] == 1 => Ok(None),
         None => {
             let most = teams.iter().map(|&team| (1..).map_while(|steps| fuse(team, steps)).count()).max().unwrap_or(0);

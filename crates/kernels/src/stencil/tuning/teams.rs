@@ -41,7 +41,8 @@ pub(super) fn candidates(job: &Job, capabilities: &Capabilities, is_small: bool,
     };
     let teams = cells.iter().flat_map(|&cells| lanes.iter().map(move |lanes| team(lanes, cells)));
     // Fewer rows in flight leave registers for a border.
-    let teams = teams.flat_map(|team| [Some(team), (team.in_flight > 4).then_some(Team { in_flight: 4, ..team })]).flatten();
+    let teams =
+        teams.flat_map(|team| [Some(team), (team.in_flight > 4).then_some(Team { in_flight: 4, ..team })]).flatten();
     teams.filter(|&team| check(capabilities, system, team).is_ok()).collect()
 }
 
@@ -50,7 +51,8 @@ pub(super) fn check(capabilities: &Capabilities, system: &System, team: Team) ->
     let size = lanes[0].saturating_mul(lanes[1]);
     check_workgroup(capabilities, "stencil", size, 0)?;
     let fits_subgroups = capabilities.subgroups.as_ref().is_some_and(|widths| {
-        widths.start().is_multiple_of(lanes[1]) && (size * side_by_side(capabilities, team)).is_multiple_of(*widths.end())
+        widths.start().is_multiple_of(lanes[1])
+            && (size * side_by_side(capabilities, team)).is_multiple_of(*widths.end())
     });
     let fault = if ![1, 2, 4].contains(&cells[1]) || !(1..=8).contains(&cells[0]) {
         "a lane holds 1 to 8 rows of 1, 2 or 4 cells"
