@@ -196,6 +196,7 @@ gpu_tests! {
         for boundary in BOUNDARIES {
             check::<f32, f32>(&gpu, &correlate([14, 17], &weights), boundary, &[2, 9, 23, 2])?.await?;
         }
+        check::<f32, f32>(&gpu, &correlate([14, 17], &weights), Boundary::Reflect, &[40, 90, 2])?.await?;
         check::<u8, u8>(&gpu, &gaussian(40.0), Boundary::Mirror, &[19, 33, 3])?.await?;
         check::<f32, u8>(&gpu, &erode_by([20, 21], &footprint), Boundary::Constant(200.0), &[40, 41])?.await?;
         check::<u8, u8>(&gpu, &median_3x3(), Boundary::Constant(99.0), &[4, 5, 300])?.await?;

@@ -1,4 +1,5 @@
-// One pass of a filter whose window is too large for registers. An invocation loops over the window of one sample.
+// One pass of a filter whose window is too large for registers. An invocation loops over the window's taps, and takes
+// four samples, so that they share the load of each tap.
 
 {% include "span.wgsl" %}
 struct Params {
@@ -7,57 +8,90 @@ struct Params {
     height: u32,
     width: u32,
     channels: u32,
-    window: vec2u,
-    centre: vec2u,
+    // How many rows and columns the window reaches before its pixel, and after it.
+    before: vec2u,
+    after: vec2u,
+    taps: u32,
+    // The value of no taps, and the one outside the image.
+    start: f32,
     outside: f32,
+}
+
+struct Tap {
+    offset: vec2i,
+    // The same offset, in samples.
+    distance: u32,
+    weight: f32,
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
 @group(0) @binding(1) var<storage, read> image: array<f32>;
-@group(0) @binding(2) var<storage, read> weights: array<f32>;
+@group(0) @binding(2) var<storage, read> taps: array<Tap>;
 @group(0) @binding(3) var<storage, read_write> result: array<f32>;
 
 {% include "stencil/fold.wgsl" %}
+// The row and the column of sample `i`.
+fn pixel_of(i: u32) -> vec2u {
+    let pixel = i / params.channels;
+    return vec2u(pixel / params.width % params.height, pixel % params.width);
+}
+
+fn is_inner(pixel: vec2u) -> bool {
+    return all(pixel >= params.before) && all(pixel + params.after < vec2u(params.height, params.width));
+}
+
+// What `tap` reads for sample `i`, which is at `pixel`, wherever that is.
+fn read_folded(i: u32, pixel: vec2u, tap: Tap) -> f32 {
+    let at = vec2i(pixel) + tap.offset;
+    let moved = vec2u({{ fold }}(at.x, params.height), {{ fold }}(at.y, params.width)) - pixel;
+    let sample = image[i + (moved.x * params.width + moved.y) * params.channels];
+{% if has_constant %}
+    return select(params.outside, sample, all(vec2u(at) < vec2u(params.height, params.width)));
+{% else %}
+    return sample;
+{% endif %}
+}
+
+fn combine(value: f32, sample: f32, tap: Tap) -> f32 {
+{% if pick %}
+    return {{ pick }}(value, sample);
+{% else %}
+    return value + sample * tap.weight;
+{% endif %}
+}
+
 @compute @workgroup_size({{ workgroup_size }})
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
     let group = group_number(params.span, id);
-    let i = group * {{ workgroup_size }}u + lane;
-    if group >= params.span.end || i >= params.frames * params.height * params.width * params.channels {
+    if group >= params.span.end {
         return;
     }
-    let pixel = i / params.channels;
-    let line = pixel / params.width;
-    let top = i32(line % params.height) - i32(params.centre.x);
-    let left = i32(pixel % params.width) - i32(params.centre.y);
-    let frame_top = line - line % params.height;
-    let channel = i % params.channels;
+    let first = group * {{ samples * workgroup_size }}u + lane;
+    let count = params.frames * params.height * params.width * params.channels;
+{% for j in range(samples) %}
+    let i{{ j }} = min(first + {{ j * workgroup_size }}u, count - 1u);
+    let pixel{{ j }} = pixel_of(i{{ j }});
+    var value{{ j }} = params.start;
+{% endfor %}
 
-    var value = 0.0;
-{% if pick %}
-    var is_first = true;
-{% endif %}
-    for (var down = 0u; down < params.window.x; down++) {
-        let row = top + i32(down);
-        let row_start = (frame_top + {{ fold }}(row, params.height)) * params.width;
-        // A sum for each row keeps the rounding error of a large window small.
-        var sum = 0.0;
-        for (var right = 0u; right < params.window.y; right++) {
-            let column = left + i32(right);
-            let weight = weights[down * params.window.y + right];
-            var sample = image[(row_start + {{ fold }}(column, params.width)) * params.channels + channel];
-{% if has_constant %}
-            sample = select(params.outside, sample, (u32(row) < params.height) & (u32(column) < params.width));
-{% endif %}
-{% if pick %}
-            value = select(value, select({{ pick }}(value, sample), sample, is_first), weight != 0.0);
-            is_first &= weight == 0.0;
-{% else %}
-            sum += weight * select(0.0, sample, weight != 0.0);
-{% endif %}
+    if {% for j in range(samples) %}{{ " && " if j }}is_inner(pixel{{ j }}){% endfor %} {
+        for (var t = 0u; t < params.taps; t++) {
+            let tap = taps[t];
+{% for j in range(samples) %}
+            value{{ j }} = combine(value{{ j }}, image[i{{ j }} + tap.distance], tap);
+{% endfor %}
         }
-{% if not pick %}
-        value += sum;
-{% endif %}
+    } else {
+        for (var t = 0u; t < params.taps; t++) {
+            let tap = taps[t];
+{% for j in range(samples) %}
+            value{{ j }} = combine(value{{ j }}, read_folded(i{{ j }}, pixel{{ j }}, tap), tap);
+{% endfor %}
+        }
     }
-    result[i] = value;
+{% for j in range(samples) %}
+    if first + {{ j * workgroup_size }}u < count {
+        result[i{{ j }}] = value{{ j }};
+    }
+{% endfor %}
 }

@@ -62,7 +62,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
 {% endfor %}
 {% if probes %}
     if word >= words {
-        record[steps_taken() * params.probe_count + word - words] = {{ record_item }}(cell0[probe_at(word - words).field]);
+        record[steps_taken() * params.probe_count + word - words] = {{ element.item }}(cell0[probe_at(word - words).field]);
         return;
     }
 {% endif %}

@@ -13,7 +13,7 @@
 {% macro shelf_name(half, shelf) %}shelf{{ half }}_{{ shelf.type.name }}_{{ shelf.number }}{% endmacro %}
 {% for shelf in shelves %}
 {% for half in range(2) %}
-var<workgroup> {{ shelf_name(half, shelf) }}: array<{{ shelf.type.register }}, {{ workgroup_size + 2 * padding }}>;
+var<workgroup> {{ shelf_name(half, shelf) }}: array<{{ shelf.type.item }}, {{ workgroup_size + 2 * padding }}>;
 {% endfor %}
 {% endfor %}
 
@@ -60,7 +60,7 @@ fn main(
     for (var i = number; i < {{ 2 * padding }}u; i += {{ workgroup_size }}u) {
         let end = select(i + {{ workgroup_size }}u, i, i < {{ padding }}u);
 {% for shelf in shelves %}
-       {% for half in range(2) %} {{ shelf_name(half, shelf) }}[end] = {{ shelf.type.register }}();{% endfor +%}
+       {% for half in range(2) %} {{ shelf_name(half, shelf) }}[end] = {{ shelf.type.item }}();{% endfor +%}
 {% endfor %}
     }
 {% endif %}

@@ -48,7 +48,7 @@ struct Params {
 {% endfor %}
 @group(0) @binding({{ reads | length + 1 }}) var<storage, read_write> output: array<{{ write.item }}>;
 {% if probes %}
-@group(0) @binding({{ reads | length + 2 }}) var<storage, read_write> record: array<{{ record_item }}>;
+@group(0) @binding({{ reads | length + 2 }}) var<storage, read_write> record: array<{{ element.item }}>;
 {% endif %}
 
 {% include "stencil/fold.wgsl" %}

@@ -1,12 +1,20 @@
 {% from "expression.wgsl" import evaluate, scalar %}
 
-{# Computes a stage for the cell `at` in step `step`, from its taps t0, t1, ... #}
-{% macro compute(stage) %}
+{# Computes a stage for the cell `at` in step `step`, from its taps t0, t1, ... It may be only the instructions that are
+   the same in every cell, or only the others. #}
+{% macro compute(stage, steady=true, others=true) %}
 {% for operand in stage.operands %}
+{% if others or operand.kind == "step" %}
     let x{{ loop.index0 }} = {% if operand.kind == "tap" %}t{{ operand.tap }}{% elif operand.kind == "step" %}step{% else %}i32(at[{{ operand.axis }}]){% endif %};
+{% endif %}
 {% endfor %}
-{{ evaluate(stage.expression) }}
-{%- endmacro %}
+{{ evaluate({"scalars": stage.expression.scalars, "lines": []}) -}}
+{% for line in stage.expression.lines %}
+{% if (steady if stage.steady[loop.index0] else others) %}
+    {{ line }}
+{% endif %}
+{% endfor %}
+{% endmacro %}
 
 {# Whether the cell with `gaps` is one of those that keep their value of `output`. #}
 {% macro is_held(output) %}
@@ -20,27 +28,44 @@
 
 {# Stage `s` as a function of its taps, for a cell whose window is on the ring. #}
 {% macro inner_stage(s, stage, fields) %}
+// What is the same in every cell of a step.
+struct Steady{{ s }} {
+    step: u32,
+{% for value in stage.handed_on %}
+    v{{ value.number }}: {{ value.type }},
+{% endfor %}
+}
+
+fn steady{{ s }}(step: u32) -> Steady{{ s }} {
+{{ compute(stage, others=false) }}
+    return Steady{{ s }}(step{% for value in stage.handed_on %}, v{{ value.number }}{% endfor %});
+}
+
 struct Stage{{ s }} {
 {% for output in stage.outputs %}
     new{{ loop.index0 }}: {{ fields[output.field].type.register }},
 {% endfor %}
 }
 
-fn inner{{ s }}({% for field in stage.taps %}t{{ loop.index0 }}: {{ fields[field].type.register }}, {% endfor %}at: vec3u, step: u32) -> Stage{{ s }} {
-{{ compute(stage) }}
+fn inner{{ s }}({% for field in stage.taps %}t{{ loop.index0 }}: {{ fields[field].type.register }}, {% endfor %}at: vec3u, steady: Steady{{ s }}) -> Stage{{ s }} {
+    let step = steady.step;
+{% for value in stage.handed_on %}
+    let v{{ value.number }} = steady.v{{ value.number }};
+{% endfor %}
+{{ compute(stage, steady=false) }}
     return Stage{{ s }}({{ stage.expression.outputs | map(attribute="name") | join(", ") }});
 }
 {% endmacro %}
 
 {# The same for any cell: taps that leave the grid are replaced, and fixed cells keep their values. #}
 {% macro border_stage(s, stage, border, fields) %}
-fn border{{ s }}({% for field in border.taps %}tap{{ loop.index0 }}: {{ fields[field].type.register }}, {% endfor %}at: vec3u, step: u32) -> Stage{{ s }} {
+fn border{{ s }}({% for field in border.taps %}tap{{ loop.index0 }}: {{ fields[field].type.register }}, {% endfor %}at: vec3u, steady: Steady{{ s }}) -> Stage{{ s }} {
     let gaps = gaps_of(at);
 {% for pick in border.picks %}
 {% set type = fields[pick.field].type %}
     let pick{{ loop.index0 }} = select({{ choice(pick.usual, type) }}, {{ choice(pick.instead, type) }}, gaps[{{ pick.side }}][{{ pick.axis }}] <= {{ pick.gap }}u);
 {% endfor %}
-    var cell = inner{{ s }}({% for operand in border.operands %}{{ choice(operand, fields[stage.taps[loop.index0]].type) }}, {% endfor %}at, step);
+    var cell = inner{{ s }}({% for operand in border.operands %}{{ choice(operand, fields[stage.taps[loop.index0]].type) }}, {% endfor %}at, steady);
 {% for output in stage.outputs %}
 {% if output.held %}
     cell.new{{ loop.index0 }} = select(cell.new{{ loop.index0 }}, tap{{ border.old[loop.index0] }}, {{ is_held(output) }});

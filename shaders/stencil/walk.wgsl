@@ -7,6 +7,8 @@
 {% macro type(p) %}{{ fields[walk.planes[p].field].type.register }}{% endmacro %}
 {# What a lane holds of a plane in turn `u`. #}
 {% macro held(u, plane, age, part) %}p{{ plane }}_{{ u + walk.planes[plane].kept - age }}_{{ part }}{% endmacro %}
+{# A cell as it travels between lanes. Shuffles take no `bool`, and workgroup memory is not trusted with one. #}
+{% macro lent(u, cell) %}{{ fields[walk.planes[cell.plane].field].type.item }}({{ held(u, cell.plane, cell.age, cell.part) }}){% endmacro %}
 {% macro shelf(u, level, cell) %}shelf{{ (u * walk.rounds + level.round) % 2 }}_{{ fields[walk.planes[cell.plane].field].type.name }}_{{ cell.shelf }}{% endmacro %}
 {# Starts the load of the row that plane `p` needs in turn `u`, which may be one of the next time round. #}
 {% macro fetch(p, u, r) %}
@@ -29,28 +31,26 @@
 {% endfor %}
 {% endmacro %}
 {% macro borrow(u, level, cell) %}
-{% set value = held(u, cell.plane, cell.age, cell.part) %}
 {% if cell.shelf is not none %}
 {{ shelf(u, level, cell) }}[lane.number + {{ padding + cell.distance }}u]
 {%- else %}
-{% set shuffle = "subgroupShuffleUp" if cell.distance < 0 else "subgroupShuffleDown" %}
-{{ type(cell.plane) }}({{ shuffle }}({{ "u32(" ~ value ~ ")" if type(cell.plane) == "bool" else value }}, {{ cell.distance | abs }}u))
+subgroupShuffle{{ "Up" if cell.distance < 0 else "Down" }}({{ lent(u, cell) }}, {{ cell.distance | abs }}u)
 {%- endif %}
 {% endmacro %}
 {% macro compute(u, level, tag) %}
 {% if level.lends %}
 {% for cell in level.lends %}
-        {{ shelf(u, level, cell) }}[lane.number + {{ padding }}u] = {{ held(u, cell.plane, cell.age, cell.part) }};
+        {{ shelf(u, level, cell) }}[lane.number + {{ padding }}u] = {{ lent(u, cell) }};
 {% endfor %}
         workgroupBarrier();
 {% endif %}
 {% for cell in level.borrows %}
-        let side{{ tag }}_{{ loop.index0 }} = {{ borrow(u, level, cell) }};
+        let side{{ tag }}_{{ loop.index0 }} = {{ type(cell.plane) }}({{ borrow(u, level, cell) }});
 {% endfor %}
 {% for window in level.windows %}
 {% set part = loop.index0 %}
         let cell{{ tag }}_{{ part }} = {{ rule }}{{ level.stage }}({% for cell in window %}{{ held(u, cell.plane, cell.age, cell.part) if cell.borrowed is none else "side" ~ tag ~ "_" ~ cell.borrowed }}, {% endfor -%}
-            coordinates(walked{{ u + walk.depth - level.delay }}, lane.rows[{{ part // columns }}], lane.columns[{{ part % columns }}]), step + {{ level.step }}u);
+            coordinates(walked{{ u + walk.depth - level.delay }}, lane.rows[{{ part // columns }}], lane.columns[{{ part % columns }}]), steady_{{ level.step }}_{{ level.stage }});
 {% for p in level.writes %}
         let {{ held(u, p, 0, part) }} = cell{{ tag }}_{{ part }}.new{{ loop.index0 }};
 {% endfor %}
@@ -60,6 +60,9 @@
 {% macro band_row(u, p) %}(turn + {{ u }}u - {{ walk.lead + walk.planes[p].delay }}u){% endmacro %}
 fn {{ name }}(lane: Lane, top: u32, band: u32{{ ", number: u32, probe: Probe" if records }}) {
     let step = params.first_step + steps_taken();
+{% for level in walk.levels %}
+    let steady_{{ level.step }}_{{ level.stage }} = steady{{ level.stage }}(step + {{ level.step }}u);
+{% endfor %}
     let turns = band + {{ walk.lead + walk.lag }}u;
     let first = i32(top) - {{ walk.lead + walk.depth }};
 {% for i in range(depth) %}
@@ -103,7 +106,7 @@ fn {{ name }}(lane: Lane, top: u32, band: u32{{ ", number: u32, probe: Probe" if
 {% for p in state %}
         if lane.writes_row[0] & (probe.field == {{ loop.index0 }}u) & ({{ band_row(u, p) }} == 0u) {
             var row = array({% for c in range(columns) %}{{ held(u, p, 0, halo[across_axis][0] % rows * columns + c) }}, {% endfor %});
-            record[(steps_taken() + {{ t }}u) * params.probe_count + number] = {{ record_item }}(row[probe.at.z % {{ columns }}u]);
+            record[(steps_taken() + {{ t }}u) * params.probe_count + number] = {{ element.item }}(row[probe.at.z % {{ columns }}u]);
         }
 {% endfor %}
 {% endfor %}

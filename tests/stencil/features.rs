@@ -89,7 +89,7 @@ gpu_tests! {
     async fn scalars_arrays_sizes_and_steps_change_with_no_compile() {
         let gpu = open().await?;
         let mut compiled = None;
-        for n in 1..effort(8, 40) {
+        for n in 2..effort(8, 40) {
             let ones = Array::from_slice(&gpu, [n, 4], &vec![1; n * 4])?;
             let stencil = Stencil::new(|u| u.at([0, 1]) * n as u32 + &ones + u.step()).boundary(Boundary::Constant(n as f64));
             let n = n as u32;

@@ -151,9 +151,7 @@ gpu_tests! {
         for case in 0..effort(3, 30) {
             let grid = random_grid(&mut rng, 1 + (case + 1) % 3);
             let model = Model::<u32>::random(&mut rng, &grid, 1);
-            // It has no binding to spare for both coefficients and a record.
-            let call = if model.boundaries.len() == model.fields { Call::Record } else { Call::Run };
-            check(&gpu, model, 8, call, |stencil| stencil)?.await?;
+            check(&gpu, model, 8, CALLS[case % 4], |stencil| stencil)?.await?;
         }
     }
 

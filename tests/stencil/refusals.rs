@@ -82,6 +82,6 @@ gpu_tests! {
         refused(Stencil::<f32>::new(|u| u.at([1]).cast::<i64>().cast()).build(&plain, [4], 1), &["SHADER_INT64"]);
         let small = open_small().await?;
         let (mask, level) = (Array::<bool>::zeros(&small, [4])?, Array::<f32>::zeros(&small, [4])?);
-        refused(Stencil::new(|u| mask.select(u.at([0]), &level)).run(&level, 1), &["2 types", "limit of 3"]);
+        refused(Stencil::<f32>::new(|u| mask.select(u.at([0]), &level)).probe([0]).build(&small, [4], 1), &["2 types", "limit of 4"]);
     }
 }

@@ -96,8 +96,7 @@ impl Fused {
             Leaf { source, ty: input.ty(), layout: input.layout().cloned().unwrap_or_default() }
         };
         let leaves = flat.inputs.iter().map(leaf).collect();
-        let fused =
-            Self { code: flat.code, leaves, buffers: buffers.iter().map(|buffer| buffer.bytes()).collect(), shape };
+        let fused = Self { code: flat.code, leaves, buffers: buffers.iter().map(|buffer| buffer.bytes()).collect(), shape };
         (fused, Bindings { gpu: gpu.clone(), buffers, arguments: flat.arguments })
     }
 }

@@ -55,9 +55,7 @@ impl<'a> Flat<'a> {
                         Value::Scalar(flat.code.scalars.len() as u32 - 1)
                     }
                     Node::Apply { depth, .. } if *depth > limit || flat.code.instructions.len() == limit => {
-                        return Err(Error::Limit(format!(
-                            "{operation}: the expression has more than {limit} operations"
-                        )));
+                        return Err(Error::Limit(format!("{operation}: the expression has more than {limit} operations")));
                     }
                     Node::Apply { operands, .. } if !is_ready => {
                         let (before, after) = operands.split_at(first(operands));
@@ -99,9 +97,7 @@ impl<'a> Flat<'a> {
     /// Its device and its shape.
     pub fn place(&self, operation: &str) -> Result<(&'a Gpu, Shape)> {
         let Some(gpu) = self.gpu(operation)? else {
-            return Err(Error::Invalid(format!(
-                "{operation}: the expression holds no array, so it has no shape and no device"
-            )));
+            return Err(Error::Invalid(format!("{operation}: the expression holds no array, so it has no shape and no device")));
         };
         Ok((gpu, self.shape(operation)?))
     }

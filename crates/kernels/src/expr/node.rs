@@ -18,12 +18,7 @@ pub(crate) enum Node {
     Input(Input),
     /// A value's bytes, and zeros after them.
     Scalar(Type, [u32; 4]),
-    Apply {
-        operator: Operator,
-        ty: Type,
-        operands: SmallVec<[Term; 3]>,
-        depth: usize,
-    },
+    Apply { operator: Operator, ty: Type, operands: SmallVec<[Term; 3]>, depth: usize },
 }
 
 /// A leaf whose value is not the same everywhere.

@@ -5,7 +5,7 @@ use compute_core::{Error, Result};
 use super::invalid;
 use crate::{Expr, Ordered};
 
-/// The most cells in a window. A kernel takes a turn of a loop for each and for each row, and some drivers stop at 65,535.
+/// The most cells in a window. A kernel has two loops over them, and some drivers stop at 65,535 turns in all.
 const MAX_CELLS: usize = 20_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

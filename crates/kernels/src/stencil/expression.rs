@@ -9,7 +9,7 @@ use super::boundary::{Boundaries, constant_words};
 use super::field::{Leaf, Named};
 use super::lower::{Lowering, MAX_OPERATIONS};
 use super::rules::Rules;
-use super::system::Stage;
+use super::stage::Stage;
 use crate::element::Type;
 use crate::expr::Flat;
 use crate::expr::node::{self, Input, Node, Term};

@@ -7,10 +7,10 @@ use compute_core::{Error, Result};
 use super::Boundary;
 use super::boundary::{Boundaries, constant_words};
 use super::field::{Leaf, Named};
-use super::system::{Edge, FieldUse, Operand, Output, Sides, Stage, System, Tap, sides};
+use super::stage::{Operand, Stage};
+use super::system::{Edge, FieldUse, System, Tap, sides};
 use crate::Expr;
 use crate::expr::Flat;
-use crate::expr::code::{Code, Value};
 use crate::expr::node::{self, Input, Term};
 use crate::view::View;
 
@@ -187,40 +187,19 @@ impl<'a> Lowering<'a> {
         let operands: Vec<_> =
             flat.inputs.iter().map(|input| self.operand(input, &mut taps, max_reach)).collect::<Result<_>>()?;
 
-        let mut outputs = Vec::<Output>::new();
-        for ((named, _), reach) in updates.iter().zip(reaches(&flat.code, &operands, &taps)) {
+        let mut fields = Vec::new();
+        for (named, _) in updates {
             let name = &named.name;
             let field = self.find(named).filter(|_| named.values.is_none());
             let field =
                 field.ok_or_else(|| invalid(format!("a stage writes `{name}`, which is not one of its fields")))?;
-            if outputs.iter().any(|output| output.field == field) {
+            if fields.contains(&field) {
                 return Err(invalid(format!("a stage writes `{name}` twice")));
             }
-            outputs.push(Output { field, reach });
+            fields.push(field);
         }
         let first_scalar = self.push_scalars(&flat.arguments);
-        self.system.stages.push(Stage { code: flat.code, first_scalar, operands, taps, outputs });
+        self.system.stages.push(Stage::new(flat.code, first_scalar, operands, taps, &fields));
         Ok(())
     }
-}
-
-/// How far each of `code`'s outputs reads.
-fn reaches(code: &Code, operands: &[Operand], taps: &[Tap]) -> Vec<Sides<u32>> {
-    let of = |results: &[Sides<u32>], value: Value| match value {
-        Value::Result(i) => results[i as usize],
-        Value::Input(i) => match operands[i as usize] {
-            Operand::Tap(tap) => [0, 1, 2].map(|axis| [0, 1].map(|side| taps[tap].toward(axis, side).max(0) as u32)),
-            _ => Sides::default(),
-        },
-        Value::Scalar(_) => Sides::default(),
-    };
-    let mut results = Vec::with_capacity(code.instructions.len());
-    for instruction in &code.instructions {
-        let mut reach = Sides::<u32>::default();
-        for read in instruction.operands.iter().map(|&operand| of(&results, operand)) {
-            sides().for_each(|(axis, side)| reach[axis][side] = reach[axis][side].max(read[axis][side]));
-        }
-        results.push(reach);
-    }
-    code.outputs.iter().map(|&output| of(&results, output)).collect()
 }

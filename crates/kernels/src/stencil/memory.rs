@@ -21,7 +21,7 @@ impl Type {
     }
 
     pub(super) fn cell_context(self) -> Value {
-        context! { per_word => self.per_word(), ..self.context() }
+        context! { per_word => self.per_word(), item => self.item(), ..self.context() }
     }
 }
 
@@ -125,7 +125,6 @@ impl Access {
             views => self.views.clone(),
             write => self.write.context(),
             probes => self.probes,
-            record_item => system.element().item(),
             ..system.context()
         }
     }

@@ -224,7 +224,7 @@ impl Job {
         let (per_word, workgroup_size) = (system.element().per_word(), tuning::direct_workgroup_size(capabilities));
         let words = self.shape[0] * self.shape[1] * self.shape[X].div_ceil(per_word);
         let (taps, operations) =
-            stage.map_or((0, 0), |stage| (system.stages[stage].taps.len(), system.stages[stage].operations()));
+            stage.map_or((0, 0), |stage| (system.stages[stage].taps.len(), system.stages[stage].code.cost()));
         let cell = Work { bytes: 4 * taps as u64 + u64::from(system.moved_bytes()), operations: operations.into() };
         Launch {
             probes,

@@ -4,12 +4,11 @@
 
 use std::collections::BTreeSet;
 
-use compute_core::Result;
 use minijinja::{Value, context};
 
 use super::Boundary;
+use super::stage::Stage;
 use crate::element::Type;
-use crate::expr::code::Code;
 
 /// The last axis, along which cells are next to each other in memory.
 pub(crate) const X: usize = 2;
@@ -72,33 +71,6 @@ impl Tap {
     }
 }
 
-/// What one input of a stage's code stands for.
-#[derive(Clone, Copy, Debug, Hash)]
-pub(crate) enum Operand {
-    /// The stage's tap with this number.
-    Tap(usize),
-    Coordinate(usize),
-    Step,
-}
-
-#[derive(Clone, Debug, Hash)]
-pub(crate) struct Output {
-    pub field: usize,
-    /// Of the taps that it depends on.
-    pub reach: Sides<u32>,
-}
-
-/// Fields that get new values at once.
-#[derive(Clone, Debug, Hash)]
-pub(crate) struct Stage {
-    pub code: Code,
-    /// Where the code's scalars start among the system's.
-    pub first_scalar: u32,
-    pub operands: Vec<Operand>,
-    pub taps: Vec<Tap>,
-    pub outputs: Vec<Output>,
-}
-
 #[derive(Clone, Debug, Hash)]
 pub(crate) struct FieldUse {
     pub element: Type,
@@ -146,7 +118,7 @@ impl System {
 
     /// The operations of one step of one cell.
     pub fn operations(&self) -> u32 {
-        self.stages.iter().map(Stage::operations).sum()
+        self.stages.iter().map(|stage| stage.operations).sum()
     }
 
     /// The bytes that a pass reads and writes for one cell.
@@ -168,38 +140,5 @@ impl System {
             element => self.element().cell_context(),
             all_stages => context! { arguments => self.scalars, functions => functions.into_iter().collect::<Value>() },
         }
-    }
-}
-
-impl Stage {
-    pub fn operations(&self) -> u32 {
-        self.code.cost().min(1 << 20)
-    }
-
-    /// The sides at which `output` keeps its value, each with the number of cells that do.
-    pub fn held(system: &System, output: &Output) -> impl Iterator<Item = (usize, usize, u32)> {
-        let edges = system.fields[output.field].edges;
-        sides()
-            .filter(move |&(axis, side)| edges[axis][side] == Edge::Fixed && output.reach[axis][side] > 0)
-            .map(|(axis, side)| (axis, side, output.reach[axis][side]))
-    }
-
-    /// What the macros of `shaders/stencil/stage.wgsl` take.
-    pub fn context(&self, system: &System) -> Result<Value> {
-        let operand = |operand: &Operand| match *operand {
-            Operand::Tap(tap) => context! { kind => "tap", tap },
-            Operand::Coordinate(axis) => context! { kind => "coordinate", axis },
-            Operand::Step => context! { kind => "step" },
-        };
-        let output = |output: &Output| {
-            let held = Self::held(system, output).map(|(axis, side, cells)| context! { axis, side, cells });
-            context! { field => output.field, held => held.collect::<Value>() }
-        };
-        Ok(context! {
-            expression => self.code.emit_from(self.first_scalar as usize)?,
-            operands => self.operands.iter().map(operand).collect::<Value>(),
-            taps => self.taps.iter().map(|tap| tap.field).collect::<Value>(),
-            outputs => self.outputs.iter().map(output).collect::<Value>(),
-        })
     }
 }

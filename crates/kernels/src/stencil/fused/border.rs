@@ -7,7 +7,8 @@ use std::collections::HashMap;
 
 use minijinja::{Value, context};
 
-use crate::stencil::system::{Edge, Stage, System, Tap, X};
+use crate::stencil::stage::Stage;
+use crate::stencil::system::{Edge, System, Tap, X};
 
 /// WGSL allows a function 255 parameters, and long before that a window is out of registers.
 pub(crate) const MAX_TAPS: usize = 128;

@@ -67,10 +67,12 @@ impl Budget {
     fn holds(&self, fused: &Fused, layout: &Layout) -> bool {
         let Team { cells: [rows, columns], in_flight, .. } = fused.team;
         let operations = fused.system.operations() + layout.border_operations() + fused.system.stored().count() as u32;
+        let steady = fused.system.stages.iter().map(|stage| stage.code.instructions.len().saturating_sub(stage.operations as usize));
+        let before_loop = steady.sum::<usize>() as u64 * u64::from(fused.steps);
         let registers = layout.registers(&fused.system);
         registers <= self.registers
             && (registers + 24) * fused.workgroup_size() <= self.of_workgroup
-            && u64::from(in_flight * fused.steps * rows * columns) * u64::from(operations) <= self.code.into()
+            && u64::from(in_flight * fused.steps * rows * columns) * u64::from(operations) + before_loop <= self.code.into()
             && layout.workgroup_bytes() <= fused.room
             && !layout.written().contains(&0)
     }

@@ -23,9 +23,10 @@ pub(super) fn candidates(job: &Job, capabilities: &Capabilities, is_small: bool,
     // A small plane is quicker in tiles, which have all of their rows at once, than in strips, which wait for each.
     let tiled = is_volume || (is_small && system.reaches_along(1));
     let (lanes, cells): (Vec<_>, &[_]) = if tiled {
+        let sizes: &[u32] = if is_volume { &[384, 256, 128, 32] } else { &[256, 128, 32] };
         let shuffled = narrowest.map(|width| (width.min(16), true));
         let rows = shuffled.into_iter().chain([(16, false), (8, false)]);
-        let sized = rows.flat_map(|(row, shuffles)| [384, 256, 128, 32].map(|size| ([size / row, row], shuffles)));
+        let sized = rows.flat_map(|(row, shuffles)| sizes.iter().map(move |size| ([size / row, row], shuffles)));
         (sized.collect(), &[[4, 4], [3, 4], [2, 4], [2, 2], [1, 2]])
     } else {
         let shelved = [32, 64, 128, 256].map(|size| ([1, size], false));
@@ -37,7 +38,9 @@ pub(super) fn candidates(job: &Job, capabilities: &Capabilities, is_small: bool,
     let walks = if tiled { is_volume } else { job.shape[1] > 1 };
     let team = |&(lanes, shuffles): &([u32; 2], bool), cells: [u32; 2]| {
         let in_flight = if walks { LOADING_REGISTERS / (words * cells[0] * cells[1]) } else { 1 };
-        Team { tiled, lanes, cells, shuffles, in_flight: in_flight.clamp(1, most_in_flight) }
+        // Single cells are too little to keep memory busy.
+        let most = if cells[1] == 1 && most_in_flight > 2 { 2 * most_in_flight } else { most_in_flight };
+        Team { tiled, lanes, cells, shuffles, in_flight: in_flight.clamp(1, most) }
     };
     let teams = cells.iter().flat_map(|&cells| lanes.iter().map(move |lanes| team(lanes, cells)));
     // Fewer rows in flight leave registers for a border.
