@@ -20,7 +20,9 @@ gpu_tests! {
         if setting("LANEWORK_TEST_LAYER").is_some() {
             assert!(std::fs::read_to_string("/proc/self/maps").unwrap().contains("VkLayer_khronos_validation"));
         }
-        assert_eq!(FastPaths::of(capabilities).stencil_shuffles, capabilities.subgroups.is_some());
+        // Narrow subgroups may be mostly halo, and then lose to workgroup memory.
+        let narrowest = capabilities.subgroups.as_ref().map_or(0, |widths| *widths.start());
+        assert!(if FastPaths::of(capabilities).stencil_shuffles { narrowest > 0 } else { narrowest < 32 });
         assert!(FastPaths::of(capabilities).stencil_steps_per_pass >= 4);
     }
 

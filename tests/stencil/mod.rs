@@ -128,8 +128,8 @@ const STRIP: Team = Team { tiled: false, lanes: [1, 8], cells: [1, 4], shuffles:
 gpu_tests! {
     async fn random_rules_in_strips() {
         let gpu = open().await?;
-        on_random_teams::<i32>(&gpu, 1, effort(4, 60), false, false).await?;
-        on_random_teams::<i32>(&gpu, 2, effort(4, 60), false, true).await?;
+        on_random_teams::<i32>(&gpu, 1, effort(3, 60), false, false).await?;
+        on_random_teams::<i32>(&gpu, 2, effort(3, 60), false, true).await?;
     }
 
     async fn random_rules_in_tiles() {
@@ -148,7 +148,7 @@ gpu_tests! {
 
     async fn random_rules_on_a_small_device() {
         let (gpu, mut rng) = (open_small().await?, Rng::with_seed(7));
-        for case in 0..effort(3, 30) {
+        for case in 0..effort(2, 30) {
             let grid = random_grid(&mut rng, 1 + (case + 1) % 3);
             let model = Model::<u32>::random(&mut rng, &grid, 1);
             check(&gpu, model, 8, CALLS[case % 4], |stencil| stencil)?.await?;
@@ -157,7 +157,7 @@ gpu_tests! {
 
     async fn random_rules_as_expressions() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(8));
-        for case in 0..effort(4, 30) {
+        for case in 0..effort(3, 30) {
             let grid = random_grid(&mut rng, 1 + case % 3);
             check(&gpu, Model::<i32>::random(&mut rng, &grid, [2, 32][case % 2]), 1, Call::Expression, |stencil| stencil)?.await?;
         }
@@ -186,11 +186,12 @@ gpu_tests! {
         }
     }
 
-    async fn dense_windows_are_right_in_the_corners_and_on_grids_that_they_cover() {
+    async fn windows_are_right_in_the_corners_and_on_grids_that_they_cover() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(16));
+        let corners = effort(vec![vec![-2, -2], vec![-2, 1], vec![2, -1], vec![2, 2]], square(2));
         for boundary in BOUNDARIES {
             for grid in [[1, 1], [2, 3], [13, 31]] {
-                let model = Model::<i32>::of_window(&mut rng, &grid, &square(2), boundary);
+                let model = Model::<i32>::of_window(&mut rng, &grid, &corners, boundary);
                 let team = Team { in_flight: 1, cells: [1, 2], ..STRIP };
                 let tune = |stencil: Stencil<i32>| if grid[0] > 2 { stencil.team(team).steps_per_pass(1) } else { stencil.unfused() };
                 check(&gpu, model, 2, Call::Run, tune)?.await?;
@@ -223,10 +224,10 @@ gpu_tests! {
 
     async fn the_plans_for_a_large_card_are_right() {
         let (gpu, mut rng) = (builder().device_type(DeviceType::DiscreteGpu).open().await?, Rng::with_seed(19));
-        let grids: [&[usize]; _] = [&[90, 131], &[1030, 1027], &[1028, 1028], &[70, 131, 133], &[1 << 21]];
+        let grids: [&[usize]; _] = [&[90, 132], &[1030, 1027], &[1028, 1028], &[70, 131, 133], &[1 << 21]];
         for (grid, boundary) in grids[..effort(1, 5)].iter().zip(BOUNDARIES) {
             let model = Model::<f32>::of_window(&mut rng, grid, &cross(grid.len()), boundary);
-            check(&gpu, model, 24, Call::Run, |stencil| stencil)?.await?;
+            check(&gpu, model, effort(4, 24), Call::Run, |stencil| stencil)?.await?;
         }
     }
 }

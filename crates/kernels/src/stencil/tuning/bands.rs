@@ -27,7 +27,7 @@ pub(in crate::stencil) fn share_out(
     let shortest = (warm_up + 1).next_multiple_of(unroll);
 
     // A kernel that only waits for memory is best as a crowd of short workgroups, which sweep it in order.
-    let [memory, arithmetic] = price::of_pass(fused, layout, (shortest - warm_up) as f32);
+    let [memory, arithmetic] = price::of_pass(capabilities, fused, layout, (shortest - warm_up) as f32);
     if shortest >= 3 * warm_up && unroll > 2 && 4.0 * arithmetic < memory {
         return share(shortest);
     }

@@ -120,7 +120,8 @@ pub(super) fn choose(job: &Job, capabilities: &Capabilities, must_fuse: bool) ->
     }
     let is_asked = steps_per_pass.is_some() || team.is_some();
     let budget = if is_asked { Budget::largest(capabilities) } else { Budget::preferred(capabilities) };
-    let is_small = job.is_small(capabilities);
+    // No grid leaves a processor waiting for launches.
+    let is_small = job.is_small(capabilities) && capabilities.device_type != DeviceType::Cpu;
     let teams = match team {
         Some(team) => teams::check(capabilities, &job.system, team).map(|()| vec![team])?,
         None if job.system.stages.iter().any(|stage| stage.taps.len() > MAX_TAPS) => Vec::new(),
@@ -133,7 +134,8 @@ pub(super) fn choose(job: &Job, capabilities: &Capabilities, must_fuse: bool) ->
     depths.iter_mut().for_each(|steps| *steps = job.steps.min((*steps).into()) as u32);
     depths.dedup();
     let fitting = teams.iter().flat_map(|&team| depths.iter().map_while(move |&steps| fuse(team, steps)));
-    let priced = fitting.map(|(fused, layout)| (price::fused(&fused, &layout, job.steps, is_small), fused));
+    let priced =
+        fitting.map(|(fused, layout)| (price::fused(capabilities, &fused, &layout, job.steps, is_small), fused));
     match priced.min_by(|a, b| a.0.total_cmp(&b.0)) {
         Some((price, fused)) => {
             Ok((must_fuse || is_asked || price < price::direct(&job.system, is_small)).then_some(fused))

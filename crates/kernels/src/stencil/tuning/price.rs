@@ -1,5 +1,8 @@
 //! What one step of one cell costs, in arithmetic instructions of a lane. The constants were fitted on an H100.
 
+use compute_core::Capabilities;
+use compute_core::wgpu::DeviceType;
+
 use crate::stencil::fused::{Fused, Layout};
 use crate::stencil::system::System;
 
@@ -9,6 +12,8 @@ const OPERATION: f32 = 0.7;
 /// A shuffle, or an access to workgroup memory.
 const TRANSFER: f32 = 4.0;
 const BARRIER: f32 = 32.0;
+/// A processor runs the lanes of a workgroup in turn, and saves all their registers at each barrier.
+const BARRIER_IN_SOFTWARE: f32 = 1000.0;
 /// A cell's share of a launch, in a grid of 512 × 512.
 const LAUNCH: f32 = 340.0;
 /// The rows of a band, on a grid that is large enough to matter.
@@ -24,10 +29,11 @@ pub(super) fn resident_lanes(registers: u32) -> u32 {
 }
 
 /// What a pass spends on a cell that it writes, for memory and for arithmetic, in bands of `band` rows.
-pub(super) fn of_pass(fused: &Fused, layout: &Layout, band: f32) -> [f32; 2] {
+pub(super) fn of_pass(capabilities: &Capabilities, fused: &Fused, layout: &Layout, band: f32) -> [f32; 2] {
     let area = |[rows, columns]: [u32; 2]| (rows * columns) as f32;
     let overlap = area(layout.held()) / area(layout.written()) * (1.0 + layout.warm_up() as f32 / band);
-    let exchanges = TRANSFER * layout.transfers() as f32 + BARRIER * layout.barriers() as f32;
+    let barrier = if capabilities.device_type == DeviceType::Cpu { BARRIER_IN_SOFTWARE } else { BARRIER };
+    let exchanges = TRANSFER * layout.transfers() as f32 + barrier * layout.barriers() as f32;
     let arithmetic = OPERATION * (fused.steps * fused.system.operations()) as f32 + exchanges / area(fused.team.cells);
     // The halo is read and not written.
     let writing = if fused.access.scatters() { 0.8 * fused.team.cells[1] as f32 } else { 1.0 };
@@ -35,8 +41,8 @@ pub(super) fn of_pass(fused: &Fused, layout: &Layout, band: f32) -> [f32; 2] {
 }
 
 /// Over a run of `steps` steps, whose last pass may be short.
-pub(super) fn fused(fused: &Fused, layout: &Layout, steps: u64, is_small: bool) -> f32 {
-    let [memory, arithmetic] = of_pass(fused, layout, TYPICAL_BAND);
+pub(super) fn fused(capabilities: &Capabilities, fused: &Fused, layout: &Layout, steps: u64, is_small: bool) -> f32 {
+    let [memory, arithmetic] = of_pass(capabilities, fused, layout, TYPICAL_BAND);
     // With few lanes on a core, or few rows in flight, fewer waits are hidden.
     let lanes = resident_lanes(layout.registers(&fused.system)).max(fused.workgroup_size());
     let stalls = (if lanes > 256 { 1.0 } else { 1.12 }) + 0.1 / fused.team.in_flight as f32;
