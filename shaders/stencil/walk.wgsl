@@ -7,7 +7,7 @@
 {% macro type(p) %}{{ fields[walk.planes[p].field].type.register }}{% endmacro %}
 {# What a lane holds of a plane in turn `u`. #}
 {% macro held(u, plane, age, part) %}p{{ plane }}_{{ u + walk.planes[plane].kept - age }}_{{ part }}{% endmacro %}
-{# A cell as it travels between lanes. Shuffles take no `bool`, and workgroup memory is not trusted with one. #}
+{# A cell as it travels between lanes. Shuffles take no `bool`, and not every driver keeps one in workgroup memory. #}
 {% macro lent(u, cell) %}{{ fields[walk.planes[cell.plane].field].type.item }}({{ held(u, cell.plane, cell.age, cell.part) }}){% endmacro %}
 {% macro shelf(u, level, cell) %}shelf{{ (u * walk.rounds + level.round) % 2 }}_{{ fields[walk.planes[cell.plane].field].type.name }}_{{ cell.shelf }}{% endmacro %}
 {# Starts the load of the row that plane `p` needs in turn `u`, which may be one of the next time round. #}

@@ -159,7 +159,8 @@ impl<T: Element> Stencil<T> {
         Ok(self.run_to_new(state, steps, false)?.0)
     }
 
-    /// As [`run`](Self::run), in the state's own memory. A state that shares its memory or is not contiguous gets new.
+    /// As [`run`](Self::run), in the state's own memory. A state gets new memory if it is a view or is shared, or
+    /// if its cells are smaller than 4 bytes and its width is no multiple of 4.
     pub fn run_in_place(&self, state: &mut Array<T>, steps: u64) -> Result<()> {
         self.advance(state, steps, false).map(drop)
     }
