@@ -91,6 +91,10 @@ impl Job {
 
     /// The kernel of `team` for `steps` steps, if it is right on this grid and within `budget`.
     fn fuse(&self, capabilities: &Capabilities, budget: Budget, team: Team, steps: u32) -> Option<(Fused, Layout)> {
+        // A lane computes the rule thousands of times, and a driver may cut the loops in it short.
+        if self.system.stages.iter().any(|stage| stage.code.most_calls(capabilities) < u32::MAX) {
+            return None;
+        }
         let fused = Fused {
             system: self.system.clone(),
             steps,
