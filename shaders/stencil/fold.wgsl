@@ -1,15 +1,18 @@
-// Each of these brings a position on an axis of `size` cells into the grid.
+// Each of these brings a position on an axis of `size` cells into the grid. They work on its bits, as FXC gets signed
+// comparisons wrong here. A position before the start is larger than its complement, which counts the cells between.
 
 fn fold_periodic(at: i32, size: u32) -> u32 {
-    if u32(at) < size {
-        return u32(at);
+    let bits = u32(at);
+    if bits < size {
+        return bits;
     }
-    let rest = u32(max(at, -1 - at)) % size;
-    return select(rest, size - 1u - rest, at < 0);
+    let rest = min(bits, ~bits) % size;
+    return select(rest, size - 1u - rest, bits > ~bits);
 }
 
 fn fold_nearest(at: i32, size: u32) -> u32 {
-    return min(u32(max(at, 0)), size - 1u);
+    let bits = u32(at);
+    return select(min(bits, size - 1u), 0u, bits > ~bits);
 }
 
 fn fold_reflect(at: i32, size: u32) -> u32 {
