@@ -4,7 +4,7 @@
    - locate(outer, inner): the position with these row-major numbers along the outer and the inner axes
    - compute(at, live): the `Results` of the run of `width` positions that starts there, of which `live` exist
    - store0(at, live, values), and so on for each output #}
-{% from "expression.wgsl" import scalars, functions, evaluate %}
+{% from "expression.wgsl" import scalars, functions, evaluate, unpack %}
 {% set view_count = (loads | length) + (stores | length) %}
 
 {# The last members of the skeleton's `Params`, which must start at a multiple of 16 bytes. #}
@@ -22,11 +22,6 @@
 {%- elif buffer.is_written and not buffer.is_wide and buffer.type.packed > 1 %}atomic<u32>
 {%- else %}{{ buffer.type.word }}
 {%- endif %}
-{%- endmacro %}
-
-{# The element that starts `shift` bits into a packed `word`. #}
-{% macro unpack(type, word, shift) -%}
-(({{ word }} >> {{ shift }}) & {{ 256 ** type.size - 1 }}u){{ " != 0u" if type.name == "bool" }}
 {%- endmacro %}
 
 {# Element `j` of a run that was loaded as one `chunk`. #}

@@ -25,13 +25,26 @@
 {%- endif %}
 {%- endmacro %}
 
+{# The scalar of `type` that starts at word `i`. #}
+{% macro scalar(type, i) -%}
+{% if type.complex %}vec2({{ number(type.word, i) }}, {{ number(type.word, i + type.size // 8) }})
+{%- else %}{{ number(type.register, i) }}
+{%- endif %}
+{%- endmacro %}
+
+{# The element that starts `shift` bits into a packed `word`. #}
+{% macro unpack(type, word, shift) -%}
+(({{ word }} >> {{ shift }}) & {{ 256 ** type.size - 1 }}u){{ " != 0u" if type.name == "bool" }}
+{%- endmacro %}
+
+{# The word that holds these packed `elements`. #}
+{% macro pack(type, elements) -%}
+{% for element in elements %}{{ " | " if not loop.first }}(u32({{ element }}) << {{ loop.index0 * 8 * type.size }}u){% endfor %}
+{%- endmacro %}
+
 {% macro evaluate(expression) %}
 {% for s in expression.scalars %}
-{% if s.type.complex %}
-    let s{{ loop.index0 }} = vec2({{ number(s.type.word, s.word) }}, {{ number(s.type.word, s.word + s.type.size // 8) }});
-{% else %}
-    let s{{ loop.index0 }} = {{ number(s.type.register, s.word) }};
-{% endif %}
+    let s{{ loop.index0 }} = {{ scalar(s.type, s.word) }};
 {% endfor %}
 {% for line in expression.lines %}
     {{ line }}

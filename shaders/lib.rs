@@ -10,6 +10,7 @@ macro_rules! templates {
 templates![
     "access.wgsl",
     "expression.wgsl",
+    "filter/window.wgsl",
     "library/arithmetic.wgsl",
     "library/bits.wgsl",
     "library/bool.wgsl",
@@ -32,9 +33,14 @@ templates![
     "reduce/state.wgsl",
     "reduce/team.wgsl",
     "span.wgsl",
-    "stencil/cells.wgsl",
+    "stencil/cell.wgsl",
+    "stencil/direct.wgsl",
+    "stencil/fold.wgsl",
+    "stencil/fused.wgsl",
     "stencil/grid.wgsl",
-    "stencil/strips.wgsl",
+    "stencil/lane.wgsl",
+    "stencil/stage.wgsl",
+    "stencil/walk.wgsl",
 ];
 
 /// The runtime's own kernels. They are plain WGSL but for a few `$NAME`s, so that it needs no template engine.

@@ -20,7 +20,9 @@ gpu_tests! {
         if setting("LANEWORK_TEST_LAYER").is_some() {
             assert!(std::fs::read_to_string("/proc/self/maps").unwrap().contains("VkLayer_khronos_validation"));
         }
-        assert_eq!(FastPaths::of(capabilities).stencil_shuffles, capabilities.subgroups.is_some());
+        // Narrow subgroups may be mostly halo, and then lose to workgroup memory.
+        let narrowest = capabilities.subgroups.as_ref().map_or(0, |widths| *widths.start());
+        assert!(if FastPaths::of(capabilities).stencil_shuffles { narrowest > 0 } else { narrowest < 32 });
         assert!(FastPaths::of(capabilities).stencil_steps_per_pass >= 4);
     }
 
@@ -55,7 +57,7 @@ gpu_tests! {
         refused(a.matmul(&b), &["matmul", "another device"]);
         let add = VectorAdd::builder().build(&one)?;
         refused(add.run(a.buffer()?, a.buffer()?, &mut other.zeros(1)?), &["an output", "another device"]);
-        let stencil = Stencil::new(|u| u.at([0, 0])).builder([1, 1], 1).build(&one)?;
+        let stencil = Stencil::<f32>::new(|u| u.at([0, 0])).build(&one, [1, 1], 1)?;
         refused(stencil.run(b.buffer()?, &mut one.zeros(1)?), &["an input", "another device"]);
         assert_eq!((&a * &a).eval()?.read().await?, [4.0]);
     }

@@ -162,7 +162,7 @@ gpu_tests! {
         refused((&a + 1 - &b).eval(), &["[2, 3]", "[3, 2]"]);
         refused((Expr::from(1) + 2).eval(), &["no array"]);
         let mut cell = None;
-        let _ = Stencil::new(|u| cell.insert(u.at([0, 0])).clone());
+        let _ = Stencil::<f32>::new(|u| cell.insert(u.at([0, 0])).clone());
         refused(cell.unwrap().eval(), &["inside its stencil"]);
     }
 

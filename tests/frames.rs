@@ -23,7 +23,7 @@ gpu_tests! {
     async fn a_hundred_thousand_frames_hold_memory_flat() {
         const WARM_UP: usize = 20_000;
         let gpu = open().await?;
-        let (shift, raise) = (Stencil::new(|u| u.at([0, 1])).boundary(Boundary::Periodic), Kernel::new(&gpu, RAISE)?);
+        let (shift, raise) = (Stencil::<f32>::new(|u| u.at([0, 1])).boundary(Boundary::Periodic), Kernel::new(&gpu, RAISE)?);
         let mut grid = Array::from_slice(&gpu, [1, 3], &[0.0, 1.0, 2.0])?;
         let mut warm = None;
         for frame in 1..=100_000 {

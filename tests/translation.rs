@@ -5,6 +5,7 @@ mod arrays;
 mod compile_time;
 mod devices;
 mod languages;
+mod stencils;
 mod variants;
 
 use std::collections::BTreeSet;

@@ -1,6 +1,7 @@
 //! Opens the device under test, and fails any test during which wgpu, the validation layer or the browser reports an
 //! error that no call returned.
 
+mod boundaries;
 mod errors;
 #[cfg_attr(not(target_family = "wasm"), path = "native.rs")]
 #[cfg_attr(target_family = "wasm", path = "browser.rs")]
@@ -11,6 +12,8 @@ use std::time::Duration;
 
 use lanework::wgpu::{self, BufferUsages, Limits};
 use lanework::{Error, Gpu, GpuBuilder};
+
+pub use self::boundaries::fold;
 
 pub type Outcome = Result<(), Error>;
 

@@ -13,14 +13,14 @@ pub struct Variant {
     pub build: Build,
 }
 
-fn variant(name: String, build: impl Fn(&Gpu) -> Result<String, Error> + 'static) -> Variant {
+pub fn variant(name: String, build: impl Fn(&Gpu) -> Result<String, Error> + 'static) -> Variant {
     Variant { name, tile: None, build: Box::new(build) }
 }
 
 /// Every variant of the templates. Rows that are no whole quads are loaded differently, and take `ragged`.
 pub fn all(ragged: bool) -> impl Iterator<Item = Variant> {
     let widths: &[usize] = if ragged { &[1024, 1023] } else { &[1024] };
-    [add::<f32>(), add::<i32>(), add::<u32>()].into_iter().chain(matmuls(widths)).chain(stencils(widths))
+    [add::<f32>(), add::<i32>(), add::<u32>()].into_iter().chain(matmuls(widths)).chain(super::stencils::all(ragged))
 }
 
 fn add<T: Number + Pod>() -> Variant {
@@ -42,41 +42,6 @@ fn matmuls(widths: &[usize]) -> Vec<Variant> {
         variants.push(variant(format!("matmul of size {size}"), move |gpu| {
             Matmul::builder(size, size, size).build(gpu)?.wgsl()
         }));
-    }
-    variants
-}
-
-pub fn square(reach: i32) -> Vec<[i32; 2]> {
-    (-reach..=reach).flat_map(|dy| (-reach..=reach).map(move |dx| [dy, dx])).collect()
-}
-
-pub fn mean(taps: &[[i32; 2]]) -> Stencil {
-    Stencil::new(|u| {
-        let sum = taps.iter().map(|&tap| u.at(tap)).reduce(|sum, cell| sum + cell);
-        sum.expect("a window has cells") * (1.0 / taps.len() as f32)
-    })
-}
-
-fn stencils(widths: &[usize]) -> Vec<Variant> {
-    let windows: [(&str, Vec<[i32; 2]>); 5] = [
-        ("3-point", vec![[0, 0], [0, -1], [0, 1]]),
-        ("5-point", vec![[0, 0], [-1, 0], [1, 0], [0, -1], [0, 1]]),
-        ("3x3", square(1)),
-        ("5x5", square(2)),
-        // Too large to fuse.
-        ("9x9", square(4)),
-    ];
-    let mut variants = Vec::new();
-    for (window, taps) in windows {
-        for boundary in [Boundary::Periodic, Boundary::Fixed] {
-            for &width in widths {
-                let stencil = mean(&taps).boundary(boundary);
-                variants.push(variant(format!("stencil {window}, {boundary:?}, width {width}"), move |gpu| {
-                    // A multiple of every number of steps to a pass, so that no shorter pass is compiled as well.
-                    stencil.builder([1024, width], 27_720).build(gpu)?.wgsl()
-                }));
-            }
-        }
     }
     variants
 }

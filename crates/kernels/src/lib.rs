@@ -1,4 +1,5 @@
-//! Lanework's algorithms: [`Array`]s, fused [`Expr`]essions and reductions, [`Random`] numbers, [`Matmul`] and [`Stencil`]s.
+//! Lanework's algorithms: [`Array`]s, fused [`Expr`]essions and reductions, [`Random`] numbers, [`Matmul`],
+//! [`Stencil`]s and image [`Filter`]s.
 //!
 //! Each has a short call on arrays for the usual case, and a builder that compiles ahead of use, takes options, shows
 //! its WGSL and runs on plain buffers.
@@ -12,6 +13,7 @@ mod dispatch;
 mod element;
 mod expr;
 mod fast_paths;
+mod filter;
 mod library;
 mod map;
 mod matmul;
@@ -25,10 +27,11 @@ pub use array::Array;
 pub use element::{Bits, Element, Float, Inexact, Integer, Number, Ordered, Part};
 pub use expr::{Expr, Function, Operand};
 pub use fast_paths::FastPaths;
+pub use filter::{Filter, Sample};
 pub use map::{Eval, VectorAdd, VectorAddBuilder};
 pub use matmul::{Matmul, MatmulBuilder, Tile};
 pub use num_complex::{self, Complex};
 pub use random::Random;
 pub use reduce::Along;
-pub use stencil::{Boundary, Stencil, StencilBuilder, StencilKernel, Window};
+pub use stencil::{Boundary, Edges, Field, Stencil, StencilKernel, Team};
 pub use view::{Pad, Select};

@@ -6,7 +6,7 @@ use compute_core::wgpu::Features;
 use compute_core::{Capabilities, Error, Gpu, Result, Storage};
 use minijinja::{Value, context};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Type {
     Bool,
     U8,

@@ -126,8 +126,12 @@ impl Code {
 
     /// What a skeleton's template takes as its `expression`.
     pub fn emit(&self) -> Result<minijinja::Value> {
-        let scalar =
-            |(ty, words): (&Type, std::ops::Range<usize>)| context! { type => ty.context(), word => words.start };
+        self.emit_from(0)
+    }
+
+    /// As [`emit`](Self::emit), in a kernel whose scalars hold this code's from word `first` on.
+    pub fn emit_from(&self, first: usize) -> Result<minijinja::Value> {
+        let scalar = |(ty, words): (&Type, std::ops::Range<usize>)| context! { type => ty.context(), word => first + words.start };
         let output = |&value: &Value| context! { name => name(value), type => self.type_of(value).context() };
         Ok(context! {
             lines => self.lines("expression")?,

@@ -19,19 +19,9 @@ pub(crate) struct Flat<'a> {
     pub arguments: SmallVec<[u32; 8]>,
 }
 
-/// What makes two nodes one.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Identity {
-    Node(*const Node),
-    Tap([i32; 2]),
-}
-
-fn identity(node: &Term) -> Option<Identity> {
-    match &**node {
-        Node::Input(Input::Tap(offset)) => Some(Identity::Tap(*offset)),
-        // A node with one owner cannot be met twice.
-        _ => (Arc::strong_count(node) > 1).then_some(Identity::Node(Arc::as_ptr(node))),
-    }
+/// What makes two nodes one. A node with one owner cannot be met twice.
+fn identity(node: &Term) -> Option<*const Node> {
+    (Arc::strong_count(node) > 1).then_some(Arc::as_ptr(node))
 }
 
 /// The deepest operand goes first, which keeps few results alive at a time.

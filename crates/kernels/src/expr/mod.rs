@@ -14,7 +14,7 @@ use std::marker::PhantomData;
 use compute_core::{Gpu, Result, f16};
 pub(crate) use flat::Flat;
 pub use function::Function;
-use node::{Input, Term};
+use node::Term;
 use num_complex::Complex;
 
 use crate::view::{Layout, Shape, axis_size, checked_len};
@@ -48,10 +48,6 @@ impl<T: Element> Expr<T> {
     pub(crate) fn new(node: Term) -> Self {
         debug_assert_eq!(node.ty().computed(), T::TYPE.computed());
         Self { node, element: PhantomData }
-    }
-
-    pub(crate) fn tap(offset: [i32; 2]) -> Self {
-        Self::new(node::input(Input::Tap(offset)))
     }
 
     /// The term whose value an array of `T` would hold.

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use crate::Element;
 use crate::element::Type;
+use crate::stencil::field::Leaf;
 use crate::view::{Layout, View};
 
 pub(crate) type Term = Arc<Node>;
@@ -35,8 +36,8 @@ pub(crate) enum Input {
     Table(Arc<Storage>, Type),
     /// A value that the skeleton supplies.
     Hole(Type),
-    /// A stencil's cell at this offset.
-    Tap([i32; 2]),
+    /// What only a stencil can give a value.
+    Stencil(Leaf),
 }
 
 #[derive(Clone, Debug, Hash)]
@@ -70,7 +71,7 @@ impl Input {
         match self {
             Self::View(View { ty, .. }) | Self::Table(_, ty) | Self::Hole(ty) => *ty,
             Self::Index(..) => Type::U32,
-            Self::Tap(_) => Type::F32,
+            Self::Stencil(leaf) => leaf.ty(),
         }
     }
 

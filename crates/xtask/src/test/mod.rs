@@ -89,6 +89,8 @@ fn run_native(workspace: &Workspace, options: &Options, summary: &mut Summary) -
         for example in programs.all(Kind::Example) {
             summary.step(&format!("example {}", example.name), || {
                 let mut command = Command::new(&example.path);
+                // A window would wait for someone to close it.
+                command.env("LANEWORK_HEADLESS", "1");
                 first.configure(workspace, command.current_dir(workspace.scratch("examples")?))?.run()
             });
         }
