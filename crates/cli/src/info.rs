@@ -54,6 +54,7 @@ fn describe(Adapter { info, capabilities, features, .. }: &Adapter) -> Value {
             "stencil_by_subgroup_shuffles": paths.stencil_shuffles,
             "stencil_steps_a_pass": paths.stencil_steps_per_pass,
             "matmul_tile": paths.matmul_tile.map(|tile| format!("{} x {} x {}", tile.rows, tile.columns, tile.depth)),
+            "matrix_units": capabilities.matrix_units.map(|units| format!("{0} x {0}", units.size)),
             "arrays_in_one_expression_kernel": paths.fused_inputs,
         },
         "features": features.iter_names().map(|(name, _)| name).collect::<Vec<_>>(),

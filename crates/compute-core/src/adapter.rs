@@ -11,6 +11,7 @@ pub(crate) const USED_FEATURES: Features = Features::SUBGROUP
     .union(Features::SHADER_F16)
     .union(Features::SHADER_F64)
     .union(Features::SHADER_INT64)
+    .union(Features::EXPERIMENTAL_COOPERATIVE_MATRIX)
     .union(Features::MAPPABLE_PRIMARY_BUFFERS);
 
 #[cfg(not(target_family = "wasm"))]
@@ -42,9 +43,10 @@ pub fn adapters() -> Pending<'static, Vec<Adapter>> {
             return Err(none_found(backends));
         }
         let describe = |adapter: &wgpu::Adapter| {
-            let (info, features) = (adapter.get_info(), adapter.features());
+            let (info, features, matrices) =
+                (adapter.get_info(), adapter.features(), adapter.cooperative_matrix_properties());
             Adapter {
-                capabilities: Capabilities::new(&info, adapter.limits(), features & USED_FEATURES),
+                capabilities: Capabilities::new(&info, adapter.limits(), features & USED_FEATURES, &matrices),
                 info,
                 features,
             }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use wgpu::{Backends, DeviceType, Features, Limits};
+use wgpu::{Backends, CooperativeMatrixProperties, DeviceType, ExperimentalFeatures, Features, Limits};
 
 use crate::adapter::{self, USED_FEATURES};
 use crate::driver_faults::one_at_a_time;
@@ -31,6 +31,7 @@ pub struct GpuBuilder {
     max_cost: Option<u64>,
     budget: Option<u64>,
     device_type: Option<DeviceType>,
+    matrices: Option<Vec<CooperativeMatrixProperties>>,
 }
 
 impl GpuBuilder {
@@ -52,6 +53,17 @@ impl GpuBuilder {
     /// Uses no optional feature outside `features`.
     pub fn features(self, features: Features) -> Self {
         Self { features: Some(features), ..self }
+    }
+
+    /// Leaves the matrix units alone. They are experimental in wgpu, so this is the way around a driver that crashes.
+    pub fn no_matrix_units(self) -> Self {
+        Self { matrices: Some(Vec::new()), ..self }
+    }
+
+    /// Tells a device that is [wrapped](Self::wrap) what its adapter's `cooperative_matrix_properties` are, which it
+    /// cannot find out. Without them it leaves the matrix units alone, and so never waits for their trial.
+    pub fn cooperative_matrices(self, properties: &[CooperativeMatrixProperties]) -> Self {
+        Self { matrices: Some(properties.into()), ..self }
     }
 
     /// Holds the device to WebGPU's default limits, with no optional feature.
@@ -81,7 +93,12 @@ impl GpuBuilder {
         if device.queue() != *queue {
             return Err(Error::Invalid("wrap: the queue is of another device".into()));
         }
-        let capabilities = self.hold(&device.adapter_info(), device.limits(), device.features())?;
+        let capabilities = self.hold(
+            &device.adapter_info(),
+            device.limits(),
+            device.features(),
+            self.matrices.as_deref().unwrap_or_default(),
+        )?;
         Gpu::new(Queue::new(device.clone(), queue.clone(), &capabilities, self.budget, true)?, capabilities)
     }
 
@@ -91,11 +108,19 @@ impl GpuBuilder {
             let name = self.name.clone().or_else(|| std::env::var("WGPU_ADAPTER_NAME").ok());
             let backends = self.backends.unwrap_or_else(|| Backends::all().with_env());
             let adapter = adapter::choose(backends, name.as_deref()).await?;
-            let capabilities = self.hold(&adapter.get_info(), adapter.limits(), adapter.features())?;
+            let mut matrices = adapter.cooperative_matrix_properties();
+            matrices.retain(|shape| self.matrices.as_ref().is_none_or(|allowed| allowed.contains(shape)));
+            let capabilities = self.hold(&adapter.get_info(), adapter.limits(), adapter.features(), &matrices)?;
             let descriptor = wgpu::DeviceDescriptor {
                 label: Some("lanework"),
                 required_features: capabilities.features,
                 required_limits: capabilities.limits.clone(),
+                experimental_features: match capabilities.matrix_units {
+                    // SAFETY: the one such feature is asked for only in a shape that the adapter lists, at subgroup
+                    // widths where it is not known to fail.
+                    Some(_) => unsafe { ExperimentalFeatures::enabled() },
+                    None => ExperimentalFeatures::disabled(),
+                },
                 ..Default::default()
             };
             let (device, queue) = one_at_a_time(|| adapter.request_device(&descriptor)).await.map_err(|error| {
@@ -108,7 +133,13 @@ impl GpuBuilder {
     }
 
     /// What is left of a device's limits and features under this builder's.
-    fn hold(&self, info: &wgpu::AdapterInfo, limits: Limits, features: Features) -> Result<Capabilities> {
+    fn hold(
+        &self,
+        info: &wgpu::AdapterInfo,
+        limits: Limits,
+        features: Features,
+        matrices: &[CooperativeMatrixProperties],
+    ) -> Result<Capabilities> {
         let limits = match &self.limits {
             Some(held) => limits.or_worse_values_from(held),
             None => limits,
@@ -133,7 +164,7 @@ impl GpuBuilder {
         }
         let features = features & USED_FEATURES & self.features.unwrap_or(Features::all());
         let info = wgpu::AdapterInfo { device_type: self.device_type.unwrap_or(info.device_type), ..info.clone() };
-        let mut capabilities = Capabilities::new(&info, limits, features);
+        let mut capabilities = Capabilities::new(&info, limits, features, matrices);
         capabilities.max_cost = self.max_cost.unwrap_or(capabilities.max_cost);
         Ok(capabilities)
     }

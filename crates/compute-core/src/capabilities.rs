@@ -2,8 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use wgpu::{AdapterInfo, DeviceType, Features, Limits};
+use wgpu::{AdapterInfo, CooperativeMatrixProperties, DeviceType, Features, Limits};
 
+use crate::MatrixUnits;
 use crate::driver_faults::{compiles_slowly, kept_limits};
 
 /// Every buffer is padded to a multiple of this many bytes, so that a kernel may touch its last `vec4` whole.
@@ -19,6 +20,9 @@ pub struct Capabilities {
     pub features: Features,
     /// The subgroup widths that a kernel may meet, or `None` without subgroups.
     pub subgroups: Option<RangeInclusive<u32>>,
+    /// The matrix units, where kernels can use them. Ask [`Gpu::trusted_matrix_units`](crate::Gpu::trusted_matrix_units)
+    /// before relying on them.
+    pub matrix_units: Option<MatrixUnits>,
     /// Discrete, integrated or software.
     pub device_type: DeviceType,
     /// The most [work](crate::plan::Work::cost) in one submission. Plans cut larger jobs to fit.
@@ -28,8 +32,15 @@ pub struct Capabilities {
 }
 
 impl Capabilities {
-    /// The capabilities of an adapter that is opened with `limits` and `features`.
-    pub fn new(info: &AdapterInfo, limits: Limits, features: Features) -> Self {
+    /// The capabilities of an adapter that is opened with `limits` and `features`, and lists the cooperative `matrices`.
+    pub fn new(
+        info: &AdapterInfo,
+        limits: Limits,
+        mut features: Features,
+        matrices: &[CooperativeMatrixProperties],
+    ) -> Self {
+        let matrix_units = MatrixUnits::find(info, features, matrices);
+        features.set(Features::EXPERIMENTAL_COOPERATIVE_MATRIX, matrix_units.is_some());
         // About 0.4 s on the slowest hardware of each kind: Windows resets a card that is busy for 2 s.
         let max_cost = match info.device_type {
             DeviceType::DiscreteGpu => 200_000_000_000,
@@ -39,7 +50,7 @@ impl Capabilities {
         let subgroups =
             features.contains(Features::SUBGROUP).then_some(info.subgroup_min_size..=info.subgroup_max_size);
         let (limits, compiles_slowly) = (kept_limits(info, limits), compiles_slowly(info, features));
-        Self { limits, features, subgroups, device_type: info.device_type, max_cost, compiles_slowly }
+        Self { limits, features, subgroups, matrix_units, device_type: info.device_type, max_cost, compiles_slowly }
     }
 
     /// The size in bytes of the largest buffer: one that a kernel can bind whole, and index with 32 bits.

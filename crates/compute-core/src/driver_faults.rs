@@ -1,5 +1,6 @@
 //! Known faults of drivers. This is the one place where a driver is named.
 
+use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex};
 
 use wgpu::{AdapterInfo, Backend, Features, Limits};
@@ -27,6 +28,18 @@ pub(crate) fn kept_limits(info: &AdapterInfo, limits: Limits) -> Limits {
 /// wgpu waits only a few seconds.
 pub(crate) fn compiles_slowly(info: &AdapterInfo, features: Features) -> bool {
     info.backend == Backend::Gl || (info.backend == Backend::Dx12 && !features.contains(Features::SUBGROUP))
+}
+
+/// The subgroup widths at which cooperative matrices run, or `None` where even asking for them is unsafe. Mesa's software
+/// driver offers them at every width, and crashes at any but 8. wgpu reports 4 to 64 for every Metal device, whose
+/// matrices are made for 32.
+pub(crate) fn matrix_unit_widths(info: &AdapterInfo) -> Option<RangeInclusive<u32>> {
+    let reported = info.subgroup_min_size..=info.subgroup_max_size;
+    match info.backend {
+        Backend::Metal => Some(32..=32),
+        _ if info.name.contains("llvmpipe") && reported != (8..=8) => None,
+        _ => Some(reported),
+    }
 }
 
 /// The back ends on which each device needs an instance of its own. wgpu gives all of an instance's OpenGL adapters one

@@ -2,8 +2,8 @@
 
 use std::fmt;
 use std::num::NonZeroUsize;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 use crate::cache::Cache;
 use crate::kernel::Compiled;
@@ -32,6 +32,8 @@ pub(crate) struct Shared {
     pub programs: Cache<Program>,
     pub kernels: Cache<Arc<Compiled>>,
     pub compiled: AtomicU64,
+    /// The verdict of their trial, once it has run.
+    pub matrix_units_work: Mutex<Option<bool>>,
 }
 
 /// What a [`Gpu`] holds and has done. See [`Gpu::stats`].
@@ -78,6 +80,7 @@ impl Gpu {
             programs: Cache::new(CACHED_PLANS),
             kernels: Cache::new(CACHED_KERNELS),
             compiled: AtomicU64::new(0),
+            matrix_units_work: Mutex::new(None),
         })))
     }
 

@@ -6,11 +6,12 @@ use wgpu::Features;
 use crate::{Error, Result};
 
 /// The optional features that WGSL can need, as wgpu and as naga know them.
-const OPTIONAL: [(Features, Capabilities, &str); 4] = [
+const OPTIONAL: [(Features, Capabilities, &str); 5] = [
     (Features::SUBGROUP, Capabilities::SUBGROUP, "subgroups"),
     (Features::SHADER_F16, Capabilities::SHADER_FLOAT16, "f16"),
     (Features::SHADER_F64, Capabilities::FLOAT64, "f64"),
     (Features::SHADER_INT64, Capabilities::SHADER_INT64, "64-bit integers"),
+    (Features::EXPERIMENTAL_COOPERATIVE_MATRIX, Capabilities::COOPERATIVE_MATRIX, "cooperative matrices"),
 ];
 
 /// WGSL, and what to call it in errors.
