@@ -1,22 +1,73 @@
 """Matrix products."""
 
+import sys
 from functools import partial
 
-from .common import Named, Sized, Timing, check, measure, random
+from .common import Array, Named, Sized, Timing, Work, check, measure, random
 
 
-def matmul(m: int, k: int, n: int) -> Timing:
+def fastest(peer: str, forms: dict[str, Work], reference: Array, tolerance: float = 1e-4) -> Timing:
+    """Checks and times each form. TF32 is off by about 3e-4, so the default tolerance shows that it is not in use."""
+    times: dict[str, float] = {}
+    for name, work in forms.items():
+        check(work(), reference, tolerance)
+        times[name] = measure(work)
+        print(f"  {name}: {times[name] * 1e3:.3f} ms", file=sys.stderr)
+    best = min(times, key=times.__getitem__)
+    return {"seconds": times[best], "peer": f"{peer} ({best})", "forms": times}
+
+
+def product(a: Array, b: Array, tolerance: float = 1e-4) -> Timing:
     import torch
 
     torch.set_float32_matmul_precision("highest")
-    a, b = random(m, k), random(k, n)
-    # TF32 is off by about 3e-4, so this also shows that it is not in use.
-    check(a @ b, a.double() @ b.double(), 1e-4)
-    return {"seconds": measure(lambda: a @ b), "peer": "cuBLAS"}
+    result, exact = a @ b, a.double() @ b.double()
+    check(result, exact, tolerance)
+    error = ((result - exact).norm() / exact.norm()).item()
+    return {"seconds": measure(lambda: a @ b), "peer": "cuBLAS", "error": error}
+
+
+def matmul(m: int, k: int, n: int) -> Timing:
+    return product(random(m, k), random(k, n))
+
+
+def halves(m: int, k: int, n: int) -> Timing:
+    return product(random(m, k).half(), random(k, n).half(), 2e-3)
+
+
+def transposed(m: int, k: int, n: int) -> Timing:
+    return product(random(m, k), random(n, k).T)
+
+
+def batched(batch: int, m: int, k: int, n: int) -> Timing:
+    return product(random(batch, m, k), random(batch, k, n))
+
+
+def matvec(m: int, k: int) -> Timing:
+    a, x = random(m, k), random(k)
+    column, row, turned = x[:, None], x[None], a.T
+    forms: dict[str, Work] = {
+        "vector": lambda: a @ x,
+        "column": lambda: (a @ column)[:, 0],
+        "row": lambda: (row @ turned)[0],
+    }
+    return fastest("cuBLAS", forms, a.double() @ x.double())
 
 
 NAMED: Named = {
     "matmul_4096": partial(matmul, 4096, 4096, 4096),
     "matmul_1024": partial(matmul, 1024, 1024, 1024),
+    "matmul_split_8192": partial(matmul, 8192, 8192, 8192),
+    "matmul_split_4096": partial(matmul, 4096, 4096, 4096),
+    "matmul_f16": partial(halves, 4096, 4096, 4096),
+    "matmul_odd": partial(transposed, 4097, 4095, 4099),
+    "matmul_batched": partial(batched, 4096, 64, 64, 64),
+    "matmul_deep": partial(matmul, 64, 1 << 20, 64),
+    "matvec": partial(matvec, 8192, 8192),
 }
-SIZED: Sized = {"matmul:MxKxN": matmul}
+SIZED: Sized = {
+    "matmul:MxKxN": matmul,
+    "matmul_split:MxKxN": matmul,
+    "matmul_f16:MxKxN": halves,
+    "matmul_batched:BxMxKxN": batched,
+}

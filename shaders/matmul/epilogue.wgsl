@@ -1,29 +1,30 @@
-{# Takes the sums from registers to C. #}
-{% import "matmul/multiplier.wgsl" as multiplier %}
-
+{# Takes finished sums to C. #}
 {% macro declare() %}
-// Adds to what the dispatches before have left, if the inner dimension is cut.
-fn put(at: u32, sum: {{ "vec4f" if b_width == 4 else "f32" }}) {
-    var total = sum;
-    if params.k_start > 0u {
-        total += c[at];
-    }
-    c[at] = total;
-}
+{% set Sums = "vec4<" ~ sum ~ ">" if c_width == 4 else sum %}
+@group(0) @binding({{ 3 if b else 2 }}) var<storage, read_write> c: array<{{ Sums }}>;
 
-fn store(row: u32, column: u32, sum: vec4f) {
-{% for j in range(4 // b_width) %}
-    if row < params.m && column + {{ j }}u < params.n {
-        put((row * params.n + column) / {{ b_width }}u + {{ j }}u, sum{{ "" if b_width == 4 else "[" ~ j ~ "]" }});
+// `at` counts elements. Adds to what the dispatches before have left, if they took turns along the inner dimension.
+fn put(at: u32, sums: {{ Sums }}) {
+    var total = sums;
+    if params.k_start > 0u {
+        total += c[at / {{ c_width }}u];
     }
-{% endfor %}
+    c[at / {{ c_width }}u] = total;
 }
 {% endmacro %}
 
-{% macro store() %}
-{% for r in range(tile.block_rows) %}
-{% for q in range(tile.block_columns // 4) %}
-    store(top + {{ multiplier.row(r) }}, left + ({{ multiplier.quad(q) }}) * 4u, sum{{ r }}_{{ q }});
+{% macro declare_quads() %}
+// The sums of a quad are {{ gap }} apart in their row: stored one by one, those of neighbouring invocations then adjoin.
+fn first_column(quad: u32) -> u32 {
+    return quad / {{ gap }}u * {{ 4 * gap }}u + quad % {{ gap }}u;
+}
+
+fn store(matrix: u32, row: u32, column: u32, sums: vec4<{{ sum }}>) {
+    let at = (matrix * params.m + row) * params.n + column;
+{% for j in range(4 // c_width) %}
+    if row < params.m && column + {{ j * gap }}u < params.n {
+        put(at + {{ j * gap }}u, sums{{ "" if c_width == 4 else "[" ~ j ~ "]" }});
+    }
 {% endfor %}
-{% endfor %}
+}
 {% endmacro %}

@@ -7,9 +7,16 @@ use compute_core::{Capabilities, Error, Result};
 /// Runs `groups` workgroups of the step `one`, which describes a single one, in as few dispatches as the device's
 /// limits allow. Each gets its `Span` in front of its parameters.
 pub(crate) fn spread(capabilities: &Capabilities, one: &Step, groups: u32) -> Vec<Step> {
+    spread_in_waves(capabilities, one, groups, 1)
+}
+
+/// As [`spread`], for workgroups that run long: a dispatch that is cut off has a multiple of `wave` of them if it can,
+/// so that no core waits at its end.
+pub(crate) fn spread_in_waves(capabilities: &Capabilities, one: &Step, groups: u32, wave: u32) -> Vec<Step> {
     let axis = capabilities.limits.max_compute_workgroups_per_dimension;
     let most = (capabilities.max_cost / one.work.cost().max(1)).clamp(1, axis.saturating_mul(axis).into()) as u32;
-    let each = groups.div_ceil(groups.div_ceil(most).max(1)).max(1);
+    let even = groups.div_ceil(groups.div_ceil(most).max(1)).max(1);
+    let each = if even < groups && most >= wave { even.div_ceil(wave).min(most / wave) * wave } else { even };
     let dispatch = |first: u32| {
         let count = each.min(groups - first);
         let rows = count.div_ceil(axis);

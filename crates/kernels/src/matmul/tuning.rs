@@ -1,100 +1,88 @@
-//! Matmul's tiles, and how one is picked.
+//! Which method a product gets, with which tile and in how many parts.
 
-use compute_core::{Capabilities, Error, Result};
+use compute_core::wgpu::DeviceType;
+use compute_core::{Capabilities, Result};
 
-use crate::dispatch::{check_workgroup, cores};
+use super::Tile;
+use super::direct::Teams;
+use super::job::Job;
+use super::plan::Method;
+use super::tile::tile;
+use super::tiled::Tiling;
+use crate::dispatch::cores;
 
-/// How a product is divided among workgroups and their invocations. Every size is a power of two.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Tile {
-    /// Rows of the result that a workgroup owns, up to 256.
-    pub rows: u32,
-    /// Columns of the result that a workgroup owns, up to 256.
-    pub columns: u32,
-    /// How much of the inner dimension passes through workgroup memory at a time, from 4 to 64.
-    pub depth: u32,
-    /// Rows that one invocation keeps in registers, up to 16.
-    pub block_rows: u32,
-    /// Columns that one invocation keeps in registers, from 4 to 16.
-    pub block_columns: u32,
+/// A tile, and its TFLOP/s on an H100: on a full card and with one workgroup to a core.
+struct Candidate {
+    tile: Tile,
+    aligned: [f64; 2],
+    ragged: [f64; 2],
 }
 
-const fn tile(rows: u32, columns: u32, depth: u32, block_rows: u32, block_columns: u32) -> Tile {
-    Tile { rows, columns, depth, block_rows, block_columns }
+const fn candidate(tile: Tile, aligned: [f64; 2], ragged: [f64; 2]) -> Candidate {
+    Candidate { tile, aligned, ragged }
 }
 
-/// Each tile with two speeds, in TFLOP/s on an H100: on a full card, and with one workgroup to a core. Larger blocks
-/// do more arithmetic for each load; smaller tiles give a small product enough workgroups. The last fits any device.
-const TILES: [(Tile, u64, u64); 7] = [
-    (tile(128, 128, 8, 8, 8), 48, 42),
-    (tile(128, 64, 8, 8, 8), 45, 32),
-    (tile(64, 64, 16, 8, 4), 37, 26),
-    (tile(32, 64, 16, 4, 4), 31, 18),
-    (tile(16, 32, 32, 2, 4), 17, 8),
-    (tile(16, 16, 32, 1, 4), 9, 5),
-    (tile(16, 16, 16, 4, 4), 13, 3),
+const REGISTERS: &[Candidate] = &[
+    candidate(tile(128, 128, 8, 8, 8), [48., 42.], [30., 30.]),
+    candidate(tile(64, 128, 8, 8, 8), [45., 32.], [38., 26.]),
+    candidate(tile(64, 64, 8, 8, 4), [37., 26.], [30., 20.]),
+    candidate(tile(32, 32, 8, 4, 4), [25., 8.], [20., 6.]),
+    candidate(tile(16, 16, 16, 4, 4), [13., 3.], [10., 2.]),
 ];
 
-impl Tile {
-    /// The tiles among which a product chooses when it is given none, largest first.
-    ///
-    /// ```
-    /// assert!(kernels::Tile::defaults().any(|tile| tile.rows == 128));
-    /// ```
-    pub fn defaults() -> impl Iterator<Item = Self> {
-        TILES.into_iter().map(|(tile, ..)| tile)
-    }
+const UNITS_16: &[Candidate] = &[
+    candidate(tile(128, 128, 32, 64, 64), [313., 200.], [0., 0.]),
+    candidate(tile(128, 128, 32, 64, 32), [290., 200.], [137., 100.]),
+    candidate(tile(64, 64, 32, 32, 32), [170., 70.], [82., 40.]),
+];
 
-    pub(super) fn invocations(self) -> u32 {
-        self.rows / self.block_rows * (self.columns / self.block_columns)
-    }
+const UNITS_8: &[Candidate] = &[
+    candidate(tile(64, 64, 16, 32, 32), [170., 70.], [82., 40.]),
+    candidate(tile(16, 32, 8, 16, 16), [60., 20.], [30., 10.]),
+];
 
-    /// Two stages of a slab of A and one of B.
-    fn workgroup_bytes(self, a_pitch: u32) -> u32 {
-        2 * self.depth * (a_pitch + self.columns) * 4
-    }
+pub(super) fn register_tiles() -> impl Iterator<Item = Tile> {
+    REGISTERS.iter().map(|candidate| candidate.tile)
+}
 
-    /// The words from one line of A's slab to the next. Padding keeps the transposing writes out of each other's
-    /// memory banks, and is left out where there is no room for it.
-    pub(super) fn a_pitch(self, capabilities: &Capabilities) -> u32 {
-        let padded = self.rows + 4;
-        if self.workgroup_bytes(padded) <= capabilities.limits.max_compute_workgroup_storage_size {
-            padded
-        } else {
-            self.rows
+pub(super) fn teams(job: &Job, capabilities: &Capabilities) -> Teams {
+    let mut teams = Teams::new(job, capabilities);
+    let lab = |name: &str| std::env::var(name).ok().map(|value| value.parse::<u32>().unwrap());
+    let fewest = if !teams.adjoin { 8 } else if job.packs() { 4 } else { 1 };
+    let wanted = u64::from(cores(capabilities)) * 8 * u64::from(teams.invocations);
+    while teams.count() > fewest {
+        let loads = job.k / teams.turn();
+        let is_idle = job.len() * u64::from(teams.members) < wanted;
+        if !(loads >= 8 && is_idle || teams.adjoin && teams.members < 32 && loads >= 4 || loads > 1 << 12) {
+            break;
         }
+        teams.members *= 2;
     }
+    if let Some(members) = lab("MEMBERS").filter(|_| job.b.bytes > 0) {
+        teams.members = members;
+    }
+    teams
+}
 
-    /// The workgroups that an `[m, n]` result takes.
-    pub(super) fn count(self, m: u32, n: u32) -> u32 {
-        m.div_ceil(self.rows) * n.div_ceil(self.columns)
+pub(super) fn choose(job: &Job, capabilities: &Capabilities) -> Result<(Method, u32)> {
+    let cores = cores(capabilities);
+    if job.is_thin() && job.choices.tile.is_none() {
+        let teams = teams(job, capabilities);
+        let parts = (u64::from(cores) * 8 / Method::Teams(teams).groups(job)).min((job.k / teams.turn() / 16).into());
+        return Ok((Method::Teams(teams), job.choices.parts.unwrap_or(parts as u32)));
     }
-
-    pub(super) fn check(self, capabilities: &Capabilities) -> Result<Self> {
-        for (name, size, least, most) in [
-            ("block_rows", self.block_rows, 1, 16),
-            ("block_columns", self.block_columns, 4, 16),
-            ("rows", self.rows, self.block_rows, 256),
-            ("columns", self.columns, self.block_columns, 256),
-            ("depth", self.depth, 4, 64),
-        ] {
-            if !size.is_power_of_two() || !(least..=most).contains(&size) {
-                return Err(Error::Invalid(format!(
-                    "matmul: the tile's `{name}` is {size}, not a power of two from {least} to {most}"
-                )));
-            }
-        }
-        check_workgroup(capabilities, "matmul", self.invocations(), self.workgroup_bytes(self.rows)).map(|()| self)
-    }
-
-    /// The tile with which the busiest core finishes first.
-    pub(crate) fn for_shape(capabilities: &Capabilities, m: u32, n: u32) -> Result<Self> {
-        let time = |&(tile, full, alone): &(Tile, u64, u64)| {
-            let (turns, work) =
-                (tile.count(m, n).div_ceil(cores(capabilities)), u64::from(tile.rows * tile.columns) * 100);
-            (u64::from(turns) * work / full).max(work / alone)
-        };
-        let best = TILES.into_iter().filter(|(tile, ..)| tile.check(capabilities).is_ok()).min_by_key(time);
-        best.unwrap_or(TILES[TILES.len() - 1]).0.check(capabilities)
-    }
+    let table = match job.units {
+        Some(units) if units.size == 16 => UNITS_16,
+        Some(_) if capabilities.device_type == DeviceType::Cpu => &UNITS_8[1..],
+        Some(_) => UNITS_8,
+        None => REGISTERS,
+    };
+    let time = |candidate: &Candidate| {
+        let tiling = Tiling::new(job, candidate.tile, capabilities).ok()?;
+        let [full, alone] = if tiling.is_ragged() { candidate.ragged } else { candidate.aligned };
+        let (turns, work) = (Method::Tiles(tiling).groups(job).div_ceil(cores.into()), f64::from(candidate.tile.rows * candidate.tile.columns));
+        Some(((turns as f64 * work / full).max(work / alone), candidate.tile))
+    };
+    let best = table.iter().filter_map(time).min_by(|a, b| a.0.total_cmp(&b.0)).map_or(table[table.len() - 1].tile, |best| best.1);
+    Ok((Method::Tiles(Tiling::new(job, job.choices.tile.unwrap_or(best), capabilities)?), job.choices.parts.unwrap_or(1)))
 }

@@ -1,0 +1,92 @@
+//! The kernel that multiplies tile by tile, `shaders/matmul/tiled.wgsl`.
+
+use compute_core::plan::Source;
+use compute_core::{Capabilities, MatrixUnits, Result};
+use minijinja::context;
+use minijinja::value::merge_maps;
+
+use super::Tile;
+use super::job::Job;
+use super::loader::{Loader, Reader};
+use super::variant::Variant;
+use crate::dispatch::check_workgroup;
+use crate::template::render;
+
+/// A tile as it is laid out for a job on a device.
+#[derive(Clone, Copy, Debug, Hash)]
+pub(super) struct Tiling {
+    pub tile: Tile,
+    pub units: Option<MatrixUnits>,
+    pub loaders: [Loader; 2],
+    planes: u32,
+    /// The elements of the result in one store.
+    pub store_width: u32,
+    /// How far apart the four sums are that an invocation stores together.
+    gap: u32,
+}
+
+impl Tiling {
+    /// An error if the device cannot run it.
+    pub fn new(job: &Job, tile: Tile, capabilities: &Capabilities) -> Result<Self> {
+        let invocations = tile.blocks() * job.units.map_or(1, |units| units.lanes);
+        let [mut a, b] = Reader::of_tiles(job);
+        if job.units.is_none() && !a.along_k && tile.block_rows < 4 {
+            // The multiplier takes A's quads whole.
+            a.width = 1;
+        }
+        let store_width = if job.n % 4 == 0 { 4 } else { 1 };
+        let gap = match job.units {
+            _ if store_width == 4 => 1,
+            Some(units) => units.size / 4,
+            None if b.width == 4 && !b.along_k => 1,
+            None => (tile.columns / tile.block_columns).min(8),
+        };
+        let loader = |reader: Reader, lines, gap| {
+            let (padding, gap) = if job.units.is_some() { (8, 1) } else { (4 * u32::from(reader.along_k), gap) };
+            Loader { reader, lines, depth: tile.depth, invocations, padding, gap }
+        };
+        let loaders = [loader(a, tile.rows, 1), loader(b, tile.columns, gap)];
+        let mut tiling = Self { tile, units: job.units, loaders, planes: job.planes(), store_width, gap };
+        if job.units.is_none() && tiling.workgroup_bytes(job) > capabilities.limits.max_compute_workgroup_storage_size {
+            tiling.loaders = loaders.map(|loader| Loader { padding: 0, ..loader });
+        }
+        check_workgroup(capabilities, job.operation, invocations, tiling.workgroup_bytes(job)).map(|()| tiling)
+    }
+
+    fn workgroup_bytes(&self, job: &Job) -> u32 {
+        let slabs = self.loaders.into_iter();
+        match self.units {
+            Some(MatrixUnits { size, .. }) => {
+                slabs.map(|loader| loader.unit_slab(self.planes)[1] * 2).sum::<u32>() + self.tile.blocks() * size * size * 4
+            }
+            None => slabs.map(|loader| loader.register_slab() * job.sum().size()).sum(),
+        }
+    }
+
+    /// Whether an operand is loaded element by element, which takes more registers and more time.
+    pub fn is_ragged(&self) -> bool {
+        self.loaders.iter().any(|loader| loader.reader.width == 1)
+    }
+}
+
+#[derive(Hash)]
+pub(super) struct Tiled {
+    pub tiling: Tiling,
+    pub variant: Variant,
+}
+
+impl Source for Tiled {
+    const LABEL: &str = "matmul";
+
+    fn wgsl(&self) -> Result<String> {
+        let Tiling { tile, units, loaders, planes, gap, .. } = self.tiling;
+        let Tile { rows, columns, depth, block_rows, block_columns } = tile;
+        let tile = context! { rows, columns, depth, block_rows, block_columns, invocations => loaders[0].invocations };
+        let [a, b] = [("a", loaders[0]), ("b", loaders[1])].map(|(name, loader)| match units {
+            Some(units) => loader.for_units(name, planes, units.size),
+            None => loader.for_registers(name),
+        });
+        let own = context! { tile, a, b, planes, gap, units => units.map(|units| context! { size => units.size }) };
+        render("matmul/tiled.wgsl", merge_maps([own, self.variant.context()?]))
+    }
+}

@@ -1,0 +1,68 @@
+//! What the kernels of a product share: the choices that `job.wgsl` and `epilogue.wgsl` take, and the parameters.
+
+use compute_core::Result;
+use compute_core::plan::Word;
+use minijinja::{Value, context};
+
+use super::epilogue::Ending;
+use super::job::{Job, Operand};
+use super::loader::Reader;
+use crate::element::Type;
+
+#[derive(Hash)]
+pub(super) struct Variant {
+    ty: Type,
+    batch_axes: usize,
+    store_width: u32,
+    ending: Option<Ending>,
+}
+
+impl Variant {
+    pub fn new(job: &Job, store_width: u32) -> Self {
+        let ending = job.epilogue.as_ref().map(|epilogue| epilogue.ending.clone());
+        Self { ty: job.ty, batch_axes: batch_axes(job), store_width, ending }
+    }
+
+    pub fn context(&self) -> Result<Value> {
+        Ok(context! {
+            sum => self.ty.computed().register(),
+            halves => self.ty == Type::F16,
+            batch_axes => self.batch_axes,
+            c_width => self.store_width,
+            ending => self.ending.as_ref().map(Ending::context).transpose()?,
+        })
+    }
+}
+
+/// A single product has an axis of size 1, so that it shares its kernel with batches.
+fn batch_axes(job: &Job) -> usize {
+    job.batch.len().max(1)
+}
+
+/// The stretch of the inner dimension that a dispatch adds up, and how its workgroups share it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Round {
+    pub part: u32,
+    pub k: [u32; 2],
+    /// The members of a team, and the stride between them.
+    pub team: [u32; 2],
+}
+
+/// `Params` of `job.wgsl`, after its span.
+pub(super) fn parameters(job: &Job, readers: [Reader; 2], Round { part, k, team }: Round) -> Vec<Word> {
+    let [in_a, in_b] = readers.map(|reader| move |stride: i64| (stride / i64::from(reader.width)) as u32);
+    let mut words = vec![job.m, job.n, job.batches(), part, k[0], k[1], team[0], team[1]];
+    let strides = |operand: &Operand| [operand.offset, operand.line, operand.inner, operand.plane];
+    words.extend(strides(&job.a).map(in_a).into_iter().chain(strides(&job.b).map(in_b)));
+    for axis in 0..batch_axes(job) {
+        let stride = |operand: &Operand| operand.batch.get(axis).copied().unwrap_or(0);
+        words.extend([job.batch.get(axis).copied().unwrap_or(1), in_a(stride(&job.a)), in_b(stride(&job.b)), 0]);
+    }
+    if let Some(image) = &job.b.image {
+        let strides = image.strides.map(|stride| stride as u32);
+        words.extend([image.size, strides, image.step, image.padding, image.dilation].as_flattened());
+        words.extend([image.filter[1], (image.filter[0] * image.filter[1]), image.output_width, 0, 0, 0]);
+    }
+    let ending = job.epilogue.iter().flat_map(|epilogue| epilogue.parameters());
+    words.into_iter().map(Word::Fixed).chain(ending).collect()
+}

@@ -1,0 +1,85 @@
+{# The multiplier that every device has. Each invocation keeps a block of sums in named locals, as an array would not
+   stay in registers.
+
+   The block is not contiguous: it is runs of four rows and quads of columns, spread over the tile, so that neighbouring
+   invocations read neighbouring words of workgroup memory, 16 bytes at a time. #}
+{% import "matmul/operand.wgsl" as operand %}
+{% set down = tile.rows // tile.block_rows %}
+{% set across = tile.columns // tile.block_columns %}
+{% set quads = tile.block_columns // 4 %}
+{% set run = [tile.block_rows, 4] | min %}
+{% set Quad = "vec4<" ~ sum ~ ">" %}
+
+{# Where the block's row `r` and quad `q` are in the tile. #}
+{% macro row(r) %}y * {{ run }}u + {{ r // run * down * run + r % run }}u{% endmacro %}
+{% macro quad(q) %}x + {{ q * across }}u{% endmacro %}
+
+{% macro declare() %}
+// A slab is indexed by stage, step and line, each on its own: a browser clamps every index, and can prove these in
+// range. It holds quads only if they are loaded whole, as two invocations that write parts of one vector race.
+{% for side in [a, b] %}
+{% set in_quads = side.width == 4 and not side.along_k %}
+var<workgroup> slab_{{ side.name }}: array<array<array<{{ Quad ~ ", " ~ side.pitch // 4 if in_quads else sum ~ ", " ~ side.pitch }}>, {{ tile.depth }}>, 2>;
+
+fn stash_{{ side.name }}(stage: u32, line: u32, k: u32, value: {{ operand.loaded(side) }}) {
+{% if side.width == 4 and side.along_k %}
+{% for j in range(4) %}
+    slab_{{ side.name }}[stage][k + {{ j }}u][line] = value[{{ j }}];
+{% endfor %}
+{% else %}
+    slab_{{ side.name }}[stage][k][line / {{ side.width }}u] = value;
+{% endif %}
+}
+
+{% endfor %}
+{% endmacro %}
+
+{% macro start() %}
+{% set patch = [across, 8] | min %}
+    // Consecutive invocations form patches {{ patch }} wide, which share more of their reads than a line would.
+    let x = lane % {{ patch }}u + lane / {{ patch * down }}u * {{ patch }}u;
+    let y = lane / {{ patch }}u % {{ down }}u;
+{% for r in range(tile.block_rows) %}
+   {% for q in range(quads) %} var sum{{ r }}_{{ q }} = {{ Quad }}();{% endfor +%}
+{% endfor %}
+{% endmacro %}
+
+{% macro multiply(stage) %}
+{% for s in range(tile.depth) %}
+{% set slab_a = "slab_a[" ~ stage ~ "][" ~ s ~ "]" %}
+{% set slab_b = "slab_b[" ~ stage ~ "][" ~ s ~ "]" %}
+        {
+{% for q in range(quads) %}
+{% if b.width == 4 and not b.along_k %}
+            let b{{ q }} = {{ slab_b }}[{{ quad(q) }}];
+{% else %}
+            let b{{ q }} = vec4({% for j in range(4) %}{{ slab_b }}[x * 4u + {{ q * across * 4 + j }}u], {% endfor %});
+{% endif %}
+{% endfor %}
+{% for r in range(tile.block_rows) %}
+{% if a.width == 4 and not a.along_k %}
+            let a{{ r }} = {{ slab_a }}[y + {{ r // 4 * down }}u][{{ r % 4 }}];
+{% else %}
+            let a{{ r }} = {{ slab_a }}[{{ row(r) }}];
+{% endif %}
+{% endfor %}
+{% for r in range(tile.block_rows) %}
+{% for q in range(quads) %}
+{% if sum[0] == "f" %}
+            sum{{ r }}_{{ q }} = fma(vec4(a{{ r }}), b{{ q }}, sum{{ r }}_{{ q }});
+{% else %}
+            sum{{ r }}_{{ q }} += a{{ r }} * b{{ q }};
+{% endif %}
+{% endfor %}
+{% endfor %}
+        }
+{% endfor %}
+{% endmacro %}
+
+{% macro store() %}
+{% for r in range(tile.block_rows) %}
+{% for q in range(quads) %}
+    store(matrix, top + {{ row(r) }}, left + first_column({{ quad(q) }}), sum{{ r }}_{{ q }});
+{% endfor %}
+{% endfor %}
+{% endmacro %}
