@@ -1,9 +1,30 @@
-{# Takes finished sums to C. #}
+{# Takes finished sums to C: through the epilogue's expression if there is one, and else as they are. #}
+{% if fused %}{% import "access.wgsl" as access %}{% endif %}
+
+{# `put` takes `c_width` neighbours, the first of which is element `at` of C. #}
 {% macro declare() %}
 {% set Sums = "vec4<" ~ sum ~ ">" if c_width == 4 else sum %}
-@group(0) @binding({{ 3 if b else 2 }}) var<storage, read_write> c: array<{{ Sums }}>;
+{% if fused %}
+{{ access.declare() -}}
+// The sums that `compute` works on.
+var<private> given: array<{{ sum }}, {{ width }}>;
 
-// `at` counts elements. Adds to what the dispatches before have left, if they took turns along the inner dimension.
+fn put(at: u32, sums: {{ Sums }}) {
+    let left = params.batches * params.m * params.n - at;
+{% for first in range(0, c_width, width) %}
+    if left > {{ first }}u {
+        given = array({% for j in range(width) %}sums{{ "[" ~ (first + j) ~ "]" if c_width == 4 else "" }}, {% endfor %});
+        let position = locate(0u, at + {{ first }}u);
+        let live = min(left - {{ first }}u, {{ width }}u);
+        let results = compute(position, live);
+        store0(position, live, array({% for j in range(width) %}results[{{ j }}].out0, {% endfor %}));
+    }
+{% endfor %}
+}
+{% else %}
+@group(0) @binding({{ first_binding }}) var<storage, read_write> c: array<{{ Sums }}>;
+
+// Adds to what the rounds before have left.
 fn put(at: u32, sums: {{ Sums }}) {
     var total = sums;
     if params.k_start > 0u {
@@ -11,6 +32,7 @@ fn put(at: u32, sums: {{ Sums }}) {
     }
     c[at / {{ c_width }}u] = total;
 }
+{% endif %}
 {% endmacro %}
 
 {% macro declare_quads() %}

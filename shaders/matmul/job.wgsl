@@ -1,4 +1,6 @@
 {# What the kernels of a product share: their parameters, and where a batch's matrices lie. #}
+{% if fused %}{% import "access.wgsl" as access %}{% endif %}
+
 {% macro parameters() %}
 {% include "span.wgsl" %}
 // Where an operand's elements are, counted in loads. A line is a row of A or a column of B. Negative strides wrap.
@@ -32,9 +34,12 @@ struct Params {
 {% if b and b.patches %}
     image: Image,
 {% endif %}
+{{ access.params() if fused else "" -}}
 }
 
+{% if not fused %}
 @group(0) @binding(0) var<uniform> params: Params;
+{% endif %}
 
 // Where a batch's A and B begin.
 fn origins(batch: u32) -> vec2u {

@@ -77,9 +77,19 @@ fn stash_{{ side.name }}(stage: u32, line: u32, k: u32, value: {{ operand.loaded
 {% endmacro %}
 
 {% macro store() %}
+{% if fused %}
+    // A loop, so that there is one copy of the epilogue.
+    var block = array({% for r in range(tile.block_rows) %}{% for q in range(quads) %}sum{{ r }}_{{ q }}, {% endfor %}{% endfor %});
+    for (var i = 0u; i < {{ tile.block_rows * quads }}u; i++) {
+        let r = i / {{ quads }}u;
+        let row = (y + r / {{ run }}u * {{ down }}u) * {{ run }}u + r % {{ run }}u;
+        store(matrix, top + row, left + first_column(x + i % {{ quads }}u * {{ across }}u), block[i]);
+    }
+{% else %}
 {% for r in range(tile.block_rows) %}
 {% for q in range(quads) %}
     store(matrix, top + {{ row(r) }}, left + first_column({{ quad(q) }}), sum{{ r }}_{{ q }});
 {% endfor %}
 {% endfor %}
+{% endif %}
 {% endmacro %}

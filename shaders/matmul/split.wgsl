@@ -3,8 +3,8 @@
 {% import "matmul/scales.wgsl" as scales %}
 // Scales each line of the f32 matrices in `a`, and splits each element into the sum of two f16.
 //
-// A matrix of `m` lines becomes a high plane, a low plane and its lines' scales. The planes lie as `a` does, in eights
-// with zeros past the edge, and `params.b` has their strides. An invocation writes an eight of each plane.
+// A matrix of `m` lines becomes a high plane, a low plane and its lines' scales. The planes lie as `a` does, padded to
+// whole eights, and `params.b` has their strides. An invocation writes an eight of each plane.
 
 {{ job.parameters() }}
 {{ operand.declare(a, 1) }}

@@ -65,6 +65,6 @@ impl Source for Direct {
     fn wgsl(&self) -> Result<String> {
         let (a, b) = (self.a.context("a"), self.b.map(|b| b.context("b")));
         let own = context! { a, b, invocations => self.invocations, unroll => UNROLL };
-        render("matmul/direct.wgsl", merge_maps([own, self.variant.context()?]))
+        render("matmul/direct.wgsl", merge_maps([own, self.variant.context(1 + usize::from(self.b.is_some()))?]))
     }
 }

@@ -4,8 +4,8 @@ use compute_core::{Capabilities, Error, MatrixUnits, Result};
 use smallvec::SmallVec;
 
 use super::Tile;
-use super::epilogue::Epilogue;
 use super::tiled::Tiling;
+use crate::access::Fused;
 use crate::element::Type;
 use crate::view::Layout;
 
@@ -53,7 +53,7 @@ pub(crate) struct Choices {
 }
 
 impl Choices {
-    pub fn check(self, job: &Job, capabilities: &Capabilities) -> Result<()> {
+    pub(super) fn check(self, job: &Job, capabilities: &Capabilities) -> Result<()> {
         if let Some(parts) = self.parts.filter(|parts| !(1..=MAX_PARTS).contains(parts)) {
             return Err(Error::Invalid(format!("{}: {parts} parts, not from 1 to {MAX_PARTS}", job.operation)));
         }
@@ -76,7 +76,7 @@ pub(crate) struct Job {
     pub choices: Choices,
     /// The matrix units, if it is to use them.
     pub units: Option<MatrixUnits>,
-    pub epilogue: Option<Epilogue>,
+    pub epilogue: Option<Fused>,
 }
 
 impl Job {
@@ -150,7 +150,7 @@ impl Job {
 
     /// The type of the result.
     pub fn output(&self) -> Type {
-        self.epilogue.as_ref().map_or(self.sum(), Epilogue::output)
+        self.epilogue.as_ref().map_or(self.sum(), |Fused { code, .. }| code.type_of(code.outputs[0]))
     }
 
     /// Whether elements of the result share words, each of which one invocation must write.

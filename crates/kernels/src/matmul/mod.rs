@@ -1,114 +1,200 @@
 //! Matrix multiplication.
+//!
+//! A call becomes a [`job`], for which [`tuning`] picks a kernel: [`tiled`] as a rule, and [`direct`] for thin shapes.
+//! [`plan`] turns that into steps. Convolution is a job too.
 
+mod compiled;
+mod direct;
+mod epilogue;
+pub(crate) mod job;
+mod loader;
 mod plan;
+mod run;
+mod split;
+mod tile;
+mod tiled;
+mod trial;
 mod tuning;
+mod variant;
 
-use compute_core::plan::Program;
-use compute_core::{Buffer, Error, Gpu, Result};
-pub use tuning::Tile;
+pub use compiled::{Matmul, MatmulBuilder};
+use compute_core::{Capabilities, Error, Result, f16};
+pub(crate) use epilogue::Epilogue;
+use job::{Choices, Job};
+pub(crate) use run::Call;
+pub use tile::Tile;
 
-use crate::Array;
-use crate::array::{check_len, checked_len};
-use crate::template::first_wgsl;
+use crate::element::Type;
+use crate::view::{Layout, Shape, broadcast};
+use crate::{Array, Element, Expr, Number};
 
-impl Array<f32> {
-    /// The product of this `[m, k]` matrix and a `[k, n]` one. Any size may be 0.
+/// An element that matrices of it can be multiplied: `f32`, [`f16`], `f64`, `i32` and `u32`.
+///
+/// Sums are of the type [`Element::Sum`], which is `f32` for `f16`. Integers wrap.
+pub trait Factor: Number {}
+
+impl Factor for f16 {}
+impl Factor for f32 {}
+impl Factor for f64 {}
+impl Factor for i32 {}
+impl Factor for u32 {}
+
+/// How a product of `f32` is computed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Precision {
+    /// In `f32` throughout.
+    #[default]
+    Plain,
+    /// On the matrix units, with each element split into two `f16`. Large products are more than twice as fast.
+    ///
+    /// An element of the result is within `(2^-18 + k * 2^-26) * |row| * |column|` of the exact one, where those are
+    /// the 2-norms of its row of A and its column of B. A row or column that holds NaN or infinity gives NaN
+    /// throughout. Without matrix units this is [`Plain`](Self::Plain).
+    Split,
+}
+
+impl<T: Factor> Array<T> {
+    /// The matrix product, by NumPy's rules. Any size may be 0.
+    ///
+    /// `[.., m, k]` by `[.., k, n]` gives `[.., m, n]`, and the leading axes broadcast. A vector counts as a row on the
+    /// left and as a column on the right, and leaves no axis in the result. Views are read in place.
     ///
     /// ```
-    /// use compute_core::Gpu;
-    /// use kernels::Array;
-    ///
-    /// let gpu = Gpu::open().wait()?;
-    /// let a = Array::from_slice(&gpu, [1, 2], &[1.0, 2.0])?;
-    /// let b = Array::from_slice(&gpu, [2, 2], &[3.0, 4.0, 5.0, 6.0])?;
-    /// assert_eq!(a.matmul(&b)?.read().wait()?, [13.0, 16.0]);
+    /// # use kernels::Array;
+    /// # let gpu = compute_core::Gpu::open().wait()?;
+    /// let a = Array::from_slice(&gpu, [2, 2], &[3.0f32, 4.0, 5.0, 6.0])?;
+    /// let x = Array::from_slice(&gpu, [2], &[1.0, 2.0])?;
+    /// assert_eq!(a.matmul(&x)?.read().wait()?, [11.0, 17.0]);
+    /// assert_eq!(a.transpose()?.matmul(&a)?.read().wait()?, [34.0, 42.0, 42.0, 52.0]);
     /// # Ok::<(), compute_core::Error>(())
     /// ```
     pub fn matmul(&self, other: &Self) -> Result<Self> {
-        let refuse =
-            |why| Error::Invalid(format!("matmul: cannot multiply {:?} by {:?}: {why}", self.shape(), other.shape()));
-        let (&[m, k], &[inner, n]) = (self.shape(), other.shape()) else {
-            return Err(refuse("both must have two axes".into()));
-        };
-        if k != inner {
-            return Err(refuse(format!("the inner sizes {k} and {inner} differ")));
-        }
-        let matmul = Matmul::builder(m, k, n).build(self.gpu())?;
-        Self::filled_by(self.gpu(), "matmul", &[m, n], |c| matmul.run(self.buffer(), other.buffer(), c))
+        self.matmul_with(other).eval()
+    }
+
+    /// Starts a [`matmul`](Self::matmul) that takes options, or an epilogue.
+    pub fn matmul_with<'a>(&'a self, other: &'a Self) -> Product<'a, T> {
+        Product { a: self, b: other, alpha: None, beta: None, precision: Precision::Plain, choices: Choices::default() }
     }
 }
 
-/// A compiled `c = a * b` for row-major `f32` matrices of one set of sizes.
-///
-/// The sizes are run-time arguments of the kernel, so building another with the same tile seldom compiles anything.
+/// A matrix product with its options. See [`Array::matmul_with`].
 ///
 /// ```
-/// use compute_core::Gpu;
-/// use kernels::{Matmul, Tile};
-///
-/// let gpu = Gpu::open().wait()?;
-/// let tile = Tile { rows: 32, columns: 32, depth: 8, block_rows: 4, block_columns: 4 };
-/// let matmul = Matmul::builder(1, 2, 1).tile(tile).build(&gpu)?;
-/// let mut c = gpu.empty(1)?;
-/// matmul.run(&gpu.upload(&[1.0, 2.0])?, &gpu.upload(&[3.0, 4.0])?, &mut c)?;
-/// assert_eq!(c.read().wait()?, [11.0]);
+/// # use kernels::Array;
+/// # let gpu = compute_core::Gpu::open().wait()?;
+/// let x = Array::from_slice(&gpu, [1, 2], &[1.0f32, 2.0])?;
+/// let weights = Array::from_slice(&gpu, [2, 2], &[3.0, -4.0, 5.0, -6.0])?;
+/// let bias = Array::from_slice(&gpu, [2], &[0.5, 0.5])?;
+/// let y = x.matmul_with(&weights).alpha(2.0).eval_with(|y| (y + &bias).maximum(0.0))?;
+/// assert_eq!(y.read().wait()?, [26.5, 0.0]);
 /// # Ok::<(), compute_core::Error>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Matmul {
-    gpu: Gpu,
-    options: MatmulBuilder,
-    program: Program,
-}
-
-/// The sizes and options of a [`Matmul`].
-#[derive(Clone, Debug, Hash)]
 #[must_use]
-pub struct MatmulBuilder {
-    m: usize,
-    k: usize,
-    n: usize,
-    tile: Option<Tile>,
+pub struct Product<'a, T: Factor> {
+    a: &'a Array<T>,
+    b: &'a Array<T>,
+    alpha: Option<T::Sum>,
+    beta: Option<(T::Sum, Expr<T>)>,
+    precision: Precision,
+    choices: Choices,
 }
 
-impl MatmulBuilder {
-    /// Uses `tile`, and not the one that suits the sizes.
-    pub fn tile(self, tile: Tile) -> Self {
-        Self { tile: Some(tile), ..self }
-    }
-
-    /// Compiles the kernel for `gpu`.
-    pub fn build(self, gpu: &Gpu) -> Result<Matmul> {
-        for shape in self.shapes() {
-            checked_len::<f32>(gpu, "matmul", &shape)?;
-        }
-        let program = gpu.program(&self, |capabilities| self.plan(capabilities))?;
-        Ok(Matmul { gpu: gpu.clone(), options: self, program })
-    }
-
-    fn shapes(&self) -> [[usize; 2]; 3] {
-        [[self.m, self.k], [self.k, self.n], [self.m, self.n]]
+impl Product<'_, f32> {
+    /// Trades the error bound for speed.
+    pub fn precision(self, precision: Precision) -> Self {
+        Self { precision, ..self }
     }
 }
 
-impl Matmul {
-    /// Starts a product of `[m, k]` by `[k, n]`, with the default options.
-    pub fn builder(m: usize, k: usize, n: usize) -> MatmulBuilder {
-        MatmulBuilder { m, k, n, tile: None }
+impl<T: Factor> Product<'_, T> {
+    /// Multiplies the product by `alpha`.
+    pub fn alpha(self, alpha: T::Sum) -> Self {
+        Self { alpha: Some(alpha), ..self }
     }
 
-    /// The kernel's source. It is empty if the product is.
-    pub fn wgsl(&self) -> Result<String> {
-        first_wgsl(self.program.plan())
+    /// Adds `beta * c`, which must broadcast to the product's shape. As in BLAS, `c` is not read if `beta` is 0.
+    pub fn beta(self, beta: T::Sum, c: impl Into<Expr<T>>) -> Self {
+        Self { beta: Some((beta, c.into())), ..self }
     }
 
-    /// Queues `c = a * b`.
-    pub fn run(&self, a: &Buffer<f32>, b: &Buffer<f32>, c: &mut Buffer<f32>) -> Result<()> {
-        for ((name, len), shape) in
-            [("`a`", a.len()), ("`b`", b.len()), ("`c`", c.len())].into_iter().zip(self.options.shapes())
-        {
-            check_len::<f32>(&self.gpu, "matmul", name, len, &shape)?;
+    /// Uses `tile`, and neither the one that suits the sizes nor the matrix units.
+    pub fn tile(mut self, tile: Tile) -> Self {
+        self.choices.tile = Some(tile);
+        self
+    }
+
+    /// Cuts the inner dimension into at most so many `parts`, from 1 to 4,096, which run side by side.
+    pub fn parts(mut self, parts: u32) -> Self {
+        self.choices.parts = Some(parts);
+        self
+    }
+
+    /// Computes `alpha * a * b + beta * c`.
+    pub fn eval(&self) -> Result<Array<T>> {
+        self.eval_with(|sums| sums.cast())
+    }
+
+    /// Computes what `epilogue` makes of each element of that, before it is rounded or stored.
+    ///
+    /// The epilogue is any expression whose arrays broadcast to the product's shape. It runs inside the product's
+    /// kernel unless it is too large for one, or has more arrays than the device can bind beside the operands.
+    pub fn eval_with<U: Element>(&self, epilogue: impl FnOnce(Expr<T::Sum>) -> Expr<U>) -> Result<Array<U>> {
+        self.call(epilogue)?.run().map(Array::new)
+    }
+
+    /// The sources of the kernels that [`eval_with`](Self::eval_with) runs for the product, compiled and in order.
+    pub fn wgsl<U: Element>(&self, epilogue: impl FnOnce(Expr<T::Sum>) -> Expr<U>) -> Result<Vec<String>> {
+        self.call(epilogue)?.wgsl()
+    }
+
+    fn call<U: Element>(&self, epilogue: impl FnOnce(Expr<T::Sum>) -> Expr<U>) -> Result<Call> {
+        let (a, b) = (self.a.view(), self.b.view());
+        let ([in_a, in_b], shape) = matrices(&a.layout, &b.layout)?;
+        let mut call = Call::new("matmul", shape, [(a, &in_a), (b, &in_b)], self.choices)?;
+        if let Some((_, c)) = &self.beta {
+            call.check_fits("`c`", &c.node)?;
         }
-        self.gpu.run(&self.program, &[a.storage(), b.storage()], &mut [c.storage_mut()], &[])
+        call.precision = self.precision;
+        call.epilogue = Epilogue::new(|mut sums: Expr<T::Sum>| {
+            if let Some(alpha) = self.alpha {
+                sums = sums * Expr::from(alpha);
+            }
+            if let Some((beta, c)) = self.beta.as_ref().filter(|(beta, _)| *beta != T::Sum::default()) {
+                sums = sums + c.cast::<T::Sum>() * Expr::from(*beta);
+            }
+            epilogue(sums)
+        });
+        Ok(call)
     }
+}
+
+/// Both operands as matrices with equal leading axes, and the shape of their product.
+fn matrices(a: &Layout, b: &Layout) -> Result<([Layout; 2], Shape)> {
+    let refuse = |why: String| Error::Invalid(format!("matmul: cannot multiply {:?} by {:?}: {why}", a.shape, b.shape));
+    if a.shape.is_empty() || b.shape.is_empty() {
+        return Err(refuse("each needs at least one axis; `*` multiplies by a scalar".into()));
+    }
+    let [is_row, is_column] = [a, b].map(|layout| layout.shape.len() == 1);
+    let a = if is_row { &a.splice(0..0, [(1, 0)]) } else { a };
+    let b = if is_column { &b.splice(1..1, [(1, 0)]) } else { b };
+    let [(of_a, [m, k]), (of_b, [inner, n])] =
+        [a, b].map(|layout| layout.shape.split_last_chunk().map(|(batch, sides)| (batch, *sides)).expect("it has two axes"));
+    if k != inner {
+        return Err(refuse(format!("the inner sizes {k} and {inner} differ")));
+    }
+    let mut shape = Shape::from_slice(of_a);
+    broadcast("matmul", &mut shape, of_b).map_err(|_| refuse(format!("the batches {of_a:?} and {of_b:?} do not broadcast")))?;
+    let stretched = |layout: &Layout, sides: [usize; 2]| layout.stretched(&shape.iter().copied().chain(sides).collect::<Shape>());
+    let layouts = [stretched(a, [m, k]), stretched(b, [k, n])];
+    shape.extend((!is_row).then_some(m).into_iter().chain((!is_column).then_some(n)));
+    Ok((layouts, shape))
+}
+
+/// The tile of a large product of `f32`, if any fits the device.
+pub(crate) fn large_tile(capabilities: &Capabilities) -> Option<Tile> {
+    let square = (&Layout::dense(&[4096; 2]), 0);
+    tuning::tiles(&Job::new("matmul", Type::F32, square, square).ok()?, capabilities).ok().map(|(tiling, _)| tiling.tile)
 }

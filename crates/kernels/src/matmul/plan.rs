@@ -3,14 +3,16 @@
 //! The inner dimension may be cut twice over: into parts, which run side by side and have a result each, and into
 //! rounds, which run in turn and add to those results. A last step then adds up the parts, always in the same order.
 
-use compute_core::plan::{Plan, PlanBuilder, Program, Shader, Slot, Step, Work};
+use compute_core::plan::{Plan, Program, Shader, Slot, Step, Work};
 use compute_core::{Capabilities, Error, Gpu, Result};
 
 use super::direct::{Direct, Teams};
+use super::epilogue::Sink;
 use super::job::Job;
 use super::tiled::{Tiled, Tiling};
 use super::tuning;
 use super::variant::{Round, Variant, parameters};
+use crate::access::{self, Buffers};
 use crate::dispatch::{cores, spread_in_waves};
 use crate::view::Layout;
 
@@ -27,6 +29,9 @@ const MAX_DISPATCHES: u64 = 1 << 18;
 /// How many operations on the matrix units take as long as one without them, on the slowest cards that have them.
 const UNITS_SPEED_UP: u64 = 8;
 
+/// The kernel on the matrix units holds a copy of the epilogue for each fragment, so a long one gets a step of its own.
+const MAX_COST_ON_UNITS: u32 = 256;
+
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Method {
     Tiles(Tiling),
@@ -39,6 +44,15 @@ impl Method {
         match self {
             Self::Tiles(tiling) => u64::from(job.batches()) * u64::from(tiling.tile.count(job.m, job.n)),
             Self::Teams(teams) => job.len().div_ceil(teams.count().into()),
+        }
+    }
+
+    /// The sums that an invocation stores together.
+    fn store_width(self, job: &Job) -> u32 {
+        match self {
+            Self::Tiles(tiling) => tiling.store_width,
+            Self::Teams(_) if job.packs() => 4,
+            Self::Teams(_) => 1,
         }
     }
 
@@ -96,38 +110,42 @@ impl Schedule {
         Ok(Self { method, parts: parts.min(k.div_ceil(part)), part })
     }
 
-    /// Whether one invocation ends up with a whole sum.
-    fn is_one_piece(&self, job: &Job) -> bool {
-        self.part >= job.k.into()
-    }
-
-    /// Adds the steps of `job`. Its operands come first in `reads`: both, or A alone to add up A's lines.
-    fn add_to(&self, plan: &mut PlanBuilder, capabilities: &Capabilities, job: &Job, reads: &[Slot], c: Slot, has_b: bool) {
-        let (shader, readers, team) = match self.method {
-            Method::Tiles(tiling) => {
-                let variant = Variant::new(job, tiling.store_width);
-                (Shader::new(Tiled { tiling, variant }), tiling.loaders.map(|loader| loader.reader), [0; 2])
+    /// Adds the steps of `job`. Its `operands` are A and B, or A alone to add up A's lines.
+    fn add_to(&self, buffers: &mut Buffers, job: &Job, operands: &[Slot], Sink { access, bound }: Sink) {
+        let variant = Variant::new(job, self.method.store_width(job), access);
+        let (shader, readers, team, sums) = match self.method {
+            Method::Tiles(tiling @ Tiling { tile, loaders, .. }) => {
+                (Shader::new(Tiled { tiling, variant }), loaders.map(|loader| loader.reader), [0; 2], tile.rows * tile.columns)
             }
             Method::Teams(teams @ Teams { invocations, members, readers: [a, b], .. }) => {
-                let variant = Variant::new(job, if job.packs() { 4 } else { 1 });
-                (Shader::new(Direct { invocations, a, b: has_b.then_some(b), variant }), [a, b], [members, teams.stride()])
+                let direct = Direct { invocations, a, b: operands.get(1).map(|_| b), variant };
+                (Shader::new(direct), [a, b], [members, teams.stride()], teams.count())
             }
         };
-        let k = u64::from(job.k);
+        let (k, ending, capabilities) = (u64::from(job.k), bound.work.times(sums.into()), buffers.capabilities);
         for start in (0..k.max(1)).step_by((self.parts * self.part).min(u32::MAX.into()) as usize) {
             let end = k.min(start + self.parts * self.part);
             let round = Round { part: self.part as u32, k: [start as u32, end as u32], team };
+            let Work { bytes, operations } = self.method.work(job, self.part.min(end - start));
             let one = Step {
                 shader: shader.clone(),
-                params: parameters(job, readers, round),
-                reads: reads.into(),
-                writes: vec![c],
+                params: [&parameters(job, readers, round), &bound.params[..]].concat(),
+                reads: [operands, &bound.reads].concat(),
+                writes: bound.writes.clone(),
                 grid: [1; 3],
-                work: self.method.work(job, self.part.min(end - start)),
+                work: Work { bytes: bytes + ending.bytes, operations: operations + ending.operations },
             };
             let groups = self.method.groups(job) * (end - start).div_ceil(self.part).max(1);
-            plan.repeat(1, spread_in_waves(capabilities, &one, groups as u32, wave(capabilities)));
+            buffers.plan.repeat(1, spread_in_waves(capabilities, &one, groups as u32, wave(capabilities)));
         }
+    }
+
+    /// Whether its kernel can write the result of `job`, with no step after it.
+    fn finishes(&self, job: &Job) -> bool {
+        let Some(epilogue) = &job.epilogue else { return self.parts == 1 };
+        let has_whole_sums = self.part >= job.k.into();
+        let has_whole_words = !job.packs() || self.method.store_width(job) == 4;
+        has_whole_sums && has_whole_words && (job.units.is_none() || epilogue.code.cost() <= MAX_COST_ON_UNITS)
     }
 }
 
@@ -142,40 +160,50 @@ impl Job {
         gpu.program(self, |capabilities| self.plan(capabilities))
     }
 
+    /// Declares the result, as `method` writes it.
+    fn sink(&self, buffers: &mut Buffers, method: Method) -> Result<Sink> {
+        match &self.epilogue {
+            Some(fused) => Sink::through(fused, buffers, method.store_width(self)),
+            None => Ok(Sink::straight(buffers.plan.output(self.len() * u64::from(self.sum().size())))),
+        }
+    }
+
+    /// Adds the step that makes the result of so many `parts`, which lie one after the other in `partial`.
+    fn add_up(&self, buffers: &mut Buffers, partial: Slot, parts: u64) -> Result<()> {
+        let (len, count) = (self.len() as usize, parts as usize);
+        let (by_element, ones) = (Layout::of([(len, 1), (count, len as i64)], 0), Layout::of([(count, 0), (1, 0)], 0));
+        let job = Self { epilogue: self.epilogue.clone(), ..Self::new(self.operation, self.sum(), (&by_element, 0), (&ones, 0))? };
+        let method = Method::Teams(tuning::teams(&job, buffers.capabilities));
+        let sink = job.sink(buffers, method)?;
+        Schedule { method, parts: 1, part: parts }.add_to(buffers, &job, &[partial], sink);
+        Ok(())
+    }
+
     fn plan(&self, capabilities: &Capabilities) -> Result<Plan> {
-        let mut plan = Plan::builder(self.operation);
-        let operands = [plan.input(self.a.bytes), plan.input(self.b.bytes)];
-        let extras: Vec<_> = self.epilogue.iter().flat_map(|epilogue| &epilogue.buffers).map(|&bytes| plan.input(bytes)).collect();
-        let c = plan.output(self.len() * u64::from(self.output().size()));
+        let mut buffers = Buffers::new(self.operation, capabilities);
+        let operands = [buffers.plan.input(self.a.bytes), buffers.plan.input(self.b.bytes)];
         self.choices.check(self, capabilities)?;
         if self.len() == 0 {
-            return Ok(plan.build());
+            buffers.plan.output(0);
+            return Ok(buffers.plan.build());
         }
 
         let (method, parts) = tuning::choose(self, capabilities)?;
         let schedule = Schedule::new(self, capabilities, method, parts)?;
-        let splits_words = self.packs() && matches!(method, Method::Tiles(Tiling { store_width: 1, .. }));
-        if (schedule.is_one_piece(self) && !splits_words) || (schedule.parts == 1 && self.epilogue.is_none()) {
-            schedule.add_to(&mut plan, capabilities, self, &[&operands, &extras[..]].concat(), c, true);
+        if schedule.finishes(self) {
+            let sink = self.sink(&mut buffers, method)?;
+            schedule.add_to(&mut buffers, self, &operands, sink);
         } else {
             let shape = [schedule.parts as usize, self.len() as usize];
-            let bytes = self.sum().bytes(capabilities, self.operation, &shape)?;
-            let partial = plan.scratch(bytes);
-            schedule.add_to(&mut plan, capabilities, &Self { epilogue: None, ..self.clone() }, &operands, partial, true);
-
-            let (by_element, ones) = (Layout::of(Layout::dense(&shape).axes().rev(), 0), Layout::of([(shape[0], 0), (1, 0)], 0));
-            let total = Self { epilogue: self.epilogue.clone(), ..Self::new(self.operation, self.sum(), (&by_element, bytes), (&ones, 0))? };
-            let method = Method::Teams(tuning::teams(&total, capabilities));
-            let whole = Schedule { method, parts: 1, part: schedule.parts };
-            whole.add_to(&mut plan, capabilities, &total, &[&[partial], &extras[..]].concat(), c, false);
+            let partial = buffers.plan.scratch(self.sum().bytes(capabilities, self.operation, &shape)?);
+            schedule.add_to(&mut buffers, &Self { epilogue: None, ..self.clone() }, &operands, Sink::straight(partial));
+            self.add_up(&mut buffers, partial, schedule.parts)?;
         }
-        if self.epilogue.as_ref().is_some_and(|epilogue| epilogue.needs_checks()) {
-            return Ok(plan.build());
-        }
+        let code = self.epilogue.as_ref().map(|epilogue| epilogue.code.clone()).unwrap_or_default();
         // SAFETY: each operand is a view inside its buffer, and a run of loads is aligned, so it stays in the padding.
         // Lines are clamped to `m` and `n`, the one slab that can pass the inner dimension's end is checked, and so is
-        // each tap of a patch. Stores check both edges, and the epilogue's views have the result's shape. Every loop
+        // each tap of a patch. Stores check both edges, so the epilogue sees only the result's positions. Every loop
         // counts up to a bound far below 2^32, and workgroup memory is written whole before it is read.
-        Ok(unsafe { plan.build_unchecked() })
+        Ok(unsafe { access::finish(buffers.plan, &code) })
     }
 }

@@ -63,9 +63,9 @@ impl Tiling {
         }
     }
 
-    /// Whether an operand is loaded element by element, which takes more registers and more time.
-    pub fn is_ragged(&self) -> bool {
-        self.loaders.iter().any(|loader| loader.reader.width == 1)
+    /// How many operands are loaded element by element, which takes more registers and more time.
+    pub fn ragged_operands(&self) -> usize {
+        self.loaders.iter().filter(|loader| loader.reader.width == 1).count()
     }
 }
 
@@ -87,6 +87,6 @@ impl Source for Tiled {
             None => loader.for_registers(name),
         });
         let own = context! { tile, a, b, planes, gap, units => units.map(|units| context! { size => units.size }) };
-        render("matmul/tiled.wgsl", merge_maps([own, self.variant.context()?]))
+        render("matmul/tiled.wgsl", merge_maps([own, self.variant.context(2)?]))
     }
 }

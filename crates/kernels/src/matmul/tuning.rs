@@ -1,88 +1,193 @@
 //! Which method a product gets, with which tile and in how many parts.
+//!
+//! The figures are a least-squares fit to 2,600 timings on an H100, of 92 shapes with each tile and several numbers of
+//! parts. Only their ratios matter.
 
 use compute_core::wgpu::DeviceType;
 use compute_core::{Capabilities, Result};
 
 use super::Tile;
 use super::direct::Teams;
-use super::job::Job;
+use super::job::{Job, MAX_PARTS};
 use super::plan::Method;
 use super::tile::tile;
 use super::tiled::Tiling;
 use crate::dispatch::cores;
 
-/// A tile, and its TFLOP/s on an H100: on a full card and with one workgroup to a core.
 struct Candidate {
     tile: Tile,
-    aligned: [f64; 2],
+    /// TFLOP/s on a full card, which larger blocks raise: they do more arithmetic for each load.
+    full: f64,
+    /// The TFLOP/s that waiting for loads would allow, with one workgroup to a core.
+    alone: f64,
+    /// How many times slower it is when one operand is loaded element by element, and when both are.
     ragged: [f64; 2],
 }
 
-const fn candidate(tile: Tile, aligned: [f64; 2], ragged: [f64; 2]) -> Candidate {
-    Candidate { tile, aligned, ragged }
+const fn candidate(tile: Tile, full: f64, alone: f64) -> Candidate {
+    Candidate { tile, full, alone, ragged: [1.1, 1.15] }
 }
 
+const MEDIUM: Candidate = candidate(tile(64, 64, 8, 8, 4), 42., 28.);
+
+/// It fits any device.
+const SMALLEST: Candidate = candidate(tile(16, 16, 4, 4, 4), 8., 2.);
+
 const REGISTERS: &[Candidate] = &[
-    candidate(tile(128, 128, 8, 8, 8), [48., 42.], [30., 30.]),
-    candidate(tile(64, 128, 8, 8, 8), [45., 32.], [38., 26.]),
-    candidate(tile(64, 64, 8, 8, 4), [37., 26.], [30., 20.]),
-    candidate(tile(32, 32, 8, 4, 4), [25., 8.], [20., 6.]),
-    candidate(tile(16, 16, 16, 4, 4), [13., 3.], [10., 2.]),
+    // With two ragged operands it needs so many registers that a core holds only one workgroup.
+    Candidate { ragged: [1.13, 1.5], ..candidate(tile(128, 128, 8, 8, 8), 51., 65.) },
+    candidate(tile(128, 64, 8, 8, 8), 47., 44.),
+    candidate(tile(64, 128, 8, 8, 8), 46.5, 44.),
+    MEDIUM,
+    candidate(tile(128, 32, 8, 8, 4), 38., 25.),
+    candidate(tile(32, 128, 8, 8, 4), 39., 21.),
+    candidate(tile(32, 64, 16, 4, 4), 30., 28.),
+    candidate(tile(128, 16, 16, 4, 4), 21., 23.),
+    candidate(tile(32, 32, 16, 4, 4), 26., 14.),
+    candidate(tile(16, 64, 16, 2, 4), 19., 10.),
+    candidate(tile(8, 128, 16, 2, 4), 15., 11.),
+    candidate(tile(64, 8, 32, 1, 4), 11., 13.),
+    candidate(tile(16, 32, 32, 1, 4), 10., 12.),
+    SMALLEST,
 ];
 
-const UNITS_16: &[Candidate] = &[
-    candidate(tile(128, 128, 32, 64, 64), [313., 200.], [0., 0.]),
-    candidate(tile(128, 128, 32, 64, 32), [290., 200.], [137., 100.]),
-    candidate(tile(64, 64, 32, 32, 32), [170., 70.], [82., 40.]),
+/// A software driver takes seconds to compile a tile, so it gets few and small ones.
+const SOFTWARE: &[Candidate] = &[MEDIUM, Candidate { alone: 8., ..SMALLEST }];
+const SOFTWARE_UNITS: &[Candidate] = &[candidate(tile(16, 32, 8, 16, 8), 60., 60.)];
+
+const UNITS_OF_16: &[Candidate] = &[
+    Candidate { ragged: [1.6, 2.15], ..candidate(tile(128, 128, 32, 64, 64), 330., 300.) },
+    Candidate { ragged: [1.3, 1.6], ..candidate(tile(32, 128, 32, 32, 32), 146., 90.) },
+    Candidate { ragged: [1.2, 1.35], ..candidate(tile(64, 64, 32, 32, 32), 146., 90.) },
 ];
 
-const UNITS_8: &[Candidate] = &[
-    candidate(tile(64, 64, 16, 32, 32), [170., 70.], [82., 40.]),
-    candidate(tile(16, 32, 8, 16, 16), [60., 20.], [30., 10.]),
-];
+/// The split mode keeps two sets of sums, so its blocks are smaller.
+const SPLIT_UNITS_OF_16: &[Candidate] =
+    &[candidate(tile(128, 128, 32, 64, 32), 120., 300.), candidate(tile(64, 64, 32, 32, 32), 75., 60.)];
+
+/// No card with these has been timed.
+const UNITS_OF_8: &[Candidate] =
+    &[candidate(tile(64, 64, 16, 32, 32), 146., 90.), candidate(tile(32, 32, 16, 16, 16), 80., 40.)];
+
+/// Starting a tile and storing it takes as long as this much of the inner dimension.
+const ENDS: f64 = 29.;
+/// Bytes in a microsecond: of operands and results, and of parts that are added up.
+const BANDWIDTH: [f64; 2] = [2.1e6, 1.7e6];
+/// The microseconds of the dispatch that adds up parts.
+const LAUNCH: f64 = 4.;
+/// A part is at least this long.
+const SHORTEST_PART: u32 = 32;
 
 pub(super) fn register_tiles() -> impl Iterator<Item = Tile> {
     REGISTERS.iter().map(|candidate| candidate.tile)
 }
 
+fn candidates(job: &Job, capabilities: &Capabilities) -> &'static [Candidate] {
+    let is_software = capabilities.device_type == DeviceType::Cpu;
+    match job.units.map(|units| units.size) {
+        None if is_software => SOFTWARE,
+        None => REGISTERS,
+        Some(16) if job.planes() == 2 => SPLIT_UNITS_OF_16,
+        Some(16) => UNITS_OF_16,
+        Some(_) if is_software => SOFTWARE_UNITS,
+        Some(_) => UNITS_OF_8,
+    }
+}
+
+impl Candidate {
+    /// Its layout for `job`, unless the device cannot run it, or would be slow to.
+    fn tiling(&self, job: &Job, capabilities: &Capabilities) -> Option<Tiling> {
+        let tiling = Tiling::new(job, self.tile, capabilities).ok()?;
+        let is_long = tiling.ragged_operands() > 0 || job.epilogue.is_some();
+        let needs_small_blocks = job.sum().size() > 4 || (capabilities.compiles_slowly && is_long);
+        (job.units.is_some() || !needs_small_blocks || self.tile.block_rows * self.tile.block_columns <= 32).then_some(tiling)
+    }
+
+    /// The microseconds of `job` in so many `parts`.
+    fn time(&self, job: &Job, tiling: Tiling, parts: u32, cores: u32) -> f64 {
+        let Tile { rows, columns, depth, .. } = self.tile;
+        let part = job.k.div_ceil(parts).next_multiple_of(depth);
+        let turns = (Method::Tiles(tiling).groups(job) * u64::from(parts)).div_ceil(cores.into()) as f64;
+        let slowness = match tiling.ragged_operands() {
+            // Finding each tap of a patch is work that a taller tile shares among more sums.
+            _ if job.b.image.is_some() => self.ragged[1] * (1. + 14. / f64::from(rows)),
+            0 => 1.,
+            operands => self.ragged[operands - 1],
+        };
+        let operations = 2e-6 * f64::from(rows * columns * cores) * (f64::from(part) + ENDS);
+        let arithmetic = operations * slowness * (turns / self.full).hypot(1. / self.alone);
+
+        let (len, parts) = (job.len() as f64 * f64::from(job.sum().size()), f64::from(parts));
+        let operands = f64::from(job.batches()) * (f64::from(job.m) + f64::from(job.n)) * f64::from(job.k);
+        let memory = (operands * f64::from(job.ty.size() * job.planes()) + len * parts) / BANDWIDTH[0];
+        let adding_up = if parts > 1. { LAUNCH + len * (parts + 1.) / BANDWIDTH[1] } else { 0. };
+        (arithmetic.powi(3) + memory.powi(3)).cbrt() + adding_up
+    }
+}
+
+/// The tile and the parts with which `job` ends first.
+pub(super) fn tiles(job: &Job, capabilities: &Capabilities) -> Result<(Tiling, u32)> {
+    if let Some(tile) = job.choices.tile {
+        return Ok((Tiling::new(job, tile, capabilities)?, job.choices.parts.unwrap_or(1)));
+    }
+    let (cores, most) = (cores(capabilities), (job.k / SHORTEST_PART).clamp(1, MAX_PARTS));
+    let mut options = Vec::new();
+    for candidate in candidates(job, capabilities) {
+        let Some(tiling) = candidate.tiling(job, capabilities) else { continue };
+        let filling = [1, 2, 3, 4, 6, 8].map(|turns| (u64::from(turns * cores) / Method::Tiles(tiling).groups(job)) as u32);
+        for parts in (1..=4).chain(filling).map(|parts| job.choices.parts.unwrap_or(parts.clamp(1, most))) {
+            options.push((candidate.time(job, tiling, parts, cores), tiling, parts));
+        }
+    }
+    match options.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)) {
+        Some((_, tiling, parts)) => Ok((tiling, parts)),
+        None => Ok((Tiling::new(job, SMALLEST.tile, capabilities)?, 1)),
+    }
+}
+
+/// Whether the device has room for some tile of `job` on its matrix units.
+pub(super) fn fits_units(job: &Job, capabilities: &Capabilities) -> bool {
+    candidates(job, capabilities).iter().any(|candidate| candidate.tiling(job, capabilities).is_some())
+}
+
+/// The workgroups of teams that keep a card's memory busy.
+fn enough_teams(capabilities: &Capabilities) -> u64 {
+    8 * u64::from(cores(capabilities))
+}
+
+/// Teams grow while their members have many loads each, or while there are too few to fill the card.
 pub(super) fn teams(job: &Job, capabilities: &Capabilities) -> Teams {
     let mut teams = Teams::new(job, capabilities);
-    let lab = |name: &str| std::env::var(name).ok().map(|value| value.parse::<u32>().unwrap());
-    let fewest = if !teams.adjoin { 8 } else if job.packs() { 4 } else { 1 };
-    let wanted = u64::from(cores(capabilities)) * 8 * u64::from(teams.invocations);
+    let fewest = match teams.adjoin {
+        // Neighbouring teams read neighbouring elements: a cache line of them, unless that takes a second dispatch.
+        false if job.len() * u64::from(job.k) > 1 << 22 => 32,
+        false => 8,
+        true if job.packs() => 4,
+        true => 1,
+    };
     while teams.count() > fewest {
-        let loads = job.k / teams.turn();
-        let is_idle = job.len() * u64::from(teams.members) < wanted;
-        if !(loads >= 8 && is_idle || teams.adjoin && teams.members < 32 && loads >= 4 || loads > 1 << 12) {
+        let (loads, is_idle) = (job.k / teams.turn(), Method::Teams(teams).groups(job) < enough_teams(capabilities));
+        let wanted = match teams.adjoin {
+            true if teams.members < 8 => 2,
+            _ if is_idle => 8,
+            true => 16,
+            false => 1 << 10,
+        };
+        if loads < wanted {
             break;
         }
         teams.members *= 2;
     }
-    if let Some(members) = lab("MEMBERS").filter(|_| job.b.bytes > 0) {
-        teams.members = members;
-    }
     teams
 }
 
+/// The method for `job`, and the parts into which to cut its inner dimension.
 pub(super) fn choose(job: &Job, capabilities: &Capabilities) -> Result<(Method, u32)> {
-    let cores = cores(capabilities);
-    if job.is_thin() && job.choices.tile.is_none() {
-        let teams = teams(job, capabilities);
-        let parts = (u64::from(cores) * 8 / Method::Teams(teams).groups(job)).min((job.k / teams.turn() / 16).into());
-        return Ok((Method::Teams(teams), job.choices.parts.unwrap_or(parts as u32)));
+    if !job.is_thin() || job.choices.tile.is_some() {
+        return tiles(job, capabilities).map(|(tiling, parts)| (Method::Tiles(tiling), parts));
     }
-    let table = match job.units {
-        Some(units) if units.size == 16 => UNITS_16,
-        Some(_) if capabilities.device_type == DeviceType::Cpu => &UNITS_8[1..],
-        Some(_) => UNITS_8,
-        None => REGISTERS,
-    };
-    let time = |candidate: &Candidate| {
-        let tiling = Tiling::new(job, candidate.tile, capabilities).ok()?;
-        let [full, alone] = if tiling.is_ragged() { candidate.ragged } else { candidate.aligned };
-        let (turns, work) = (Method::Tiles(tiling).groups(job).div_ceil(cores.into()), f64::from(candidate.tile.rows * candidate.tile.columns));
-        Some(((turns as f64 * work / full).max(work / alone), candidate.tile))
-    };
-    let best = table.iter().filter_map(time).min_by(|a, b| a.0.total_cmp(&b.0)).map_or(table[table.len() - 1].tile, |best| best.1);
-    Ok((Method::Tiles(Tiling::new(job, job.choices.tile.unwrap_or(best), capabilities)?), job.choices.parts.unwrap_or(1)))
+    let teams = teams(job, capabilities);
+    let (filling, loads) = (enough_teams(capabilities) / Method::Teams(teams).groups(job), job.k / teams.turn());
+    let parts = if loads <= 64 { 1 } else { (filling as u32).clamp(1, loads / 16) };
+    Ok((Method::Teams(teams), job.choices.parts.unwrap_or(parts)))
 }

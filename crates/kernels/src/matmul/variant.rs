@@ -2,11 +2,12 @@
 
 use compute_core::Result;
 use compute_core::plan::Word;
+use minijinja::value::merge_maps;
 use minijinja::{Value, context};
 
-use super::epilogue::Ending;
 use super::job::{Job, Operand};
 use super::loader::Reader;
+use crate::access::Access;
 use crate::element::Type;
 
 #[derive(Hash)]
@@ -14,23 +15,26 @@ pub(super) struct Variant {
     ty: Type,
     batch_axes: usize,
     store_width: u32,
-    ending: Option<Ending>,
+    epilogue: Option<Access>,
 }
 
 impl Variant {
-    pub fn new(job: &Job, store_width: u32) -> Self {
-        let ending = job.epilogue.as_ref().map(|epilogue| epilogue.ending.clone());
-        Self { ty: job.ty, batch_axes: batch_axes(job), store_width, ending }
+    pub fn new(job: &Job, store_width: u32, epilogue: Option<Access>) -> Self {
+        Self { ty: job.ty, batch_axes: batch_axes(job), store_width, epilogue }
     }
 
-    pub fn context(&self) -> Result<Value> {
-        Ok(context! {
+    /// For a kernel that binds so many `operands`.
+    pub fn context(&self, operands: usize) -> Result<Value> {
+        let own = context! {
             sum => self.ty.computed().register(),
             halves => self.ty == Type::F16,
             batch_axes => self.batch_axes,
             c_width => self.store_width,
-            ending => self.ending.as_ref().map(Ending::context).transpose()?,
-        })
+            fused => self.epilogue.is_some(),
+            first_binding => operands + 1,
+        };
+        let epilogue = self.epilogue.as_ref().map(|access| access.context(operands + 1)).transpose()?;
+        Ok(merge_maps([own].into_iter().chain(epilogue)))
     }
 }
 
@@ -48,7 +52,7 @@ pub(super) struct Round {
     pub team: [u32; 2],
 }
 
-/// `Params` of `job.wgsl`, after its span.
+/// `Params` of `job.wgsl`, from after its span to before the epilogue's.
 pub(super) fn parameters(job: &Job, readers: [Reader; 2], Round { part, k, team }: Round) -> Vec<Word> {
     let [in_a, in_b] = readers.map(|reader| move |stride: i64| (stride / i64::from(reader.width)) as u32);
     let mut words = vec![job.m, job.n, job.batches(), part, k[0], k[1], team[0], team[1]];
@@ -61,8 +65,7 @@ pub(super) fn parameters(job: &Job, readers: [Reader; 2], Round { part, k, team 
     if let Some(image) = &job.b.image {
         let strides = image.strides.map(|stride| stride as u32);
         words.extend([image.size, strides, image.step, image.padding, image.dilation].as_flattened());
-        words.extend([image.filter[1], (image.filter[0] * image.filter[1]), image.output_width, 0, 0, 0]);
+        words.extend([image.filter[1], image.filter[0].saturating_mul(image.filter[1]), image.output_width, 0, 0, 0]);
     }
-    let ending = job.epilogue.iter().flat_map(|epilogue| epilogue.parameters());
-    words.into_iter().map(Word::Fixed).chain(ending).collect()
+    words.into_iter().map(Word::Fixed).collect()
 }

@@ -1,0 +1,172 @@
+//! Convolution, as a product of the filters and the image's patches. `shaders/matmul/patches.wgsl` loads those.
+
+use compute_core::{Error, Result};
+
+use crate::matmul::job::{Choices, Image};
+use crate::matmul::{Call, Epilogue};
+use crate::view::{Layout, Shape};
+use crate::{Array, Element, Expr, Factor};
+
+/// Keeps a place in the padded image, and a step across it, inside 32 bits.
+const MAX_SIDE: usize = 1 << 30;
+
+impl<T: Factor> Array<T> {
+    /// Slides `filters` of `[filters, channels, rows, columns]` over images of `[images, channels, height, width]`, or
+    /// over one of `[channels, height, width]`. Each filter gives a channel of the result.
+    ///
+    /// As in neural networks, the filters are not flipped. There is no padding.
+    ///
+    /// ```
+    /// # use kernels::Array;
+    /// # let gpu = compute_core::Gpu::open().wait()?;
+    /// let image = Array::from_slice(&gpu, [1, 2, 3], &[1, 2, 4, 8, 16, 32])?;
+    /// let slope = Array::from_slice(&gpu, [1, 1, 1, 2], &[-1, 1])?;
+    /// assert_eq!(image.conv2d(&slope)?.read().wait()?, [1, 2, 8, 16]);
+    /// # Ok::<(), compute_core::Error>(())
+    /// ```
+    pub fn conv2d(&self, filters: &Self) -> Result<Self> {
+        self.conv2d_with(filters).eval()
+    }
+
+    /// Starts a [`conv2d`](Self::conv2d) that takes options, or an epilogue.
+    pub fn conv2d_with<'a>(&'a self, filters: &'a Self) -> Convolution<'a, T> {
+        Convolution { images: self, filters, stride: [1; 2], padding: [0; 2], dilation: [1; 2], groups: 1 }
+    }
+}
+
+/// A convolution with its options, which mean what they do in PyTorch. Each pair is for rows, then columns.
+///
+/// ```
+/// # use kernels::Array;
+/// # let gpu = compute_core::Gpu::open().wait()?;
+/// let images = Array::<f32>::zeros(&gpu, [2, 4, 9, 9])?;
+/// let (filters, bias) = (Array::zeros(&gpu, [6, 2, 3, 3])?, Array::<f32>::zeros(&gpu, [6, 1, 1])?);
+/// let layer = images.conv2d_with(&filters).stride([2, 2]).padding([1, 1]).groups(2);
+/// assert_eq!(layer.eval_with(|y| (y + &bias).maximum(0.0))?.shape(), [2, 6, 5, 5]);
+/// # Ok::<(), compute_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Convolution<'a, T: Factor> {
+    images: &'a Array<T>,
+    filters: &'a Array<T>,
+    stride: [usize; 2],
+    padding: [usize; 2],
+    dilation: [usize; 2],
+    groups: usize,
+}
+
+impl<T: Factor> Convolution<'_, T> {
+    /// Moves the filters so many pixels at a time.
+    pub fn stride(self, stride: [usize; 2]) -> Self {
+        Self { stride, ..self }
+    }
+
+    /// Puts so many zeros on both sides of the image.
+    pub fn padding(self, padding: [usize; 2]) -> Self {
+        Self { padding, ..self }
+    }
+
+    /// Spaces a filter's taps so many pixels apart.
+    pub fn dilation(self, dilation: [usize; 2]) -> Self {
+        Self { dilation, ..self }
+    }
+
+    /// Divides the channels and the filters into so many `groups`. A filter has only its own group's channels.
+    pub fn groups(self, groups: usize) -> Self {
+        Self { groups, ..self }
+    }
+
+    /// Computes the convolution.
+    pub fn eval(&self) -> Result<Array<T>> {
+        self.eval_with(|sums| sums.cast())
+    }
+
+    /// Computes what `epilogue` makes of each element, as [`Product::eval_with`](crate::Product::eval_with) does.
+    pub fn eval_with<U: Element>(&self, epilogue: impl FnOnce(Expr<T::Sum>) -> Expr<U>) -> Result<Array<U>> {
+        self.call(Epilogue::new(epilogue))?.run().map(Array::new)
+    }
+
+    /// The sources of the kernels that [`eval_with`](Self::eval_with) runs, compiled and in order.
+    pub fn wgsl<U: Element>(&self, epilogue: impl FnOnce(Expr<T::Sum>) -> Expr<U>) -> Result<Vec<String>> {
+        self.call(Epilogue::new(epilogue))?.wgsl()
+    }
+
+    /// The shape of the result, or why there is none.
+    fn result(&self) -> Result<Shape, String> {
+        let (&[ref images @ .., channels, height, width], &[count, depth, rows, columns]) = (self.images.shape(), self.filters.shape())
+        else {
+            return Err("the images need three or four axes, and the filters four".into());
+        };
+        let Self { stride, padding, dilation, groups, .. } = *self;
+        if images.len() > 1 {
+            return Err("the images need three or four axes".into());
+        }
+        if groups == 0 || count % groups != 0 {
+            return Err(format!("{count} filters do not make {groups} groups"));
+        }
+        if depth.checked_mul(groups) != Some(channels) {
+            return Err(format!("the images have {channels} channels, but the filters take {depth} in each of {groups} group(s)"));
+        }
+        let [height, width] = positions([height, width], [rows, columns], stride, padding, dilation)?;
+        Ok(images.iter().copied().chain([count, height, width]).collect())
+    }
+
+    fn call(&self, epilogue: Option<Epilogue>) -> Result<Call> {
+        let (images, shapes) = (self.images.view(), [self.images.shape(), self.filters.shape()]);
+        let shape = self.result().map_err(|why| {
+            Error::Invalid(format!("conv2d: cannot convolve images of {:?} with filters of {:?}: {why}", shapes[0], shapes[1]))
+        })?;
+        let (rank, groups) = (shape.len(), self.groups);
+        let [count, depth, rows, columns] = std::array::from_fn(|axis| shapes[1][axis]);
+        let [image, channel, y, x] =
+            std::array::from_fn(|axis| (axis + rank).checked_sub(4).map_or((1, 0), |axis| (shapes[0][axis], images.layout.strides[axis])));
+        let (m, k, n) = (count / groups, depth * rows * columns, shape[rank - 2].saturating_mul(shape[rank - 1]));
+
+        let filters = self.filters.reshape([groups, m, k])?;
+        let in_filters = filters.view().layout.stretched(&[image.0, groups, m, k]);
+        // Filters of one tap that visit every pixel in order take the image as it is, and load it faster.
+        let pixels = Layout::of([y, x], 0).reshape(&[y.0 * x.0]);
+        let pixels = pixels.filter(|_| ([rows, columns], self.stride, self.padding) == ([1; 2], [1; 2], [0; 2]));
+        let lines = (n, pixels.as_ref().map_or(0, |pixels| pixels.strides[0]));
+        let in_images = Layout::of([image, (groups, channel.1 * depth as i64), (k, channel.1), lines], images.layout.offset);
+
+        let narrow = |pair: [usize; 2]| pair.map(|number| number.min(MAX_SIDE) as u32);
+        let patches = Image {
+            size: narrow([y.0, x.0]),
+            strides: [y.1, x.1],
+            step: narrow(self.stride),
+            padding: narrow(self.padding),
+            dilation: narrow(self.dilation),
+            filter: narrow([rows, columns]),
+            output_width: shape[rank - 1] as u32,
+        };
+        let mut call = Call::new("conv2d", shape, [(filters.view(), &in_filters), (images, &in_images)], Choices::default())?;
+        (call.job.b.image, call.epilogue) = (pixels.is_none().then_some(patches), epilogue);
+        Ok(call)
+    }
+}
+
+/// How many places a window has along each axis of an image, or why it has none.
+pub(crate) fn positions(
+    image: [usize; 2],
+    window: [usize; 2],
+    stride: [usize; 2],
+    padding: [usize; 2],
+    dilation: [usize; 2],
+) -> Result<[usize; 2], String> {
+    for (name, pair) in [("window", window), ("stride", stride), ("dilation", dilation)] {
+        if pair.contains(&0) {
+            return Err(format!("the {name} is {pair:?}, and must be at least 1"));
+        }
+    }
+    let padded = [0, 1].map(|axis| padding[axis].saturating_mul(2).saturating_add(image[axis]));
+    let span = [0, 1].map(|axis| (window[axis] - 1).saturating_mul(dilation[axis]).saturating_add(1));
+    if padded.iter().any(|&side| side > MAX_SIDE) {
+        return Err(format!("the padded image is {padded:?}, past the limit of {MAX_SIDE} a side"));
+    }
+    if span[0] > padded[0] || span[1] > padded[1] {
+        return Err(format!("the window spans {span:?}, but the padded image only {padded:?}"));
+    }
+    Ok([0, 1].map(|axis| (padded[axis] - span[axis]) / stride[axis] + 1))
+}
