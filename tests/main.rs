@@ -6,6 +6,7 @@ mod harness;
 #[cfg(target_family = "wasm")]
 mod browser;
 mod buffers;
+mod convolution;
 mod devices;
 mod expressions;
 mod faults;
@@ -18,6 +19,8 @@ mod model;
 #[cfg(not(target_family = "wasm"))]
 mod native;
 mod plans;
+#[cfg(not(target_family = "wasm"))]
+mod resnet;
 mod stencil;
 mod streams;
 mod transfers;

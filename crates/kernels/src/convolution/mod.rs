@@ -121,7 +121,7 @@ impl<T: Factor> Convolution<'_, T> {
         let [count, depth, rows, columns] = std::array::from_fn(|axis| shapes[1][axis]);
         let [image, channel, y, x] =
             std::array::from_fn(|axis| (axis + rank).checked_sub(4).map_or((1, 0), |axis| (shapes[0][axis], images.layout.strides[axis])));
-        let (m, k, n) = (count / groups, depth * rows * columns, shape[rank - 2].saturating_mul(shape[rank - 1]));
+        let (m, k, n) = (count / groups, depth.saturating_mul(rows).saturating_mul(columns), shape[rank - 2].saturating_mul(shape[rank - 1]));
 
         let filters = self.filters.reshape([groups, m, k])?;
         let in_filters = filters.view().layout.stretched(&[image.0, groups, m, k]);

@@ -39,8 +39,10 @@ impl Call {
         let [(a, _), (b, _)] = operands;
         let gpu = a.storage.gpu();
         gpu.check_same(b.storage.gpu(), operation, "the second operand")?;
-        // No result is smaller, whatever its type turns out to be.
-        gpu.capabilities().buffer_bytes::<u8>(operation, checked_len(operation, &shape)?.into())?;
+        // An epilogue may yet make the elements smaller, but not smaller than a byte.
+        if checked_len(operation, &shape)? > gpu.capabilities().max_buffer_bytes() {
+            a.ty.bytes(gpu.capabilities(), operation, &shape)?;
+        }
         let [in_a, in_b] = operands.map(|(view, layout)| (layout, view.storage.bytes()));
         let job = Job { choices, ..Job::new(operation, a.ty, in_a, in_b)? };
         Ok(Self { job, precision: Precision::Plain, epilogue: None, operands: [a.storage.clone(), b.storage.clone()], shape })

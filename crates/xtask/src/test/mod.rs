@@ -86,7 +86,8 @@ fn run_native(workspace: &Workspace, options: &Options, summary: &mut Summary) -
     });
     summary.step("doc tests", || cargo_test(first, &["--doc"]));
     if options.selection.filter.is_empty() {
-        for example in programs.all(Kind::Example) {
+        // `resnet` needs a photo and a download. The suite tests its parts.
+        for example in programs.all(Kind::Example).filter(|example| example.name != "resnet") {
             summary.step(&format!("example {}", example.name), || {
                 let mut command = Command::new(&example.path);
                 first.configure(workspace, command.current_dir(workspace.scratch("examples")?))?.run()

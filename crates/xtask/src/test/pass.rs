@@ -27,8 +27,8 @@ const ENDURANCE: [&str; 8] = [
 const RUNTIME: [&str; 9] =
     ["buffers::", "faults::", "frames::", "guest::", "model::", "native::", "plans::", "streams::", "transfers::"];
 
-/// These spend minutes compiling matmul's larger tiles, which use no subgroups, so one width is enough.
-const ONE_WIDTH: [&str; 3] = ["each_tile_is_right", "a_deep_product", "matmul::random_shapes"];
+/// These compile many of matmul's kernels, which use subgroups only on the matrix units, so one width is enough.
+const ONE_WIDTH: [&str; 5] = ["matmul::shapes::", "matmul::epilogues::", "::the_split_mode", "convolution::", "resnet::"];
 
 #[derive(Default)]
 pub struct Pass {
