@@ -163,6 +163,8 @@ fn compute(at0: Position, live: u32) -> array<Results, {{ width }}> {
             same{{ loop.index0 }},
 {% elif load.reach == "each" %}
             look_up_x{{ loop.index0 }}({{ address }}),
+{% elif load.reach == "given" %}
+            given[{{ j }}],
 {% elif load.reach == "index" %}
             {{ address }},
 {% endif %}

@@ -20,20 +20,26 @@ struct Walk {
 impl Walk {
     fn random(rng: &mut Rng, most: usize) -> Self {
         let mut pair = |least: usize, most: usize| [0; 2].map(|_| rng.usize(least..=most));
-        let (window, stride, padding, dilation, slack) = (pair(1, 4), pair(1, 3), pair(0, 3), pair(1, 3), pair(0, most));
-        let image = [0, 1].map(|axis| ((window[axis] - 1) * dilation[axis] + 1 + slack[axis]).saturating_sub(2 * padding[axis]).max(1));
+        let (window, stride, padding, dilation, slack) =
+            (pair(1, 4), pair(1, 3), pair(0, 3), pair(1, 3), pair(0, most));
+        let image = [0, 1].map(|axis| {
+            ((window[axis] - 1) * dilation[axis] + 1 + slack[axis]).saturating_sub(2 * padding[axis]).max(1)
+        });
         Self { image, window, stride, padding, dilation }
     }
 
     /// The pixel under `tap` of the window at `place`, unless that is in the padding.
     fn pixel(&self, axis: usize, place: usize, tap: usize) -> Option<usize> {
-        (place * self.stride[axis] + tap * self.dilation[axis]).checked_sub(self.padding[axis]).filter(|&at| at < self.image[axis])
+        (place * self.stride[axis] + tap * self.dilation[axis])
+            .checked_sub(self.padding[axis])
+            .filter(|&at| at < self.image[axis])
     }
 
     /// The taps of the window at `[y, x]` that are inside the image, each with its pixel.
     fn taps(&self, y: usize, x: usize) -> Vec<[usize; 4]> {
         let taps = (0..self.window[0]).flat_map(|row| (0..self.window[1]).map(move |column| (row, column)));
-        taps.filter_map(|(row, column)| Some([row, column, self.pixel(0, y, row)?, self.pixel(1, x, column)?])).collect()
+        taps.filter_map(|(row, column)| Some([row, column, self.pixel(0, y, row)?, self.pixel(1, x, column)?]))
+            .collect()
     }
 
     /// `element` at each position of the result, whose shape begins with `leading`.
@@ -43,7 +49,10 @@ impl Walk {
             (0..).take_while(|place| end(place) < self.image[axis] + 2 * self.padding[axis]).count()
         });
         let shape = [leading, places].concat();
-        Exact { sums: (0..shape.iter().product()).map(|at| element(coordinates(&shape, at).try_into().unwrap())).collect(), shape }
+        Exact {
+            sums: (0..shape.iter().product()).map(|at| element(coordinates(&shape, at).try_into().unwrap())).collect(),
+            shape,
+        }
     }
 }
 
@@ -54,21 +63,34 @@ fn convolve(walk: Walk, [images, groups, channels, filters]: Counts, [x, w]: &[H
     walk.exact([images, groups * filters], |[image, filter, down, across]| {
         let (first, taps) = (filter / filters * channels, walk.taps(down, across));
         add_up((0..channels).flat_map(|channel| {
-            taps.iter().map(move |tap| x.at(&[image, first + channel, tap[2], tap[3]]) * w.at(&[filter, channel, tap[0], tap[1]]))
+            taps.iter().map(move |tap| {
+                x.at(&[image, first + channel, tap[2], tap[3]]) * w.at(&[filter, channel, tap[0], tap[1]])
+            })
         }))
     })
 }
 
 fn operands<T: Sample>(gpu: &Gpu, rng: &mut Rng, walk: Walk, counts: Counts, lays: [Lay; 2]) -> Result<Pair<T>, Error> {
     let [images, groups, channels, filters] = counts;
-    Pair::new(gpu, rng, [&[[images, groups * channels], walk.image].concat(), &[[groups * filters, channels], walk.window].concat()], lays)
+    Pair::new(
+        gpu,
+        rng,
+        [&[[images, groups * channels], walk.image].concat(), &[[groups * filters, channels], walk.window].concat()],
+        lays,
+    )
 }
 
 fn layer<T: Sample + Factor>(pair: &Pair<T>, walk: Walk, groups: usize) -> lanework::Convolution<'_, T> {
     pair.a.conv2d_with(&pair.b).stride(walk.stride).padding(walk.padding).dilation(walk.dilation).groups(groups)
 }
 
-fn check<T: Sample + Factor>(gpu: &Gpu, rng: &mut Rng, walk: Walk, counts: Counts, lays: [Lay; 2]) -> Result<impl Check + use<T>, Error> {
+fn check<T: Sample + Factor>(
+    gpu: &Gpu,
+    rng: &mut Rng,
+    walk: Walk,
+    counts: Counts,
+    lays: [Lay; 2],
+) -> Result<impl Check + use<T>, Error> {
     let pair = operands::<T>(gpu, rng, walk, counts, lays)?;
     let what = format!("{}, {walk:?}, {counts:?}", pair.describe());
     Ok(convolve(walk, counts, &pair.hosts).check(&layer(&pair, walk, counts[1]).eval()?, what))

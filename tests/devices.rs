@@ -50,7 +50,7 @@ gpu_tests! {
 
     async fn arrays_from_two_devices_are_refused() {
         let (one, other) = (open().await?, open().await?);
-        let (a, b) = (Array::from_slice(&one, [1, 1], &[2.0])?, Array::from_slice(&other, [1, 1], &[3.0])?);
+        let (a, b) = (Array::from_slice(&one, [1, 1], &[2.0f32])?, Array::from_slice(&other, [1, 1], &[3.0])?);
         refused((&a + &b).eval(), &["eval", "another device"]);
         refused(a.matmul(&b), &["matmul", "another device"]);
         let add = VectorAdd::builder().build(&one)?;

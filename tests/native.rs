@@ -9,7 +9,7 @@ use crate::harness::{Outcome, builder, eventually, open, refused};
 use crate::model::Model;
 
 fn start_work(gpu: &Gpu) -> Outcome {
-    let a = Array::from_slice(gpu, [64, 64], &[1.0; 64 * 64])?;
+    let a = Array::from_slice(gpu, [64, 64], &[1.0f32; 64 * 64])?;
     (0..20).try_for_each(|_| a.matmul(&a).map(|product| drop(product.read())))
 }
 
@@ -189,7 +189,7 @@ gpu_tests! {
 
     async fn calls_block_once_too_much_is_in_flight() {
         let gpu = builder().max_cost(1).open().await?;
-        let a = Array::from_slice(&gpu, [16, 512], &[1.0; 8192])?;
+        let a = Array::from_slice(&gpu, [16, 512], &[1.0f32; 8192])?;
         let b = Array::from_slice(&gpu, [512, 16], &[1.0; 8192])?;
         for launched in 1..300 {
             drop(a.matmul(&b)?);

@@ -30,7 +30,10 @@ impl File {
             let reach = (3.0 * shape[0] as f32 / len as f32).sqrt();
             let draw = |x: f32| f16::from_f32(if name.ends_with("var") { 1.0 + x / 2.0 } else { x * reach });
             let values: Vec<_> = random(len, data.len() as u64).into_iter().map(draw).collect();
-            header.insert(name.into(), json!({"dtype": "F16", "shape": shape, "data_offsets": [data.len(), data.len() + 2 * len]}));
+            header.insert(
+                name.into(),
+                json!({"dtype": "F16", "shape": shape, "data_offsets": [data.len(), data.len() + 2 * len]}),
+            );
             data.extend_from_slice(bytemuck::cast_slice(&values));
             Ok(values.into_iter().map(f32::from).collect())
         });
@@ -67,8 +70,14 @@ fn a_file_gives_the_logits_of_its_network() {
     if effort(false, true) {
         run(async {
             let gpu = open().await?;
-            let got = Network::new(&gpu, &loaded)?.logits(&Array::from_slice(&gpu, [1, 3, side, side], &pixels)?)?.read().await?;
-            assert!(got.iter().zip(&exact).all(|(&got, exact)| (f64::from(got) - exact).abs() < 1e-3), "{got:?} is not {exact:?}");
+            let got = Network::new(&gpu, &loaded)?
+                .logits(&Array::from_slice(&gpu, [1, 3, side, side], &pixels)?)?
+                .read()
+                .await?;
+            assert!(
+                got.iter().zip(&exact).all(|(&got, exact)| (f64::from(got) - exact).abs() < 1e-3),
+                "{got:?} is not {exact:?}"
+            );
             Ok(())
         });
     }
@@ -88,10 +97,19 @@ fn a_bad_file_names_the_tensor_at_fault() {
         (b"<!doctype html><title>Not found</title>".into(), "not a safetensors file"),
         (poisoned, "`conv1.weight` holds NaN"),
         (file.changed(|header| drop(header.remove("bn1.bias"))), "`bn1.bias` is missing"),
-        (file.changed(|header| header["layer1.0.conv1.weight"]["shape"] = json!([64, 64, 1, 1])), "`layer1.0.conv1.weight` has the shape [64, 64, 1, 1]"),
+        (
+            file.changed(|header| header["layer1.0.conv1.weight"]["shape"] = json!([64, 64, 1, 1])),
+            "`layer1.0.conv1.weight` has the shape [64, 64, 1, 1]",
+        ),
         (file.changed(|header| header["bn1.weight"]["dtype"] = json!("I16")), "`bn1.weight` has the type `I16`"),
-        (file.changed(|header| header["bn1.weight"]["data_offsets"] = json!([9, 2])), "`bn1.weight` lies at bytes 9 to 2"),
-        (file.changed(|header| drop(header.insert("layer1.2.conv1.weight".into(), json!({})))), "`layer1.2.conv1.weight` is no part"),
+        (
+            file.changed(|header| header["bn1.weight"]["data_offsets"] = json!([9, 2])),
+            "`bn1.weight` lies at bytes 9 to 2",
+        ),
+        (
+            file.changed(|header| drop(header.insert("layer1.2.conv1.weight".into(), json!({})))),
+            "`layer1.2.conv1.weight` is no part",
+        ),
     ];
     for (bytes, cause) in cases {
         let error = load("bad", &bytes).err().expect(cause).to_string();

@@ -4,12 +4,13 @@
 mod compile_time;
 mod devices;
 mod languages;
+mod matmul;
 mod variants;
 
 use std::collections::BTreeSet;
 
 use lanework::prelude::*;
-use lanework::{Error, Tile, wgpu};
+use lanework::wgpu;
 
 use self::devices::DEVICES;
 use self::languages::translate;
@@ -27,9 +28,14 @@ fn literals(mut template: &str) -> Vec<&str> {
     runs.into_iter().chain([template]).flat_map(str::lines).map(str::trim).collect()
 }
 
-/// Whether `tile` is one that the device cannot run.
-fn is_too_large(tile: Tile, gpu: &Gpu) -> bool {
-    tile.rows / tile.block_rows * (tile.columns / tile.block_columns) > gpu.capabilities().max_workgroup_size()
+/// Panics unless every line of the templates that are `wanted` is in one of `sources`.
+fn assert_reached(sources: &BTreeSet<String>, wanted: impl Fn(&str) -> bool) {
+    let is_reached = |text: &str| sources.iter().any(|source| source.contains(text));
+    for (path, template) in shaders::TEMPLATES.iter().filter(|(path, _)| wanted(path)) {
+        for text in literals(template) {
+            assert!(is_reached(text), "no variant reaches `{text}` in {path}: add one in tests/translation");
+        }
+    }
 }
 
 // Building a kernel makes its pipeline, and wgpu then checks it against the device's limits and features.
@@ -40,14 +46,9 @@ fn every_template_fits_every_device_and_translates() {
         for (i, device) in DEVICES.iter().enumerate() {
             let gpu = device.open().await?;
             // How rows are loaded depends on no limit and no feature, so one device is enough for that.
-            for Variant { name, tile, build } in variants::all(i == 0) {
+            for Variant { name, build } in variants::all(i == 0) {
                 let name = format!("{name} on {}", device.name);
-                let built = build(&gpu);
-                if tile.is_some_and(|tile| is_too_large(tile, &gpu)) {
-                    assert!(matches!(built, Err(Error::Limit(_))), "{name} should be refused");
-                    continue;
-                }
-                let source = built.unwrap_or_else(|error| panic!("{name}: {error}"));
+                let source = build(&gpu).unwrap_or_else(|error| panic!("{name}: {error}"));
                 if !sources.contains(&source) {
                     translate(&name, &source);
                     sources.insert(source);
@@ -55,21 +56,7 @@ fn every_template_fits_every_device_and_translates() {
             }
         }
 
-        let is_reached = |text: &str| sources.iter().any(|source| source.contains(text));
-        for (path, template) in shaders::TEMPLATES {
-            for text in literals(template) {
-                assert!(is_reached(text), "no variant reaches `{text}` in {path}: add one to variants.rs");
-            }
-        }
-        for tile @ Tile { rows, columns, depth, block_rows, block_columns } in Tile::defaults() {
-            let sizes = [
-                format!("a {rows} x {columns} tile"),
-                format!("keeps {block_rows} x {block_columns} "),
-                format!("slabs of {depth}."),
-            ];
-            let count = sources.iter().filter(|source| sizes.iter().all(|size| source.contains(size))).count();
-            assert!(count >= 4, "{tile:?} was translated for {count} of its 4 widths of load");
-        }
+        assert_reached(&sources, |path| !path.starts_with("matmul/"));
         Ok(())
     });
 }

@@ -70,7 +70,8 @@ fn main() -> Result<()> {
 
     let gpu = Gpu::open().wait()?;
     let network = Network::new(&gpu, &model)?;
-    let classify = || network.logits(&Array::from_slice(&gpu, [1, 3, photo::SIDE, photo::SIDE], &pixels)?)?.read().wait();
+    let classify =
+        || network.logits(&Array::from_slice(&gpu, [1, 3, photo::SIDE, photo::SIDE], &pixels)?)?.read().wait();
     // The first run compiles the kernels.
     classify()?;
     let start = Instant::now();

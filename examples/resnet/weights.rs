@@ -44,10 +44,15 @@ impl Tensors {
 
     fn read(&mut self, name: &str, shape: &[usize]) -> Result<Vec<f32>> {
         let entry = self.entries.remove(name).context("is missing")?;
-        let (Some(stored), Some(&[start, end])) = (numbers(&entry["shape"]), numbers(&entry["data_offsets"]).as_deref()) else {
+        let (Some(stored), Some(&[start, end])) =
+            (numbers(&entry["shape"]), numbers(&entry["data_offsets"]).as_deref())
+        else {
             bail!("has a damaged entry in the header");
         };
-        ensure!(stored.iter().copied().eq(shape.iter().map(|&size| size as u64)), "has the shape {stored:?}, where ResNet-18 has {shape:?}");
+        ensure!(
+            stored.iter().copied().eq(shape.iter().map(|&size| size as u64)),
+            "has the shape {stored:?}, where ResNet-18 has {shape:?}"
+        );
         let (size, convert): (usize, fn(&[u8]) -> f32) = match entry["dtype"].as_str().unwrap_or_default() {
             "F32" => (4, |bytes| f32::from_bits(little_endian(bytes) as u32)),
             "F64" => (8, |bytes| f64::from_bits(little_endian(bytes)) as f32),
@@ -56,7 +61,10 @@ impl Tensors {
             other => bail!("has the type `{other}`, and not F32, F64, F16 or BF16"),
         };
         let len = shape.iter().fold(size, |len, &size| len.saturating_mul(size));
-        ensure!(end.checked_sub(start) == Some(len as u64), "lies at bytes {start} to {end}, but its shape takes {len}");
+        ensure!(
+            end.checked_sub(start) == Some(len as u64),
+            "lies at bytes {start} to {end}, but its shape takes {len}"
+        );
         ensure!(end <= self.data[1], "is cut short: it ends {} bytes past the end of the file", end - self.data[1]);
 
         let mut bytes = vec![0; len];

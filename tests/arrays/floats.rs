@@ -7,20 +7,40 @@ use lanework::{Complex, Element, Float, Part, f16};
 use super::host::{Host, has_64_bits};
 use crate::harness::{Outcome, all, open};
 
-const SPECIALS: [f64; 11] = [f64::NAN, -f64::NAN, f64::INFINITY, -f64::INFINITY, 0.0, -0.0, 1.0, -1.0, 6e-8, 1e-42, -1e-42];
+const SPECIALS: [f64; 11] =
+    [f64::NAN, -f64::NAN, f64::INFINITY, -f64::INFINITY, 0.0, -0.0, 1.0, -1.0, 6e-8, 1e-42, -1e-42];
 
 async fn specials<T: Float + Into<f64>>(gpu: &Gpu) -> Outcome {
     let line = Host::from_fn(&[SPECIALS.len()], |at| T::from_f64(SPECIALS[at[0]]));
     let b = line.upload(gpu)?;
     let (a, shape) = (b.expand_dims(1)?, [SPECIALS.len(); 2]);
     let pair = |at: &[usize]| -> (f64, f64) { (line.data[at[0]].into(), line.data[at[1]].into()) };
-    let (square, tests): (_, [fn(f64, f64) -> bool; 10]) = (a.broadcast_to(shape)?, [
-        |a, b| a == b, |a, b| a != b, |a, b| a < b, |a, b| a <= b, |a, b| a > b, |a, b| a >= b,
-        |a, _| a.is_nan(), |a, _| a.is_infinite(), |a, _| a.is_finite(), |a, _| a.is_sign_negative(),
-    ]);
+    let (square, tests): (_, [fn(f64, f64) -> bool; 10]) = (
+        a.broadcast_to(shape)?,
+        [
+            |a, b| a == b,
+            |a, b| a != b,
+            |a, b| a < b,
+            |a, b| a <= b,
+            |a, b| a > b,
+            |a, b| a >= b,
+            |a, _| a.is_nan(),
+            |a, _| a.is_infinite(),
+            |a, _| a.is_finite(),
+            |a, _| a.is_sign_negative(),
+        ],
+    );
     let found = [
-        a.equal(&b), a.not_equal(&b), a.less(&b), a.less_equal(&b), a.greater(&b), a.greater_equal(&b),
-        square.is_nan(), square.is_infinite(), square.is_finite(), square.is_sign_negative(),
+        a.equal(&b),
+        a.not_equal(&b),
+        a.less(&b),
+        a.less_equal(&b),
+        a.greater(&b),
+        a.greater_equal(&b),
+        square.is_nan(),
+        square.is_infinite(),
+        square.is_finite(),
+        square.is_sign_negative(),
     ];
     let check = |(i, (found, test)): (usize, (Array<bool>, fn(f64, f64) -> bool))| {
         Host::from_fn(&shape, |at| test(pair(at).0, pair(at).1)).check(&found, format!("test {i} of {b:?}"))
@@ -32,7 +52,11 @@ async fn specials<T: Float + Into<f64>>(gpu: &Gpu) -> Outcome {
         let ((a, b), [least, most]) = (pair(&at), [least, most].map(Into::<f64>::into));
         let mut sorted = [a, b];
         sorted.sort_by(f64::total_cmp);
-        let is_right = if a.is_nan() || b.is_nan() { least.is_nan() && most.is_nan() } else { [least, most].map(f64::to_bits) == sorted.map(f64::to_bits) };
+        let is_right = if a.is_nan() || b.is_nan() {
+            least.is_nan() && most.is_nan()
+        } else {
+            [least, most].map(f64::to_bits) == sorted.map(f64::to_bits)
+        };
         assert!(is_right, "{a} and {b} give {least} and {most}");
     }
     Ok(())

@@ -71,8 +71,12 @@ fn arguments<T: Precision>(len: usize) -> [Vec<T>; 2] {
 /// In units in the last place. A device may flush what is subnormal, and an overflow may give the largest number.
 fn error<T: Precision>(found: f64, exact: f64) -> f64 {
     let rounded: f64 = T::from_f64(exact).into();
-    if found == rounded || (found.is_nan() && exact.is_nan()) || (exact.abs() <= T::LEAST_NORMAL && found.abs() <= T::LEAST_NORMAL) {
-        return ((found - exact).abs() / exact.abs() * 2f64.powi(T::DIGITS - 1)).min(0.5) * f64::from(found != exact && exact.is_normal());
+    if found == rounded
+        || (found.is_nan() && exact.is_nan())
+        || (exact.abs() <= T::LEAST_NORMAL && found.abs() <= T::LEAST_NORMAL)
+    {
+        return ((found - exact).abs() / exact.abs() * 2f64.powi(T::DIGITS - 1)).min(0.5)
+            * f64::from(found != exact && exact.is_normal());
     }
     let unit = 2f64.powi(libm::ilogb(exact).clamp(-1022, 1023)) * 2f64.powi(1 - T::DIGITS);
     let error = (found - exact).abs() / unit;
@@ -89,13 +93,22 @@ async fn measure<T: Precision>(gpu: &Gpu, cases: Vec<Case<T>>) -> Outcome {
             let is_flushed = |x: f64| x != 0.0 && x.abs() < T::LEAST_NORMAL;
             // These are plain arithmetic, whose subnormal and infinite operands are the device's.
             let is_plain = ["/", "recip", "powi", "div_euclid", "rem_euclid"].contains(&name);
-            let results = read.await?.into_iter().zip(xs.iter().zip(ys)).map(|(found, (&x, &y))| (found.into(), x.into(), y.into()));
-            let kept = results.filter(|&(_, x, y): &(f64, f64, f64)| !is_plain || [x, y].iter().all(|x| x.is_finite() && !is_flushed(*x)));
+            let results = read
+                .await?
+                .into_iter()
+                .zip(xs.iter().zip(ys))
+                .map(|(found, (&x, &y))| (found.into(), x.into(), y.into()));
+            let kept = results.filter(|&(_, x, y): &(f64, f64, f64)| {
+                !is_plain || [x, y].iter().all(|x| x.is_finite() && !is_flushed(*x))
+            });
             let errors = kept.map(|(found, x, y)| (error::<T>(found, host(x, y)), x, y, found));
             let (worst, x, y, found) = errors.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
             println!("{} {name}: {worst:.1}", std::any::type_name::<T>());
             if worst > bound {
-                failures.lock().unwrap().push(format!("{name}({x:e}, {y:e}) is {found:e}, not {:e}: {worst:.1} units off", host(x, y)));
+                failures
+                    .lock()
+                    .unwrap()
+                    .push(format!("{name}({x:e}, {y:e}) is {found:e}, not {:e}: {worst:.1} units off", host(x, y)));
             }
             Ok(())
         })
@@ -115,9 +128,14 @@ fn shared<T: Precision>() -> Vec<Case<T>> {
     cases.push(("%", 0.0, |x, y| x % y, |x, y| x % y));
     cases.push(("/", 2.5, |x, y| x / y, |x, y| x / y));
     cases.push(("powi", 5.0, |x, _| x.powi(-3), |x, _| x.recip().powi(3)));
-    cases.push(("div_euclid", 3.0, |x, y| x.div_euclid(y), |x, y| {
-        if y == 0.0 { x / y } else { ((x / y) - x.rem_euclid(y) / y).round() }
-    }));
+    cases.push((
+        "div_euclid",
+        3.0,
+        |x, y| x.div_euclid(y),
+        |x, y| {
+            if y == 0.0 { x / y } else { ((x / y) - x.rem_euclid(y) / y).round() }
+        },
+    ));
     cases
 }
 

@@ -21,7 +21,9 @@ async fn takes<T: Model>(gpu: &Gpu, rng: &mut Rng) -> Outcome {
         checks.push(exact.check(&array.take(disguised(gpu, rng, &indices, i32::MAX)?, axis)?.eval()?, "take".into()));
 
         let indices = Host::from_fn(&[&shape[..axis], &[5], &shape[axis + 1..]].concat(), |_| rng.u8(..size as u8));
-        let exact = Host::from_fn(&indices.shape, |at| host.at(&[&at[..axis], &[indices.at(at).into()], &at[axis + 1..]].concat()));
+        let exact = Host::from_fn(&indices.shape, |at| {
+            host.at(&[&at[..axis], &[indices.at(at).into()], &at[axis + 1..]].concat())
+        });
         checks.push(exact.check(&array.take_along_axis(indices.upload(gpu)?, axis)?.eval()?, "take_along_axis".into()));
     }
     all(checks).await
@@ -35,8 +37,20 @@ fn source<T>(mut i: isize, size: isize, mode: Pad<T>) -> Option<usize> {
             Pad::Edge => i.clamp(0, size - 1),
             Pad::Wrap => i - i.signum() * size,
             Pad::Reflect if size == 1 => 0,
-            Pad::Reflect => if i < 0 { -i } else { 2 * (size - 1) - i },
-            Pad::Symmetric => if i < 0 { -i - 1 } else { 2 * size - 1 - i },
+            Pad::Reflect => {
+                if i < 0 {
+                    -i
+                } else {
+                    2 * (size - 1) - i
+                }
+            }
+            Pad::Symmetric => {
+                if i < 0 {
+                    -i - 1
+                } else {
+                    2 * size - 1 - i
+                }
+            }
         };
     }
     Some(i as usize)
@@ -50,7 +64,8 @@ async fn pads<T: Model>(gpu: &Gpu, rng: &mut Rng) -> Outcome {
         let widths = [[rng.usize(..12), 1], [rng.usize(..3), rng.usize(..3)], [rng.usize(..4), rng.usize(..30)]];
         let padded: Vec<_> = shape.iter().zip(widths).map(|(size, [before, after])| size + before + after).collect();
         let exact = Host::from_fn(&padded, |at| {
-            let inside = (0..3).map(|axis| source(at[axis] as isize - widths[axis][0] as isize, shape[axis] as isize, mode));
+            let inside =
+                (0..3).map(|axis| source(at[axis] as isize - widths[axis][0] as isize, shape[axis] as isize, mode));
             inside.collect::<Option<Vec<_>>>().map_or(T::of(7), |at| host.at(&at))
         });
         checks.push(exact.check(&array.pad(widths, mode)?.eval()?, format!("{mode:?} by {widths:?}")));

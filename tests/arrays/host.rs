@@ -90,7 +90,9 @@ impl<T: Copy> Host<T> {
 
     /// For each position of the other axes, the elements along `axes`, which are in rising order.
     pub fn lanes(&self, axes: &[usize]) -> Host<Vec<T>> {
-        let others = |at: &[usize]| -> Vec<_> { (0..at.len()).filter(|axis| !axes.contains(axis)).map(|axis| at[axis]).collect() };
+        let others = |at: &[usize]| -> Vec<_> {
+            (0..at.len()).filter(|axis| !axes.contains(axis)).map(|axis| at[axis]).collect()
+        };
         let numbers = Host::from_fn(&others(&self.shape), |_| ());
         let mut lanes = Host { shape: numbers.shape.clone(), data: vec![Vec::new(); numbers.data.len()] };
         for (at, &value) in positions(&self.shape).zip(&self.data) {
@@ -125,7 +127,9 @@ impl<T: Element> Host<T> {
 pub fn random_shape(rng: &mut Rng, ranks: std::ops::RangeInclusive<usize>) -> Vec<usize> {
     let rank = rng.usize(ranks);
     let most = [1, 3000, 70, 20, 9][rank];
-    (0..rank).map(|_| if rng.u8(..3) == 0 { rng.usize(1..=most).next_multiple_of(4) } else { rng.usize(1..=most) }).collect()
+    (0..rank)
+        .map(|_| if rng.u8(..3) == 0 { rng.usize(1..=most).next_multiple_of(4) } else { rng.usize(1..=most) })
+        .collect()
 }
 
 /// An array that holds `host`, as a view of a larger one whose axes are in another order, stepped and reversed.

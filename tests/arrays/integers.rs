@@ -7,8 +7,28 @@ use super::host::{Host, has_64_bits};
 use crate::harness::{Outcome, all, open};
 
 const WHOLES: [i128; 22] = [
-    0, 1, 2, 3, 7, 31, 33, 63, 127, 200, 255, 65_536, 46_341, 3_037_000_500, 0x7fff_ffff, 0x8000_0000, 0x8000_0001,
-    1 << 32, (1 << 63) - 1, 1 << 63, (1 << 63) + 1, 0x1234_5678_9abc_def1,
+    0,
+    1,
+    2,
+    3,
+    7,
+    31,
+    33,
+    63,
+    127,
+    200,
+    255,
+    65_536,
+    46_341,
+    3_037_000_500,
+    0x7fff_ffff,
+    0x8000_0000,
+    0x8000_0001,
+    1 << 32,
+    (1 << 63) - 1,
+    1 << 63,
+    (1 << 63) + 1,
+    0x1234_5678_9abc_def1,
 ];
 
 /// Evaluates expressions of one type together, and compares each with its values on the host.

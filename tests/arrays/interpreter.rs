@@ -115,7 +115,9 @@ macro_rules! with_any_type {
 
 impl Grower<'_> {
     fn array<T: Interpreted>(&mut self, shape: &[usize]) -> Result<Both<T>, Error> {
-        let host = Host::from_fn(shape, |_| T::hold(i128::from(self.rng.i64(..) >> self.rng.u32(..64).max(self.rng.u32(..64)))));
+        let host = Host::from_fn(shape, |_| {
+            T::hold(i128::from(self.rng.i64(..) >> self.rng.u32(..64).max(self.rng.u32(..64))))
+        });
         Ok((disguised(self.gpu, self.rng, &host.map(T::of), T::of(1))?.into(), host))
     }
 
@@ -169,7 +171,8 @@ impl Grower<'_> {
         let (expr, operation): (_, fn(i128, i128) -> i128) = match self.rng.u8(..8) {
             0 => {
                 let (condition, holds) = with_any_type!(self.comparison::<_>(depth / 2))?;
-                let host = Host::from_fn(&self.shape, |at| if holds.at(at) == 1 { host_a.at(at) } else { host_b.at(at) });
+                let host =
+                    Host::from_fn(&self.shape, |at| if holds.at(at) == 1 { host_a.at(at) } else { host_b.at(at) });
                 return Ok((condition.select(a, b), host));
             }
             1 => (a.maximum(b), i128::max),

@@ -7,7 +7,8 @@ use super::host::has_64_bits;
 use crate::harness::{Outcome, open, open_small, refused};
 
 fn philox(seed: u64, counter: u128) -> [u32; 4] {
-    let (mut words, mut key) = ([0, 32, 64, 96].map(|shift| (counter >> shift) as u32), [seed as u32, (seed >> 32) as u32]);
+    let (mut words, mut key) =
+        ([0, 32, 64, 96].map(|shift| (counter >> shift) as u32), [seed as u32, (seed >> 32) as u32]);
     for _ in 0..10 {
         let (a, b) = (u64::from(words[0]) * 0xd251_1f53, u64::from(words[2]) * 0xcd9e_8d57);
         words = [(b >> 32) as u32 ^ words[1] ^ key[0], b as u32, (a >> 32) as u32 ^ words[3] ^ key[1], a as u32];
@@ -18,7 +19,8 @@ fn philox(seed: u64, counter: u128) -> [u32; 4] {
 
 async fn normals<T: Part + Into<f64>>(gpu: &Gpu) -> Outcome {
     const LEN: usize = 400_001;
-    let mut found: Vec<f64> = Random::new(gpu, 5).normal::<T>([LEN])?.read().await?.into_iter().map(Into::into).collect();
+    let mut found: Vec<f64> =
+        Random::new(gpu, 5).normal::<T>([LEN])?.read().await?.into_iter().map(Into::into).collect();
     for lag in 1..5 {
         let correlation = found.iter().zip(&found[lag..]).map(|(a, b)| a * b).sum::<f64>() / LEN as f64;
         assert!(correlation.abs() < 4.0 / (LEN as f64).sqrt(), "{correlation} at lag {lag}");

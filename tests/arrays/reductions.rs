@@ -26,7 +26,12 @@ pub fn random_lanes<T: Element, H: Copy>(
     Ok((disguised(gpu, rng, &host.map(convert), filler)?.along(axes), lanes))
 }
 
-fn check<H, R: Element>(lanes: &Host<Vec<H>>, found: Array<R>, exact: &dyn Fn(&[H]) -> R, what: &str) -> impl Check + use<H, R> {
+fn check<H, R: Element>(
+    lanes: &Host<Vec<H>>,
+    found: Array<R>,
+    exact: &dyn Fn(&[H]) -> R,
+    what: &str,
+) -> impl Check + use<H, R> {
     let data = lanes.data.iter().map(|lane| exact(lane)).collect();
     Host { shape: lanes.shape.clone(), data }.check(&found, format!("{what} of {} as {found:?}", lanes.data[0].len()))
 }
@@ -49,11 +54,20 @@ fn first_best(lane: &[f64], beats: fn(f64, f64) -> bool) -> usize {
 
 async fn extremes<T: Model + Ordered>(gpu: &Gpu, rng: &mut Rng) -> Outcome {
     let (mut values, mut positions) = (Vec::new(), Vec::new());
-    let range = if T::of(1) == T::of(2) { 0..2 } else if T::of(-1) == T::of(255) { 0..256 } else { -900..900 };
+    let range = if T::of(1) == T::of(2) {
+        0..2
+    } else if T::of(-1) == T::of(255) {
+        0..256
+    } else {
+        -900..900
+    };
     for i in 0..effort(2, 40) {
         let (along, lanes) = random_lanes(gpu, rng, |rng| rng.i32(range.clone()).into(), |x: f64| T::of(x as i128))?;
-        let (beats, value, position): (fn(f64, f64) -> bool, _, _) =
-            if i % 2 == 0 { (|a, b| a < b, along.min()?, along.argmin()?) } else { (|a, b| a > b, along.max()?, along.argmax()?) };
+        let (beats, value, position): (fn(f64, f64) -> bool, _, _) = if i % 2 == 0 {
+            (|a, b| a < b, along.min()?, along.argmin()?)
+        } else {
+            (|a, b| a > b, along.max()?, along.argmax()?)
+        };
         values.push(check(&lanes, value, &|lane| T::of(lane[first_best(lane, beats)] as i128), "extreme"));
         positions.push(check(&lanes, position, &|lane| first_best(lane, beats) as u32, "position"));
     }

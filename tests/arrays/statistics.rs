@@ -30,9 +30,11 @@ async fn normalizations<T: Float + Into<f64>>(gpu: &Gpu, shapes: &[([usize; 2], 
     let mut rng = Rng::with_seed(2);
     for &(shape, axis) in shapes {
         let host = Host::from_fn(&shape, |_| T::from_f64(rng.f64() * 12.0 + 90.0));
-        let (array, lanes) = (disguised(gpu, &mut rng, &host, T::from_f64(f64::NAN))?, host.map(Into::<f64>::into).lanes(&[axis]));
+        let (array, lanes) =
+            (disguised(gpu, &mut rng, &host, T::from_f64(f64::NAN))?, host.map(Into::<f64>::into).lanes(&[axis]));
         let by_lane = |array: Array<T>| Ok::<_, lanework::Error>(array.permute([1 - axis, axis])?.read());
-        let (softmax, normed) = (by_lane(array.softmax(axis)?)?, by_lane((&array * T::from_f64(2.0)).layer_norm(axis, 0.5)?)?);
+        let (softmax, normed) =
+            (by_lane(array.softmax(axis)?)?, by_lane((&array * T::from_f64(2.0)).layer_norm(axis, 0.5)?)?);
         let count = shape[axis] as f64;
         let shares = lanes.data.iter().flat_map(|lane| {
             let total: f64 = lane.iter().map(|x| x.exp()).sum();

@@ -56,7 +56,7 @@ gpu_tests! {
     async fn an_epilogue_may_call_a_users_function_or_gather() {
         let gpu = open().await?;
         let (a, x) = (Array::from_slice(&gpu, [2, 2], &[1.0f32, 2.0, 3.0, 4.0])?, Array::from_slice(&gpu, [2], &[1.0, 1.0])?);
-        let cube = Function::<(f32,), f32>::new("fn cube(x: f32) -> f32 { return x * x * x; }")?;
+        let cube = Function::<fn(f32) -> f32>::new("cube", "fn cube(x: f32) -> f32 { return x * x * x; }")?;
         let picked = x.take(&Array::from_slice(&gpu, [2], &[0, 1])?, 0)?;
         assert_eq!(a.matmul_with(&x).eval_with(|y| cube.call(y) + picked)?.read().await?, [28.0, 344.0]);
     }

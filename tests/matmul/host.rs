@@ -127,7 +127,8 @@ impl Host {
         let pick = |(&axis, &(before, step, _)): (&usize, &(usize, isize, usize))| {
             Select::from(before..before + self.shape[axis] * step.unsigned_abs()).step(step.abs())
         };
-        let mut view = Array::from_slice(gpu, shape, &stored)?.slice(order.iter().zip(&axes).map(pick).collect::<Vec<_>>())?;
+        let mut view =
+            Array::from_slice(gpu, shape, &stored)?.slice(order.iter().zip(&axes).map(pick).collect::<Vec<_>>())?;
         for stored in (0..rank).filter(|&stored| axes[stored].1 < 0) {
             view = view.flip(stored)?;
         }
@@ -153,7 +154,8 @@ impl Exact {
         let m = if rows { a.shape[a.shape.len() - 2] } else { 1 };
         let size = |host: &Host, back: usize| host.shape.iter().rev().nth(back).copied().unwrap_or(1);
         let backs = (2..a.shape.len().max(b.shape.len())).rev();
-        let mut shape: Vec<_> = backs.map(|back| if size(a, back) == 1 { size(b, back) } else { size(a, back) }).collect();
+        let mut shape: Vec<_> =
+            backs.map(|back| if size(a, back) == 1 { size(b, back) } else { size(a, back) }).collect();
         let mut sums = Vec::new();
         for batch in 0..shape.iter().product() {
             let corner = [coordinates(&shape, batch), vec![0, 0]].concat();
@@ -166,7 +168,8 @@ impl Exact {
 
     /// What `change` makes of each element, given its position. It may add at most a few to the magnitudes.
     pub fn then(self, change: impl Fn(f64, &[usize]) -> f64) -> Self {
-        let changed = |(at, [sum, size]): (usize, &[f64; 2])| [change(*sum, &coordinates(&self.shape, at)), 4.0 * (size + 1.0)];
+        let changed =
+            |(at, [sum, size]): (usize, &[f64; 2])| [change(*sum, &coordinates(&self.shape, at)), 4.0 * (size + 1.0)];
         Self { sums: self.sums.iter().enumerate().map(changed).collect(), ..self }
     }
 

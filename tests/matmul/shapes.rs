@@ -13,7 +13,12 @@ const fn tile(rows: u32, columns: u32, depth: u32, block_rows: u32, block_column
     Tile { rows, columns, depth, block_rows, block_columns }
 }
 
-fn check<T: Sample + Factor>(gpu: &Gpu, rng: &mut Rng, shapes: [&[usize]; 2], lays: [Lay; 2]) -> Result<impl Check + use<T>, Error> {
+fn check<T: Sample + Factor>(
+    gpu: &Gpu,
+    rng: &mut Rng,
+    shapes: [&[usize]; 2],
+    lays: [Lay; 2],
+) -> Result<impl Check + use<T>, Error> {
     let pair = Pair::<T>::new(gpu, rng, shapes, lays)?;
     pair.check(pair.a.matmul(&pair.b))
 }
@@ -56,7 +61,11 @@ gpu_tests! {
             let whole_quads = effort(vec![], vec![[m, k, n], [2 * m + 1, 2 * k + 4, 2 * n + 4], [1, 1, 1]]);
             for [m, k, n] in [[m + 3, 3 * k + 1, 2 * n - 1], [9 * m + 1, k, n + 2]].into_iter().chain(whole_quads) {
                 let pair = Pair::<f32>::new(&gpu, &mut rng, [&[m, k], &[k, n]], lays)?;
-                pair.check(pair.a.matmul_with(&pair.b).tile(tile).eval())?.await?;
+                match pair.a.matmul_with(&pair.b).tile(tile).eval() {
+                    // A few default tiles are for devices with more.
+                    Err(Error::Limit(_)) if gpu.capabilities().limits.max_compute_workgroup_storage_size <= 16 << 10 && tile.depth > 8 => {}
+                    product => pair.check(product)?.await?,
+                }
             }
         }
     }

@@ -44,6 +44,9 @@ fn no_pipeline_takes_ten_seconds_to_compile() {
         for Variant { name, build, .. } in variants::all(true) {
             time(&name, &|| drop(build(&gpu).expect(&name)));
         }
+        for (name, build) in super::matmul::variants() {
+            time(&name, &|| drop(build(&gpu).expect(&name)));
+        }
         let deepest =
             |steps: u32| variants::mean(&variants::square(1)).builder([1024, 1023], steps.into()).steps_per_pass(steps);
         time("stencil 3x3, Fixed, with the most steps a pass", &|| {

@@ -35,6 +35,15 @@ pub const DEVICES: [Device; 6] = [
 
 impl Device {
     pub async fn open(&self) -> Result<Gpu, Error> {
+        self.open_with(Features::empty(), &[]).await
+    }
+
+    /// With `more` features, and these cooperative `matrices`.
+    pub async fn open_with(
+        &self,
+        more: Features,
+        matrices: &[wgpu::CooperativeMatrixProperties],
+    ) -> Result<Gpu, Error> {
         let limits = Limits {
             max_compute_invocations_per_workgroup: self.invocations,
             max_compute_workgroup_size_x: self.invocations,
@@ -52,11 +61,16 @@ impl Device {
             ..wgpu::NoopBackendOptions::enabled()
         };
         let adapter = wgpu::Instance::new(instance).request_adapter(&Default::default()).await.unwrap();
-        let descriptor =
-            wgpu::DeviceDescriptor { required_features: features, required_limits: limits, ..Default::default() };
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features: features | more,
+            required_limits: limits,
+            // SAFETY: this back end runs nothing.
+            experimental_features: unsafe { wgpu::ExperimentalFeatures::enabled() },
+            ..Default::default()
+        };
         let (device, queue) = adapter.request_device(&descriptor).await.unwrap();
 
-        let gpu = Gpu::builder().device_type(self.kind).wrap(&device, &queue)?;
+        let gpu = Gpu::builder().device_type(self.kind).cooperative_matrices(matrices).wrap(&device, &queue)?;
         assert_eq!(gpu.capabilities().subgroups, self.subgroups.map(|[least, most]| least..=most));
         assert_eq!(gpu.capabilities().max_workgroup_size(), self.invocations);
         Ok(gpu)

@@ -1,49 +1,28 @@
 //! The kernels that Lanework compiles with its default tunings.
 
 use lanework::prelude::*;
-use lanework::{Error, Number, Pod, Tile, wgpu};
+use lanework::{Error, Number, Pod, wgpu};
 
 type Build = Box<dyn Fn(&Gpu) -> Result<String, Error>>;
 
 pub struct Variant {
     pub name: String,
-    /// A tile that is asked for by name, which a small device may refuse.
-    pub tile: Option<Tile>,
     /// Compiles the kernel and gives its WGSL.
     pub build: Build,
 }
 
 fn variant(name: String, build: impl Fn(&Gpu) -> Result<String, Error> + 'static) -> Variant {
-    Variant { name, tile: None, build: Box::new(build) }
+    Variant { name, build: Box::new(build) }
 }
 
 /// Every variant of the templates. Rows that are no whole quads are loaded differently, and take `ragged`.
 pub fn all(ragged: bool) -> impl Iterator<Item = Variant> {
     let widths: &[usize] = if ragged { &[1024, 1023] } else { &[1024] };
-    [add::<f32>(), add::<i32>(), add::<u32>()].into_iter().chain(matmuls(widths)).chain(stencils(widths))
+    [add::<f32>(), add::<i32>(), add::<u32>()].into_iter().chain(stencils(widths))
 }
 
 fn add<T: Number + Pod>() -> Variant {
     variant(format!("add of {}", std::any::type_name::<T>()), |gpu| VectorAdd::<T>::builder().build(gpu)?.wgsl())
-}
-
-fn matmuls(widths: &[usize]) -> Vec<Variant> {
-    // Unlike the default tiles, it has more invocations than quads to load.
-    let shallow = Tile { rows: 16, columns: 32, depth: 4, block_rows: 1, block_columns: 4 };
-    let mut variants = Vec::new();
-    for tile @ Tile { rows, columns, depth, block_rows, block_columns } in Tile::defaults().chain([shallow]) {
-        for [k, n] in widths.iter().flat_map(|&k| widths.iter().map(move |&n| [k, n])) {
-            let name = format!("matmul {rows}x{columns}x{depth} in {block_rows}x{block_columns}, k {k}, n {n}");
-            let build = move |gpu: &Gpu| Matmul::builder(64, k, n).tile(tile).build(gpu)?.wgsl();
-            variants.push(Variant { tile: Some(tile), ..variant(name, build) });
-        }
-    }
-    for size in [16, 256, 4096] {
-        variants.push(variant(format!("matmul of size {size}"), move |gpu| {
-            Matmul::builder(size, size, size).build(gpu)?.wgsl()
-        }));
-    }
-    variants
 }
 
 pub fn square(reach: i32) -> Vec<[i32; 2]> {

@@ -34,12 +34,18 @@ impl Planes {
     /// From the channels of each pixel.
     fn of_pixels(side: usize, pixels: impl Iterator<Item = Vec<f64>>) -> Self {
         let pixels: Vec<_> = pixels.collect();
-        Self { side, values: (0..pixels[0].len()).flat_map(|channel| pixels.iter().map(move |pixel| pixel[channel])).collect() }
+        Self {
+            side,
+            values: (0..pixels[0].len()).flat_map(|channel| pixels.iter().map(move |pixel| pixel[channel])).collect(),
+        }
     }
 
     pub(super) fn convolve(&self, filters: &[f32], width: usize, stride: usize) -> Self {
         let (side, patches) = self.patches(width, stride, 0.0);
-        Self::of_pixels(side, patches.map(|patch| filters.chunks(patch.len()).map(|filter| dot(filter, &patch)).collect()))
+        Self::of_pixels(
+            side,
+            patches.map(|patch| filters.chunks(patch.len()).map(|filter| dot(filter, &patch)).collect()),
+        )
     }
 
     /// Over 3 x 3, with a stride of 2.

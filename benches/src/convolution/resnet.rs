@@ -39,8 +39,8 @@ impl Model {
         let mut layer = |conv: &str, norm: &str, [filters, channels, side, stride]: [usize; 4]| {
             let shape = [filters, channels, side, side];
             let weights = tensor(&format!("{conv}.weight"), &shape)?;
-            let [weight, bias, mean, variance] =
-                ["weight", "bias", "running_mean", "running_var"].map(|name| tensor(&format!("{norm}.{name}"), &[filters]));
+            let [weight, bias, mean, variance] = ["weight", "bias", "running_mean", "running_var"]
+                .map(|name| tensor(&format!("{norm}.{name}"), &[filters]));
             let (weight, bias, mean, variance) = (weight?, bias?, mean?, variance?);
             anyhow::ensure!(variance.iter().all(|&x| x >= 0.0), "tensor `{norm}.running_var` has a negative variance");
             Ok(Stored { shape, stride, filters: weights, norm: [weight, bias, mean, variance] })
@@ -115,7 +115,11 @@ impl Network {
     pub fn new(gpu: &Gpu, model: &Model) -> Result<Self, Error> {
         let layer = |stored| Layer::new(gpu, stored);
         let blocks = model.blocks.iter().map(|Block { first, second, shortcut }| {
-            Ok(Block { first: layer(first)?, second: layer(second)?, shortcut: shortcut.as_ref().map(layer).transpose()? })
+            Ok(Block {
+                first: layer(first)?,
+                second: layer(second)?,
+                shortcut: shortcut.as_ref().map(layer).transpose()?,
+            })
         });
         let classes = model.bias.len();
         Ok(Self {

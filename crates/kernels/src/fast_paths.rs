@@ -22,7 +22,7 @@ impl FastPaths {
     /// Asks the plans.
     pub fn of(capabilities: &Capabilities) -> Self {
         let (stencil_shuffles, stencil_steps_per_pass) = stencil::five_point_path(capabilities).unwrap_or((false, 1));
-        let matmul_tile = Tile::for_shape(capabilities, 4096, 4096).ok();
+        let matmul_tile = crate::matmul::large_tile(capabilities);
         Self {
             stencil_shuffles,
             stencil_steps_per_pass,

@@ -8,6 +8,7 @@
 
 mod access;
 mod array;
+mod convolution;
 mod dispatch;
 mod element;
 mod expr;
@@ -15,6 +16,7 @@ mod fast_paths;
 mod library;
 mod map;
 mod matmul;
+mod pool;
 mod random;
 mod reduce;
 mod stencil;
@@ -22,12 +24,14 @@ mod template;
 mod view;
 
 pub use array::Array;
+pub use convolution::Convolution;
 pub use element::{Bits, Element, Float, Inexact, Integer, Number, Ordered, Part};
 pub use expr::{Expr, Function, Operand};
 pub use fast_paths::FastPaths;
 pub use map::{Eval, VectorAdd, VectorAddBuilder};
-pub use matmul::{Matmul, MatmulBuilder, Tile};
+pub use matmul::{Factor, Matmul, MatmulBuilder, Precision, Product, Tile};
 pub use num_complex::{self, Complex};
+pub use pool::Pool;
 pub use random::Random;
 pub use reduce::Along;
 pub use stencil::{Boundary, Stencil, StencilBuilder, StencilKernel, Window};

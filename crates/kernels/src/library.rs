@@ -25,11 +25,15 @@ static TEXT: LazyLock<String> = LazyLock::new(|| {
 static FUNCTIONS: LazyLock<BTreeMap<&str, Function>> = LazyLock::new(|| {
     let mut functions = BTreeMap::<_, Function>::new();
     for text in TEXT.split_inclusive("\n}\n").map(str::trim) {
-        let Some((name, body)) = text.lines().find_map(|line| line.strip_prefix("fn ")?.split_once('(')) else { continue };
+        let Some((name, body)) = text.lines().find_map(|line| line.strip_prefix("fn ")?.split_once('(')) else {
+            continue;
+        };
         let body = text.split_once(body).map_or("", |(_, rest)| rest);
         // A function comes after those that it calls.
         let called: u32 = words(body).filter_map(|word| functions.get(word)).map(|function| function.cost).sum();
-        let own = body.split_whitespace().filter(|word| word.len() <= 2 && word.starts_with(['+', '-', '*', '/', '&', '|', '<', '>']));
+        let own = body
+            .split_whitespace()
+            .filter(|word| word.len() <= 2 && word.starts_with(['+', '-', '*', '/', '&', '|', '<', '>']));
         functions.insert(name, Function { name, text, cost: (called + own.count() as u32).max(1) });
     }
     functions
@@ -57,7 +61,8 @@ pub(crate) fn link(mut shader: String) -> String {
         }
     }
     shader += &functions;
-    let (mut directives, lines): (Vec<_>, Vec<_>) = shader.split_inclusive('\n').partition(|line| line.starts_with("enable "));
+    let (mut directives, lines): (Vec<_>, Vec<_>) =
+        shader.split_inclusive('\n').partition(|line| line.starts_with("enable "));
     directives.extend(words(&shader).any(|word| word == "f64").then_some("enable wgpu_f64;\n"));
     BTreeSet::from_iter(directives).into_iter().chain(lines).collect()
 }

@@ -112,7 +112,13 @@ impl Random {
         self.draw("normal", shape.as_ref(), 16 / T::TYPE.size(), [0; 2])
     }
 
-    fn draw<T: Element>(&mut self, kind: &'static str, shape: &[usize], each: u32, range: [u32; 2]) -> Result<Array<T>> {
+    fn draw<T: Element>(
+        &mut self,
+        kind: &'static str,
+        shape: &[usize],
+        each: u32,
+        range: [u32; 2],
+    ) -> Result<Array<T>> {
         let (mut storage, capabilities) = (T::TYPE.allocate(&self.gpu, kind, shape)?, self.gpu.capabilities());
         let (bytes, counters) = (storage.bytes(), (len(shape) as u32).div_ceil(each));
         let wide = capabilities.features.contains(Features::SHADER_INT64);

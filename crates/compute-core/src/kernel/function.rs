@@ -41,7 +41,8 @@ impl UserFunction {
         let mut module = text.parse()?;
         let info = text.validate(&module, Features::all())?;
         let flows = Flow::of_functions(&module);
-        let is_pure = module.global_variables.is_empty() && module.overrides.is_empty() && module.entry_points.is_empty();
+        let is_pure =
+            module.global_variables.is_empty() && module.overrides.is_empty() && module.entry_points.is_empty();
         if !is_pure || flows.iter().any(|flow| flow.is_collective) {
             return Err(Error::Invalid(
                 "its source may hold functions, constants and types, but no global `var`, `override`, entry point, \
@@ -118,7 +119,8 @@ fn rename(module: &mut Module, prefix: &str) {
         constant.name = Some(format!("{prefix}{}c", handle.index()));
     }
     let is_declared = |handle: &Handle<Type>| !module.special_types.predeclared_types.values().any(|ty| ty == handle);
-    let structs = module.types.iter().filter(|(handle, ty)| matches!(ty.inner, TypeInner::Struct { .. }) && is_declared(handle));
+    let structs =
+        module.types.iter().filter(|(handle, ty)| matches!(ty.inner, TypeInner::Struct { .. }) && is_declared(handle));
     for (handle, inner) in structs.map(|(handle, ty)| (handle, ty.inner.clone())).collect::<Vec<_>>() {
         module.types.replace(handle, Type { name: Some(format!("{prefix}{}t", handle.index())), inner });
     }

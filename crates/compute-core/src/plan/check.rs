@@ -28,7 +28,10 @@ impl Plan {
 
     /// The slots of the `wanted` role. Those that are updated count as outputs.
     fn slots(&self, wanted: Role) -> impl Iterator<Item = (Role, u64)> {
-        self.slots.iter().copied().filter(move |&(role, _)| role == wanted || (role, wanted) == (Role::Update, Role::Output))
+        self.slots
+            .iter()
+            .copied()
+            .filter(move |&(role, _)| role == wanted || (role, wanted) == (Role::Update, Role::Output))
     }
 
     pub(super) fn sizes(&self, wanted: Role) -> impl Iterator<Item = u64> {

@@ -186,7 +186,10 @@ impl Gpu {
             }
         }
         let Some(Status { slot, complaint }) = compiled.plan.status else { return Ok(()) };
-        let outputs = memory.iter().zip(&compiled.plan.slots).filter(|(_, (role, _))| matches!(role, Role::Output | Role::Update));
+        let outputs = memory
+            .iter()
+            .zip(&compiled.plan.slots)
+            .filter(|(_, (role, _))| matches!(role, Role::Output | Role::Update));
         let spoils = outputs.map(|(&memory, _)| memory.clone()).collect();
         self.queue().verify(region(&slot).part(0, 4), spoils, Box::new(complaint))
     }

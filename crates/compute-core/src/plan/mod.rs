@@ -44,12 +44,12 @@ use std::sync::Arc;
 
 pub use engine::Program;
 
-pub use crate::kernel::UserFunction;
 #[cfg(doc)]
 use crate::Gpu;
-use crate::{Error, Result};
 use crate::cache::Key;
+pub use crate::kernel::UserFunction;
 use crate::pipeline::Checks;
+use crate::{Error, Result};
 
 /// The choices that make one variant of a shader.
 ///

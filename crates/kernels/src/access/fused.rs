@@ -19,6 +19,8 @@ pub(crate) enum Source {
     Elements(usize),
     Table(usize),
     Index,
+    /// The skeleton, which puts them in `given`.
+    Given,
 }
 
 /// An input or an output, with no buffer in it.
@@ -38,7 +40,7 @@ impl Leaf {
     pub fn buffer(&self) -> Option<usize> {
         match self.source {
             Source::Elements(buffer) | Source::Table(buffer) => Some(buffer),
-            Source::Index => None,
+            Source::Index | Source::Given => None,
         }
     }
 
@@ -91,12 +93,14 @@ impl Fused {
             let source = match input {
                 Input::View(view) => Source::Elements(number(&view.storage)),
                 Input::Table(storage, _) => Source::Table(number(storage)),
+                Input::Product(_) => Source::Given,
                 _ => Source::Index,
             };
             Leaf { source, ty: input.ty(), layout: input.layout().cloned().unwrap_or_default() }
         };
         let leaves = flat.inputs.iter().map(leaf).collect();
-        let fused = Self { code: flat.code, leaves, buffers: buffers.iter().map(|buffer| buffer.bytes()).collect(), shape };
+        let fused =
+            Self { code: flat.code, leaves, buffers: buffers.iter().map(|buffer| buffer.bytes()).collect(), shape };
         (fused, Bindings { gpu: gpu.clone(), buffers, arguments: flat.arguments })
     }
 }

@@ -103,10 +103,18 @@ impl<'a> Buffers<'a> {
 
     /// Binds the views of `space` for `code`, whose scalars are the plan's `arguments`, in runs of `width`. An input in
     /// a buffer that is written must have the output's layout.
-    pub fn bind(&mut self, space: &Space, code: Code, arguments: impl Iterator<Item = usize>, width: u32) -> Result<(Access, Bound)> {
+    pub fn bind(
+        &mut self,
+        space: &Space,
+        code: Code,
+        arguments: impl Iterator<Item = usize>,
+        width: u32,
+    ) -> Result<(Access, Bound)> {
         let written: Vec<_> = space.targets.iter().filter_map(Leaf::buffer).collect();
         let mut order = Vec::new();
-        for buffer in space.leaves.iter().filter_map(Leaf::buffer).filter(|b| !written.contains(b)).chain(written.clone()) {
+        for buffer in
+            space.leaves.iter().filter_map(Leaf::buffer).filter(|b| !written.contains(b)).chain(written.clone())
+        {
             order.extend((!order.contains(&buffer)).then_some(buffer));
         }
         let (count, limit) = (order.len() + usize::from(code.reports()), kernel_bindings(self.capabilities));
@@ -119,10 +127,16 @@ impl<'a> Buffers<'a> {
 
         let mut bindings = vec![Binding { ty: Type::U32, is_wide: false, is_written: false }; order.len()];
         let mut describe = |leaf: &Leaf| {
-            let Some(buffer) = leaf.buffer() else { return (Source::Index, Reach::Each) };
-            let (binding, is_written) = (order.iter().position(|&b| b == buffer).unwrap_or(0), written.contains(&buffer));
-            let reach = if is_written { space.reach_to_write(leaf, width, self.slots[buffer].1) } else { space.reach(leaf, width) };
-            bindings[binding] = Binding { ty: leaf.ty, is_wide: bindings[binding].is_wide || reach == Reach::Run, is_written };
+            let Some(buffer) = leaf.buffer() else { return (leaf.source, Reach::Each) };
+            let (binding, is_written) =
+                (order.iter().position(|&b| b == buffer).unwrap_or(0), written.contains(&buffer));
+            let reach = if is_written {
+                space.reach_to_write(leaf, width, self.slots[buffer].1)
+            } else {
+                space.reach(leaf, width)
+            };
+            bindings[binding] =
+                Binding { ty: leaf.ty, is_wide: bindings[binding].is_wide || reach == Reach::Run, is_written };
             (if leaf.is_elements() { Source::Elements(binding) } else { Source::Table(binding) }, reach)
         };
         let loads: Vec<_> = space.leaves.iter().map(&mut describe).collect();
@@ -132,7 +146,9 @@ impl<'a> Buffers<'a> {
         let (rank, views) = (space.sizes.len(), || space.leaves.iter().chain(&space.targets));
         let mut params = Vec::new();
         let sizes = (space.sizes.iter().map(|&size| size as i64).collect(), 0);
-        for (numbers, offset) in [sizes].into_iter().chain(views().map(|leaf| (leaf.layout.strides.clone(), leaf.layout.offset))) {
+        for (numbers, offset) in
+            [sizes].into_iter().chain(views().map(|leaf| (leaf.layout.strides.clone(), leaf.layout.offset)))
+        {
             params.extend(numbers.iter().chain([&offset]).map(|&number| Word::Fixed(number as u32)));
             params.resize(params.len().next_multiple_of(4), Word::Fixed(0));
         }
@@ -159,6 +175,7 @@ impl Access {
         };
         let view = |&(source, reach): &(Source, Reach)| match (source, reach) {
             (Source::Index, _) => context! { reach => "index" },
+            (Source::Given, _) => context! { reach => "given" },
             (Source::Table(buffer), _) => context! { reach => "table", buffer },
             (Source::Elements(buffer), Reach::Run) => context! { reach => "run", buffer },
             (Source::Elements(buffer), Reach::Same) => context! { reach => "same", buffer },

@@ -33,8 +33,10 @@ impl Space {
         let merge = |axes: &[usize]| {
             let mut merged: Vec<(usize, Vec<i64>)> = Vec::new();
             for &axis in axes.iter().filter(|&&axis| shape[axis] != 1) {
-                let (mut size, strides): (_, Vec<_>) = (shape[axis], layouts.iter().map(|layout| layout.strides[axis]).collect());
-                let continues = |(_, before): &mut (_, Vec<i64>)| before.iter().zip(&strides).all(|(&a, b)| a == b * size as i64);
+                let (mut size, strides): (_, Vec<_>) =
+                    (shape[axis], layouts.iter().map(|layout| layout.strides[axis]).collect());
+                let continues =
+                    |(_, before): &mut (_, Vec<i64>)| before.iter().zip(&strides).all(|(&a, b)| a == b * size as i64);
                 size *= merged.pop_if(continues).map_or(1, |(before, _)| before);
                 merged.push((size, strides));
             }

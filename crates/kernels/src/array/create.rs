@@ -109,7 +109,9 @@ impl<T: Element> Array<T> {
         let mut ends = vec![0usize];
         for (_, shape) in &places {
             if shape.len() != first.len() || (0..shape.len()).any(|i| i != axis && shape[i] != first[i]) {
-                return Err(Error::Invalid(format!("{operation}: the shapes {first:?} and {shape:?} differ off axis {axis}")));
+                return Err(Error::Invalid(format!(
+                    "{operation}: the shapes {first:?} and {shape:?} differ off axis {axis}"
+                )));
             }
             ends.push(ends[ends.len() - 1].saturating_add(shape[axis]));
         }
@@ -159,7 +161,8 @@ impl<T: Float> Array<T> {
         let step = Expr::<T>::new(if T::TYPE == Type::F64 { node::scalar(step) } else { node::scalar(step as f32) });
         // Each half is measured from its own end.
         let [i] = Expr::coordinates(gpu, shape)?;
-        let (up, down) = (unrounded::<T>(i.clone()) * &step + start, Expr::from(stop) - unrounded::<T>(gaps - &i) * step);
+        let (up, down) =
+            (unrounded::<T>(i.clone()) * &step + start, Expr::from(stop) - unrounded::<T>(gaps - &i) * step);
         Self::computed(gpu, "linspace", &shape, i.less_equal(gaps / 2).select(up, down))
     }
 }

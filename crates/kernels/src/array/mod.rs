@@ -73,7 +73,9 @@ impl<T: Element> Array<T> {
     /// Its memory, of which it must be the [sole owner](Self::is_sole_owner).
     pub(crate) fn storage_mut(&mut self) -> &mut Storage {
         self.copy.take();
-        let Some(Node::Input(Input::View(view))) = Arc::get_mut(&mut self.expr.node) else { unreachable!("it has one owner") };
+        let Some(Node::Input(Input::View(view))) = Arc::get_mut(&mut self.expr.node) else {
+            unreachable!("it has one owner")
+        };
         Arc::get_mut(&mut view.storage).expect("it has one owner")
     }
 
@@ -122,7 +124,8 @@ impl<T: Element> Array<T> {
         if self.view().is_dense() {
             return Ok(self.view().storage.as_buffer());
         }
-        let copy = self.copy.get().cloned().map_or_else(|| Ok(self.contiguous()?.view().storage.clone()), Ok::<_, Error>)?;
+        let copy =
+            self.copy.get().cloned().map_or_else(|| Ok(self.contiguous()?.view().storage.clone()), Ok::<_, Error>)?;
         Ok(self.copy.get_or_init(|| copy).as_buffer())
     }
 

@@ -94,7 +94,8 @@ impl<T: Factor> Convolution<'_, T> {
 
     /// The shape of the result, or why there is none.
     fn result(&self) -> Result<Shape, String> {
-        let (&[ref images @ .., channels, height, width], &[count, depth, rows, columns]) = (self.images.shape(), self.filters.shape())
+        let (&[ref images @ .., channels, height, width], &[count, depth, rows, columns]) =
+            (self.images.shape(), self.filters.shape())
         else {
             return Err("the images need three or four axes, and the filters four".into());
         };
@@ -106,7 +107,9 @@ impl<T: Factor> Convolution<'_, T> {
             return Err(format!("{count} filters do not make {groups} groups"));
         }
         if depth.checked_mul(groups) != Some(channels) {
-            return Err(format!("the images have {channels} channels, but the filters take {depth} in each of {groups} group(s)"));
+            return Err(format!(
+                "the images have {channels} channels, but the filters take {depth} in each of {groups} group(s)"
+            ));
         }
         let [height, width] = positions([height, width], [rows, columns], stride, padding, dilation)?;
         Ok(images.iter().copied().chain([count, height, width]).collect())
@@ -115,13 +118,21 @@ impl<T: Factor> Convolution<'_, T> {
     fn call(&self, epilogue: Option<Epilogue>) -> Result<Call> {
         let (images, shapes) = (self.images.view(), [self.images.shape(), self.filters.shape()]);
         let shape = self.result().map_err(|why| {
-            Error::Invalid(format!("conv2d: cannot convolve images of {:?} with filters of {:?}: {why}", shapes[0], shapes[1]))
+            Error::Invalid(format!(
+                "conv2d: cannot convolve images of {:?} with filters of {:?}: {why}",
+                shapes[0], shapes[1]
+            ))
         })?;
         let (rank, groups) = (shape.len(), self.groups);
         let [count, depth, rows, columns] = std::array::from_fn(|axis| shapes[1][axis]);
-        let [image, channel, y, x] =
-            std::array::from_fn(|axis| (axis + rank).checked_sub(4).map_or((1, 0), |axis| (shapes[0][axis], images.layout.strides[axis])));
-        let (m, k, n) = (count / groups, depth.saturating_mul(rows).saturating_mul(columns), shape[rank - 2].saturating_mul(shape[rank - 1]));
+        let [image, channel, y, x] = std::array::from_fn(|axis| {
+            (axis + rank).checked_sub(4).map_or((1, 0), |axis| (shapes[0][axis], images.layout.strides[axis]))
+        });
+        let (m, k, n) = (
+            count / groups,
+            depth.saturating_mul(rows).saturating_mul(columns),
+            shape[rank - 2].saturating_mul(shape[rank - 1]),
+        );
 
         let filters = self.filters.reshape([groups, m, k])?;
         let in_filters = filters.view().layout.stretched(&[image.0, groups, m, k]);
@@ -129,7 +140,8 @@ impl<T: Factor> Convolution<'_, T> {
         let pixels = Layout::of([y, x], 0).reshape(&[y.0 * x.0]);
         let pixels = pixels.filter(|_| ([rows, columns], self.stride, self.padding) == ([1; 2], [1; 2], [0; 2]));
         let lines = (n, pixels.as_ref().map_or(0, |pixels| pixels.strides[0]));
-        let in_images = Layout::of([image, (groups, channel.1 * depth as i64), (k, channel.1), lines], images.layout.offset);
+        let in_images =
+            Layout::of([image, (groups, channel.1 * depth as i64), (k, channel.1), lines], images.layout.offset);
 
         let narrow = |pair: [usize; 2]| pair.map(|number| number.min(MAX_SIDE) as u32);
         let patches = Image {
@@ -141,7 +153,8 @@ impl<T: Factor> Convolution<'_, T> {
             filter: narrow([rows, columns]),
             output_width: shape[rank - 1] as u32,
         };
-        let mut call = Call::new("conv2d", shape, [(filters.view(), &in_filters), (images, &in_images)], Choices::default())?;
+        let mut call =
+            Call::new("conv2d", shape, [(filters.view(), &in_filters), (images, &in_images)], Choices::default())?;
         (call.job.b.image, call.epilogue) = (pixels.is_none().then_some(patches), epilogue);
         Ok(call)
     }

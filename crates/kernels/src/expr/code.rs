@@ -47,7 +47,11 @@ impl Code {
 
     /// Every type that it touches.
     pub fn types(&self) -> impl Iterator<Item = Type> {
-        self.inputs.iter().chain(&self.scalars).copied().chain(self.instructions.iter().map(|instruction| instruction.ty))
+        self.inputs
+            .iter()
+            .chain(&self.scalars)
+            .copied()
+            .chain(self.instructions.iter().map(|instruction| instruction.ty))
     }
 
     /// The arguments that hold each scalar.

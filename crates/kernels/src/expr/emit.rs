@@ -109,7 +109,8 @@ impl Code {
 
     /// What a skeleton's template takes as its `expression`.
     pub fn emit(&self) -> Result<minijinja::Value> {
-        let scalar = |(ty, words): (&Type, std::ops::Range<usize>)| context! { type => ty.context(), word => words.start };
+        let scalar =
+            |(ty, words): (&Type, std::ops::Range<usize>)| context! { type => ty.context(), word => words.start };
         let output = |&value: &Value| context! { name => name(value), type => self.type_of(value).context() };
         Ok(context! {
             lines => self.lines("expression")?,

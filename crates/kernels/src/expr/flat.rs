@@ -65,7 +65,9 @@ impl<'a> Flat<'a> {
                         Value::Scalar(flat.code.scalars.len() as u32 - 1)
                     }
                     Node::Apply { depth, .. } if *depth > limit || flat.code.instructions.len() == limit => {
-                        return Err(Error::Limit(format!("{operation}: the expression has more than {limit} operations")));
+                        return Err(Error::Limit(format!(
+                            "{operation}: the expression has more than {limit} operations"
+                        )));
                     }
                     Node::Apply { operands, .. } if !is_ready => {
                         let (before, after) = operands.split_at(first(operands));
@@ -98,6 +100,9 @@ impl<'a> Flat<'a> {
 
     /// The device of its arrays, if it has any, or an error if it has a leaf that only a skeleton can fill.
     pub fn gpu(&self, operation: &str) -> Result<Option<&'a Gpu>> {
+        if self.inputs.iter().any(|input| matches!(input, Input::Product(_))) {
+            return Err(Error::Invalid(format!("{operation}: a product's sums have values only inside its epilogue")));
+        }
         if self.inputs.iter().any(|input| input.gpu().is_none()) {
             return Err(Error::Invalid(format!("{operation}: a window's cell has a value only inside its stencil")));
         }
@@ -107,7 +112,9 @@ impl<'a> Flat<'a> {
     /// Its device and its shape.
     pub fn place(&self, operation: &str) -> Result<(&'a Gpu, Shape)> {
         let Some(gpu) = self.gpu(operation)? else {
-            return Err(Error::Invalid(format!("{operation}: the expression holds no array, so it has no shape and no device")));
+            return Err(Error::Invalid(format!(
+                "{operation}: the expression holds no array, so it has no shape and no device"
+            )));
         };
         Ok((gpu, self.shape(operation)?))
     }

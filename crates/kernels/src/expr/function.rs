@@ -47,18 +47,25 @@ impl<F> Function<F> {
     #[track_caller]
     fn with_types(name: &str, source: &str, parameters: &[Type], result: Type) -> Result<Self> {
         let caller = Location::caller();
-        let function = UserFunction::new(name, source, &format!("<WGSL from {} line {}>", caller.file(), caller.line()))?;
+        let function =
+            UserFunction::new(name, source, &format!("<WGSL from {} line {}>", caller.file(), caller.line()))?;
         let parameters: Vec<_> = parameters.iter().map(|&ty| passed(ty).register()).collect();
         let wanted = format!("fn({}) -> {}", parameters.join(", "), passed(result).register());
         if function.signature() != wanted {
-            return Err(Error::Invalid(format!("function `{name}`: it is {}, and should be {wanted}", function.signature())));
+            return Err(Error::Invalid(format!(
+                "function `{name}`: it is {}, and should be {wanted}",
+                function.signature()
+            )));
         }
         Ok(Self { function: Arc::new(function), signature: PhantomData })
     }
 
     fn apply(&self, result: Type, operands: &[Term]) -> Term {
         let operator = Operator::User(Shared(self.function.clone()));
-        node::cast(node::apply(operator, passed(result), operands.iter().cloned().map(node::widened)), result.computed())
+        node::cast(
+            node::apply(operator, passed(result), operands.iter().cloned().map(node::widened)),
+            result.computed(),
+        )
     }
 }
 

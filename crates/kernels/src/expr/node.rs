@@ -17,7 +17,12 @@ pub(crate) enum Node {
     Input(Input),
     /// A value's bytes, and zeros after them.
     Scalar(Type, [u32; 4]),
-    Apply { operator: Operator, ty: Type, operands: SmallVec<[Term; 3]>, depth: usize },
+    Apply {
+        operator: Operator,
+        ty: Type,
+        operands: SmallVec<[Term; 3]>,
+        depth: usize,
+    },
 }
 
 /// A leaf whose value is not the same everywhere.
@@ -32,6 +37,8 @@ pub(crate) enum Input {
     Hole(Type),
     /// A stencil's cell at this offset.
     Tap([i32; 2]),
+    /// The sum of a product, in its epilogue.
+    Product(Type),
 }
 
 #[derive(Clone, Debug, Hash)]
@@ -66,6 +73,7 @@ impl Input {
             Self::View(View { ty, .. }) | Self::Table(_, ty) | Self::Hole(ty) => *ty,
             Self::Index(..) => Type::U32,
             Self::Tap(_) => Type::F32,
+            Self::Product(ty) => *ty,
         }
     }
 

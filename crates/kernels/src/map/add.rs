@@ -7,11 +7,11 @@ use compute_core::{Buffer, Error, Gpu, Pod, Result};
 use smallvec::smallvec;
 
 use super::Map;
+use crate::Number;
 use crate::access::{Fused, Leaf};
 use crate::expr::node::{self, Input};
 use crate::expr::{Flat, MAX_OPERATIONS};
 use crate::template::first_wgsl;
-use crate::Number;
 
 /// A compiled `out = a + b` on buffers of any length.
 ///

@@ -26,7 +26,8 @@ fn evaluate(operation: &'static str, fused: Fused, bindings: &Bindings) -> Resul
     let program = map.program(gpu)?;
     let Fused { code, shape, .. } = &map.fused;
     let types = || code.outputs.iter().map(|&output| code.type_of(output));
-    let mut outputs: SmallVec<[Storage; 1]> = types().map(|ty| ty.allocate(gpu, operation, shape)).collect::<Result<_>>()?;
+    let mut outputs: SmallVec<[Storage; 1]> =
+        types().map(|ty| ty.allocate(gpu, operation, shape)).collect::<Result<_>>()?;
     bindings.run(&program, &mut outputs.iter_mut().collect::<SmallVec<[_; 2]>>())?;
     Ok(outputs.into_iter().zip(types()).map(|(storage, ty)| View::dense(storage, ty, shape)).collect())
 }

@@ -67,7 +67,10 @@ impl Map {
         };
         let mut views: FxHashMap<_, _> = (0..).map(Value::Input).zip(fused.leaves.iter().cloned()).collect();
         for &output in &code.outputs {
-            views.insert(output, self.within.clone().map_or_else(|| dense(&mut buffers, PlanBuilder::output, output), Ok)?);
+            views.insert(
+                output,
+                self.within.clone().map_or_else(|| dense(&mut buffers, PlanBuilder::output, output), Ok)?,
+            );
         }
         if len(&fused.shape) == 0 {
             return Ok(buffers.plan.build());
@@ -78,7 +81,8 @@ impl Map {
         for part in splitter.ranges().map(|range| splitter.part(range)) {
             for result in part.outputs.iter().map(|&result| Value::Result(result)) {
                 if !views.contains_key(&result) {
-                    let spare = free.iter().position(|leaf| leaf.ty == code.type_of(result)).map(|i| free.swap_remove(i));
+                    let spare =
+                        free.iter().position(|leaf| leaf.ty == code.type_of(result)).map(|i| free.swap_remove(i));
                     views.insert(result, spare.map_or_else(|| dense(&mut buffers, PlanBuilder::scratch, result), Ok)?);
                 }
             }

@@ -71,7 +71,9 @@ impl<'a> Splitter<'a> {
             for &operand in instruction.operands.iter().filter(|&&operand| is_from_outside(operand, start)) {
                 views.extend((!views.contains(&operand)).then_some(operand));
                 match operand {
-                    Value::Input(i) => self.leaves[i as usize].buffer().map(Binding::Buffer).into_iter().for_each(&mut bind),
+                    Value::Input(i) => {
+                        self.leaves[i as usize].buffer().map(Binding::Buffer).into_iter().for_each(&mut bind)
+                    }
                     Value::Result(result) => bind(Binding::Result(result)),
                     Value::Scalar(_) => {}
                 }
@@ -81,7 +83,10 @@ impl<'a> Splitter<'a> {
             }
             cost = cost.saturating_add(self.code.cost_of(instruction));
             let is_copy = matches!(instruction.operator, Operator::Identity);
-            if bindings.len() >= self.max_bindings || views.len() > KERNEL_VIEWS || (cost > KERNEL_COST && i > start && !is_copy) {
+            if bindings.len() >= self.max_bindings
+                || views.len() > KERNEL_VIEWS
+                || (cost > KERNEL_COST && i > start && !is_copy)
+            {
                 break;
             }
             alive.push(i);

@@ -76,7 +76,8 @@ impl Matmul {
 
     /// Queues `c = a * b`.
     pub fn run(&self, a: &Buffer<f32>, b: &Buffer<f32>, c: &mut Buffer<f32>) -> Result<()> {
-        for ((name, len), shape) in [("`a`", a.len()), ("`b`", b.len()), ("`c`", c.len())].into_iter().zip(self.shapes) {
+        for ((name, len), shape) in [("`a`", a.len()), ("`b`", b.len()), ("`c`", c.len())].into_iter().zip(self.shapes)
+        {
             check_len::<f32>(&self.gpu, "matmul", name, len, &shape)?;
         }
         self.gpu.run(&self.program, &[a.storage(), b.storage()], &mut [c.storage_mut()], &[])

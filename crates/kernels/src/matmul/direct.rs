@@ -31,7 +31,12 @@ impl Teams {
         let in_quads = [&job.a, &job.b].iter().all(|operand| operand.has_runs(4, true));
         let width = if in_quads { quad_width(job.ty) } else { 1 };
         let adjoin = if job.m >= job.n { job.a.lies_along_k() } else { job.b.lies_along_k() };
-        Self { invocations, members: 1, adjoin, readers: [&job.a, &job.b].map(|operand| Reader::new(operand, width, true)) }
+        Self {
+            invocations,
+            members: 1,
+            adjoin,
+            readers: [&job.a, &job.b].map(|operand| Reader::new(operand, width, true)),
+        }
     }
 
     /// The sums of one workgroup.

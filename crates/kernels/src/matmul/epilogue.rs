@@ -61,7 +61,10 @@ pub(super) struct Sink {
 
 impl Sink {
     pub fn straight(to: Slot) -> Self {
-        Self { access: None, bound: Bound { params: Vec::new(), reads: Vec::new(), writes: vec![to], work: Work::default() } }
+        Self {
+            access: None,
+            bound: Bound { params: Vec::new(), reads: Vec::new(), writes: vec![to], work: Work::default() },
+        }
     }
 
     /// Declares the buffers of `fused` and its output, for a kernel that stores `width` sums at a time.

@@ -57,12 +57,14 @@ impl Choices {
         if let Some(parts) = self.parts.filter(|parts| !(1..=MAX_PARTS).contains(parts)) {
             return Err(Error::Invalid(format!("{}: {parts} parts, not from 1 to {MAX_PARTS}", job.operation)));
         }
-        self.tile.map_or(Ok(()), |tile| tile.check(job.operation).and_then(|()| Tiling::new(job, tile, capabilities).map(drop)))
+        self.tile.map_or(Ok(()), |tile| {
+            tile.check(job.operation).and_then(|()| Tiling::new(job, tile, capabilities).map(drop))
+        })
     }
 }
 
 /// `[m, k]` by `[k, n]` for each of a batch, into a dense result.
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Hash)]
 pub(crate) struct Job {
     pub operation: &'static str,
     pub ty: Type,
@@ -118,7 +120,9 @@ impl Job {
 
     /// Adds the next batch axis outwards.
     fn add_axis(&mut self, size: u32, in_a: i64, in_b: i64) {
-        let runs_on = |operand: &Operand, stride, inside: u32| operand.batch.last().map(|last| last * i64::from(inside)) == Some(stride);
+        let runs_on = |operand: &Operand, stride, inside: u32| {
+            operand.batch.last().map(|last| last * i64::from(inside)) == Some(stride)
+        };
         match self.batch.last_mut() {
             Some(last) if runs_on(&self.a, in_a, *last) && runs_on(&self.b, in_b, *last) => *last *= size,
             // Matrices that follow each other and share their B are one tall matrix.

@@ -180,14 +180,16 @@ fn matrices(a: &Layout, b: &Layout) -> Result<([Layout; 2], Shape)> {
     let [is_row, is_column] = [a, b].map(|layout| layout.shape.len() == 1);
     let a = if is_row { &a.splice(0..0, [(1, 0)]) } else { a };
     let b = if is_column { &b.splice(1..1, [(1, 0)]) } else { b };
-    let [(of_a, [m, k]), (of_b, [inner, n])] =
-        [a, b].map(|layout| layout.shape.split_last_chunk().map(|(batch, sides)| (batch, *sides)).expect("it has two axes"));
+    let [(of_a, [m, k]), (of_b, [inner, n])] = [a, b]
+        .map(|layout| layout.shape.split_last_chunk().map(|(batch, sides)| (batch, *sides)).expect("it has two axes"));
     if k != inner {
         return Err(refuse(format!("the inner sizes {k} and {inner} differ")));
     }
     let mut shape = Shape::from_slice(of_a);
-    broadcast("matmul", &mut shape, of_b).map_err(|_| refuse(format!("the batches {of_a:?} and {of_b:?} do not broadcast")))?;
-    let stretched = |layout: &Layout, sides: [usize; 2]| layout.stretched(&shape.iter().copied().chain(sides).collect::<Shape>());
+    broadcast("matmul", &mut shape, of_b)
+        .map_err(|_| refuse(format!("the batches {of_a:?} and {of_b:?} do not broadcast")))?;
+    let stretched =
+        |layout: &Layout, sides: [usize; 2]| layout.stretched(&shape.iter().copied().chain(sides).collect::<Shape>());
     let layouts = [stretched(a, [m, k]), stretched(b, [k, n])];
     shape.extend((!is_row).then_some(m).into_iter().chain((!is_column).then_some(n)));
     Ok((layouts, shape))
@@ -196,5 +198,7 @@ fn matrices(a: &Layout, b: &Layout) -> Result<([Layout; 2], Shape)> {
 /// The tile of a large product of `f32`, if any fits the device.
 pub(crate) fn large_tile(capabilities: &Capabilities) -> Option<Tile> {
     let square = (&Layout::dense(&[4096; 2]), 0);
-    tuning::tiles(&Job::new("matmul", Type::F32, square, square).ok()?, capabilities).ok().map(|(tiling, _)| tiling.tile)
+    tuning::tiles(&Job::new("matmul", Type::F32, square, square).ok()?, capabilities)
+        .ok()
+        .map(|(tiling, _)| tiling.tile)
 }

@@ -114,9 +114,12 @@ impl Schedule {
     fn add_to(&self, buffers: &mut Buffers, job: &Job, operands: &[Slot], Sink { access, bound }: Sink) {
         let variant = Variant::new(job, self.method.store_width(job), access);
         let (shader, readers, team, sums) = match self.method {
-            Method::Tiles(tiling @ Tiling { tile, loaders, .. }) => {
-                (Shader::new(Tiled { tiling, variant }), loaders.map(|loader| loader.reader), [0; 2], tile.rows * tile.columns)
-            }
+            Method::Tiles(tiling @ Tiling { tile, loaders, .. }) => (
+                Shader::new(Tiled { tiling, variant }),
+                loaders.map(|loader| loader.reader),
+                [0; 2],
+                tile.rows * tile.columns,
+            ),
             Method::Teams(teams @ Teams { invocations, members, readers: [a, b], .. }) => {
                 let direct = Direct { invocations, a, b: operands.get(1).map(|_| b), variant };
                 (Shader::new(direct), [a, b], [members, teams.stride()], teams.count())
@@ -172,7 +175,10 @@ impl Job {
     fn add_up(&self, buffers: &mut Buffers, partial: Slot, parts: u64) -> Result<()> {
         let (len, count) = (self.len() as usize, parts as usize);
         let (by_element, ones) = (Layout::of([(len, 1), (count, len as i64)], 0), Layout::of([(count, 0), (1, 0)], 0));
-        let job = Self { epilogue: self.epilogue.clone(), ..Self::new(self.operation, self.sum(), (&by_element, 0), (&ones, 0))? };
+        let job = Self {
+            epilogue: self.epilogue.clone(),
+            ..Self::new(self.operation, self.sum(), (&by_element, 0), (&ones, 0))?
+        };
         let method = Method::Teams(tuning::teams(&job, buffers.capabilities));
         let sink = job.sink(buffers, method)?;
         Schedule { method, parts: 1, part: parts }.add_to(buffers, &job, &[partial], sink);

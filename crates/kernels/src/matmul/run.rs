@@ -35,7 +35,12 @@ struct Prepared {
 
 impl Call {
     /// Of two views, each with its layout as [`Job::new`] takes it.
-    pub fn new(operation: &'static str, shape: Shape, operands: [(&View, &Layout); 2], choices: Choices) -> Result<Self> {
+    pub fn new(
+        operation: &'static str,
+        shape: Shape,
+        operands: [(&View, &Layout); 2],
+        choices: Choices,
+    ) -> Result<Self> {
         let [(a, _), (b, _)] = operands;
         let gpu = a.storage.gpu();
         gpu.check_same(b.storage.gpu(), operation, "the second operand")?;
@@ -45,7 +50,13 @@ impl Call {
         }
         let [in_a, in_b] = operands.map(|(view, layout)| (layout, view.storage.bytes()));
         let job = Job { choices, ..Job::new(operation, a.ty, in_a, in_b)? };
-        Ok(Self { job, precision: Precision::Plain, epilogue: None, operands: [a.storage.clone(), b.storage.clone()], shape })
+        Ok(Self {
+            job,
+            precision: Precision::Plain,
+            epilogue: None,
+            operands: [a.storage.clone(), b.storage.clone()],
+            shape,
+        })
     }
 
     fn gpu(&self) -> &Gpu {
@@ -122,7 +133,8 @@ impl Call {
 
     pub fn wgsl(mut self) -> Result<Vec<String>> {
         let Prepared { splitting, program, .. } = self.prepare()?;
-        let mut programs = splitting.map(|splitting| splitting.programs(self.gpu())).transpose()?.map_or(Vec::new(), Vec::from);
+        let mut programs =
+            splitting.map(|splitting| splitting.programs(self.gpu())).transpose()?.map_or(Vec::new(), Vec::from);
         programs.push(program);
         let steps = programs.iter().flat_map(|program| program.plan().steps());
         let mut sources: Vec<_> = steps.map(|step| step.shader.wgsl()).collect::<Result<_>>()?;

@@ -87,7 +87,8 @@ impl Split {
 
     fn plan(&self, capabilities: &Capabilities) -> Plan {
         let (job, mut plan) = (&self.0, Plan::builder(self.0.operation));
-        let (reader, invocations) = (Reader::new(&job.a, 4, job.a.lies_along_k()), capabilities.max_workgroup_size().min(256));
+        let (reader, invocations) =
+            (Reader::new(&job.a, 4, job.a.lies_along_k()), capabilities.max_workgroup_size().min(256));
         let readers = [reader, Reader::new(&job.b, EIGHT as u32, reader.along_k)];
         let one = Step {
             shader: Shader::new(SplitShader { reader, invocations, variant: Variant::new(job, 1, None) }),
@@ -109,7 +110,8 @@ impl Split {
         let batch = batch.iter().zip(&a.batch).rev().map(|(&size, &stride)| (size as usize, stride));
         let layout = Layout::of(batch.chain([(*m as usize, a.line), (*k as usize, a.inner)]), a.offset);
         let last = layout.shape.len() - 1;
-        let largest = Array::<f32>::new(View { storage: storage.clone(), ty: Type::F32, layout }).abs().along([last]).max()?;
+        let largest =
+            Array::<f32>::new(View { storage: storage.clone(), ty: Type::F32, layout }).abs().along([last]).max()?;
 
         let mut planes = Type::U8.allocate(gpu, operation, &[b.bytes as usize])?;
         gpu.run(&self.program(gpu)?, &[storage, &largest.view().storage], &mut [&mut planes], &[])?;

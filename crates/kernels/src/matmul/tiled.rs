@@ -57,7 +57,8 @@ impl Tiling {
         let slabs = self.loaders.into_iter();
         match self.units {
             Some(MatrixUnits { size, .. }) => {
-                slabs.map(|loader| loader.unit_slab(self.planes)[1] * 2).sum::<u32>() + self.tile.blocks() * size * size * 4
+                slabs.map(|loader| loader.unit_slab(self.planes)[1] * 2).sum::<u32>()
+                    + self.tile.blocks() * size * size * 4
             }
             None => slabs.map(|loader| loader.register_slab() * job.sum().size()).sum(),
         }

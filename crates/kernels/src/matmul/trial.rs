@@ -23,8 +23,11 @@ pub(super) fn passes(gpu: &Gpu, units: MatrixUnits) -> Result<bool> {
     let [m, k, n] = [70, 72, 68];
     let a = |row: usize, i: usize| ((row * 5 + i * 3) % 17) as f32 - 8.0;
     let b = |i: usize, column: usize| ((column * 7 + i * i) % 13) as f32 - 6.0;
-    let upload = |len: usize, element: &dyn Fn(usize) -> f32| gpu.upload(&(0..len).map(element).map(f16::from_f32).collect::<Vec<_>>());
-    let (left, right) = (upload(m * k, &|at| a(at / k, at % k))?, upload(n * (k + 1), &|at| b(at % (k + 1), at / (k + 1)))?);
+    let upload = |len: usize, element: &dyn Fn(usize) -> f32| {
+        gpu.upload(&(0..len).map(element).map(f16::from_f32).collect::<Vec<_>>())
+    };
+    let (left, right) =
+        (upload(m * k, &|at| a(at / k, at % k))?, upload(n * (k + 1), &|at| b(at % (k + 1), at / (k + 1)))?);
 
     let (in_a, in_b) = (Layout::dense(&[m, k]), Layout::of([(k, 1), (n, k as i64 + 1)], 0));
     let job = Job::new("matmul", Type::F16, (&in_a, left.storage().bytes()), (&in_b, right.storage().bytes()))?;

@@ -100,7 +100,8 @@ impl Candidate {
         let tiling = Tiling::new(job, self.tile, capabilities).ok()?;
         let is_long = tiling.ragged_operands() > 0 || job.epilogue.is_some();
         let needs_small_blocks = job.sum().size() > 4 || (capabilities.compiles_slowly && is_long);
-        (job.units.is_some() || !needs_small_blocks || self.tile.block_rows * self.tile.block_columns <= 32).then_some(tiling)
+        (job.units.is_some() || !needs_small_blocks || self.tile.block_rows * self.tile.block_columns <= 32)
+            .then_some(tiling)
     }
 
     /// The microseconds of `job` in so many `parts`.
@@ -134,7 +135,8 @@ pub(super) fn tiles(job: &Job, capabilities: &Capabilities) -> Result<(Tiling, u
     let mut options = Vec::new();
     for candidate in candidates(job, capabilities) {
         let Some(tiling) = candidate.tiling(job, capabilities) else { continue };
-        let filling = [1, 2, 3, 4, 6, 8].map(|turns| (u64::from(turns * cores) / Method::Tiles(tiling).groups(job)) as u32);
+        let filling =
+            [1, 2, 3, 4, 6, 8].map(|turns| (u64::from(turns * cores) / Method::Tiles(tiling).groups(job)) as u32);
         for parts in (1..=4).chain(filling).map(|parts| job.choices.parts.unwrap_or(parts.clamp(1, most))) {
             options.push((candidate.time(job, tiling, parts, cores), tiling, parts));
         }

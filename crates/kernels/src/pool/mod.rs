@@ -52,8 +52,12 @@ impl<T: Element> Pool<T> {
 
     fn windows(&self, outside: Pad<T>) -> Result<Windows<T>> {
         let (Self { window, stride, padding, .. }, shape) = (self, self.images.place("pool2d")?.1);
-        let refuse = |why: String| Error::Invalid(format!("pool2d: cannot pool {shape:?} in windows of {window:?}: {why}"));
-        let &image = shape.last_chunk().filter(|image| !image.contains(&0)).ok_or_else(|| refuse("it needs two last axes that are not empty".into()))?;
+        let refuse =
+            |why: String| Error::Invalid(format!("pool2d: cannot pool {shape:?} in windows of {window:?}: {why}"));
+        let &image = shape
+            .last_chunk()
+            .filter(|image| !image.contains(&0))
+            .ok_or_else(|| refuse("it needs two last axes that are not empty".into()))?;
         positions(image, *window, *stride, *padding, [1; 2]).map_err(refuse)?;
         if padding[0] >= window[0] || padding[1] >= window[1] {
             return Err(refuse(format!("a padding of {padding:?} would leave some with no pixel")));
@@ -61,7 +65,11 @@ impl<T: Element> Pool<T> {
         let rank = shape.len();
         let widths: Vec<_> = std::iter::repeat_n(0, rank - 2).chain(*padding).map(|width| [width; 2]).collect();
         let padded = self.images.pad(widths, outside)?;
-        Ok(Windows { values: padded.windows(rank - 2, window[0], stride[0])?.windows(rank - 1, window[1], stride[1])?, rank, image })
+        Ok(Windows {
+            values: padded.windows(rank - 2, window[0], stride[0])?.windows(rank - 1, window[1], stride[1])?,
+            rank,
+            image,
+        })
     }
 
     /// The mean of each window, with the padding counted as zeros.
@@ -74,7 +82,8 @@ impl<T: Element> Pool<T> {
     pub fn mean_inside(&self) -> Result<Array<T::Mean>> {
         let Windows { values, rank, image } = self.windows(Pad::Constant(T::default()))?;
         let inside = |axis: usize| -> Result<_> {
-            let [window, stride, padding, side] = [self.window, self.stride, self.padding, image].map(|pair| pair[axis] as u32);
+            let [window, stride, padding, side] =
+                [self.window, self.stride, self.padding, image].map(|pair| pair[axis] as u32);
             let start = values.coordinate(rank - 2 + axis)? * stride;
             Ok(((&start + window).minimum(padding + side) - start.maximum(padding)).cast::<T::Mean>())
         };

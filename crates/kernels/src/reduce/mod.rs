@@ -56,10 +56,14 @@ impl Options {
         let reduced: Shape = (0..shape.len()).map(|axis| if axes.contains(&axis) { shape[axis] } else { 1 }).collect();
         let count = len(&reduced);
         if count > MAX_COUNT {
-            return Err(Error::Limit(format!("{operation}: {count} elements for one result, past the limit of {MAX_COUNT}")));
+            return Err(Error::Limit(format!(
+                "{operation}: {count} elements for one result, past the limit of {MAX_COUNT}"
+            )));
         }
         if count == 0 && reduction.picks() {
-            return Err(Error::Invalid(format!("{operation}: the shape {shape:?} has no elements along the axes {axes:?}")));
+            return Err(Error::Invalid(format!(
+                "{operation}: the shape {shape:?} has no elements along the axes {axes:?}"
+            )));
         }
 
         let positions = reduction.finds_position().then(|| node::index(gpu, Layout::dense(&reduced)));
@@ -178,7 +182,8 @@ impl<T: Element> Along<T> {
     /// The Euclidean length: the square root of the sum of squared magnitudes.
     pub fn norm(&self) -> Result<Array<RealMean<T>>> {
         let (x, real) = (self.expr.cast::<T::Mean>().node, Type::of::<RealMean<T>>());
-        let square = if x.ty().is_complex() { convert("norm_sqr", real, [x]) } else { call("multiply", [x.clone(), x]) };
+        let square =
+            if x.ty().is_complex() { convert("norm_sqr", real, [x]) } else { call("multiply", [x.clone(), x]) };
         self.options.run("norm", Reduction::Root, square, real).map(Array::new)
     }
 }

@@ -117,7 +117,8 @@ impl Job {
         let (runs, cost) = ((shape[self.axis] as u32).div_ceil(width), (code.cost() + bytes).saturating_mul(width));
         [tuning::knob("LANES", 256), 512, 1024].into_iter().find_map(|wanted| {
             let workgroup_size = tuning::workgroup_size(gpu.capabilities(), wanted, bytes);
-            tuning::holding(workgroup_size, runs, cost).map(|(team, held)| (Sharing { width, held, workgroup_size }, team))
+            tuning::holding(workgroup_size, runs, cost)
+                .map(|(team, held)| (Sharing { width, held, workgroup_size }, team))
         })
     }
 

@@ -45,7 +45,8 @@ impl Source for ReduceShader {
     fn wgsl(&self) -> Result<String> {
         let Self { along_rows, from_partials, to_partials, in_flight, workgroup_size, .. } = *self;
         let access = self.access.context(1 + usize::from(from_partials))?;
-        let own = context! { along_rows, from_partials, to_partials, in_flight, workgroup_size, ..self.state.context() };
+        let own =
+            context! { along_rows, from_partials, to_partials, in_flight, workgroup_size, ..self.state.context() };
         render("reduce/main.wgsl", context! { ..minijinja::value::merge_maps([own, access]) })
     }
 }
@@ -65,7 +66,8 @@ impl Order {
         let distance = |axis: usize| layouts.iter().map(|layout| layout.strides[axis].abs()).sum::<i64>();
         let mut all: Vec<_> = (0..fused.shape.len()).filter(|&axis| fused.shape[axis] != 1).collect();
         all.sort_by_key(|&axis| Reverse(distance(axis)));
-        let along_rows = all.iter().rfind(|&&axis| distance(axis) != 0).or(all.last()).is_none_or(|axis| axes.contains(axis));
+        let along_rows =
+            all.iter().rfind(|&&axis| distance(axis) != 0).or(all.last()).is_none_or(|axis| axes.contains(axis));
         let (reduced, kept): (_, Vec<_>) = all.into_iter().partition(|axis| axes.contains(axis));
         Self { along_rows: along_rows || kept.is_empty(), kept, reduced }
     }
@@ -80,8 +82,10 @@ impl Job {
     pub fn plan(&self, gpu: &Gpu) -> Result<Plan> {
         let (Self { operation, fused, axes, .. }, capabilities) = (self, gpu.capabilities());
         fused.code.check(gpu, operation)?;
-        let state = State { reduction: self.reduction, value: fused.code.type_of(fused.code.outputs[0]), output: self.output };
-        let result: Shape = (0..fused.shape.len()).map(|axis| if axes.contains(&axis) { 1 } else { fused.shape[axis] }).collect();
+        let state =
+            State { reduction: self.reduction, value: fused.code.type_of(fused.code.outputs[0]), output: self.output };
+        let result: Shape =
+            (0..fused.shape.len()).map(|axis| if axes.contains(&axis) { 1 } else { fused.shape[axis] }).collect();
         let mut buffers = Buffers::new(operation, capabilities);
         for &bytes in &fused.buffers {
             buffers.add(PlanBuilder::input, bytes);
@@ -104,12 +108,15 @@ impl Job {
             // Each position of a run across results has a state of its own, in registers and in workgroup memory.
             let most = if order.along_rows { u32::MAX } else { 1 << (48 / state.bytes()).clamp(1, 4).ilog2() };
             let width = if leaves.is_empty() { 1 } else { order.space(shape, leaves, &[]).width(code.cost(), most) };
-            let (slots, steps, states) = if order.along_rows { (kept, count.div_ceil(width), 1) } else { (kept.div_ceil(width), count, width) };
+            let (slots, steps, states) =
+                if order.along_rows { (kept, count.div_ceil(width), 1) } else { (kept.div_ceil(width), count, width) };
             let lanes = tuning::workgroup_size(capabilities, tuning::knob("LANES", 256), states * state.bytes());
             let run_cost = (code.cost() + state.bytes()).saturating_mul(width);
-            let Sharing { team, in_flight, turns, parts } = Sharing::new(capabilities, lanes, order.along_rows, slots, steps, run_cost);
+            let Sharing { team, in_flight, turns, parts } =
+                Sharing::new(capabilities, lanes, order.along_rows, slots, steps, run_cost);
 
-            let next = (parts > 1).then(|| buffers.plan.scratch(u64::from(kept) * u64::from(parts) * u64::from(state.bytes())));
+            let next = (parts > 1)
+                .then(|| buffers.plan.scratch(u64::from(kept) * u64::from(parts) * u64::from(state.bytes())));
             let space = order.space(shape, leaves, if next.is_some() { &[] } else { &target });
             let arguments = 0..code.arguments();
             let (access, bound) = buffers.bind(&space, code, arguments, width)?;
@@ -118,7 +125,15 @@ impl Job {
             let own = [team, pitch, kept, count, turns, parts, blocks, self.divisor].map(Word::Fixed);
             let run = Work { bytes: bound.work.bytes.max(state.bytes().into()), operations: run_cost.into() };
             let one = Step {
-                shader: Shader::new(ReduceShader { access, state, along_rows, from_partials, to_partials, in_flight, workgroup_size: lanes }),
+                shader: Shader::new(ReduceShader {
+                    access,
+                    state,
+                    along_rows,
+                    from_partials,
+                    to_partials,
+                    in_flight,
+                    workgroup_size: lanes,
+                }),
                 params: own.into_iter().chain(bound.params).collect(),
                 reads: partials.into_iter().chain(bound.reads).collect(),
                 writes: bound.writes.into_iter().chain(next).collect(),

@@ -46,9 +46,20 @@ pub(super) struct Sharing {
 
 impl Sharing {
     /// A slot's runs are next to each other in memory if `along_rows`, and else the slots are.
-    pub fn new(capabilities: &Capabilities, lanes: u32, along_rows: bool, slots: u32, steps: u32, run_cost: u32) -> Self {
+    pub fn new(
+        capabilities: &Capabilities,
+        lanes: u32,
+        along_rows: bool,
+        slots: u32,
+        steps: u32,
+        run_cost: u32,
+    ) -> Self {
         let fewest = if along_rows { 8 * IN_FLIGHT } else { IN_FLIGHT };
-        let in_flight = if steps >= fewest && run_cost.saturating_mul(IN_FLIGHT) <= UNROLLED_COST { knob("FLIGHT", IN_FLIGHT) } else { 1 };
+        let in_flight = if steps >= fewest && run_cost.saturating_mul(IN_FLIGHT) <= UNROLLED_COST {
+            knob("FLIGHT", IN_FLIGHT)
+        } else {
+            1
+        };
         let across = if along_rows { 1 } else { slots.min(knob("ACROSS", LANES_ACROSS)).next_power_of_two() };
         let team = steps.div_ceil(in_flight).min((lanes / across).max(1)).min(knob("TEAM", 1024)).next_power_of_two();
 
@@ -62,7 +73,8 @@ impl Sharing {
 /// The lanes that hold a row of `runs` in their registers, and the runs that each holds, if a workgroup can.
 pub(super) fn holding(most_lanes: u32, runs: u32, run_cost: u32) -> Option<(u32, u32)> {
     let most_held = 1 << (UNROLLED_COST / run_cost.max(1)).clamp(1, MAX_HELD).ilog2();
-    let team = runs.div_ceil(knob("HELD", IN_FLIGHT).min(most_held)).max(runs.min(8)).min(most_lanes).next_power_of_two();
+    let team =
+        runs.div_ceil(knob("HELD", IN_FLIGHT).min(most_held)).max(runs.min(8)).min(most_lanes).next_power_of_two();
     let held = runs.div_ceil(team).next_power_of_two();
     (held <= most_held).then_some((team, held))
 }

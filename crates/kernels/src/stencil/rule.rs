@@ -8,8 +8,8 @@ use minijinja::{Value, context};
 use super::tuning::{MAX_OPERATIONS, MAX_REACH};
 use crate::Expr;
 use crate::expr::Flat;
-use crate::expr::node::Input;
 use crate::expr::code::Code;
+use crate::expr::node::Input;
 
 /// The most cells that a rule reads. Drivers take more than linear time to compile them.
 const MAX_CELLS: usize = 1024;

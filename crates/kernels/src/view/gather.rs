@@ -29,7 +29,9 @@ pub(super) fn gather(operation: &str, root: &Term, change: Rearrange, computed: 
     let flat = Flat::new(operation, [root], MAX_OPERATIONS)?;
     let (gpu, shape) = flat.place(operation)?;
     flat.rebuild(|input| {
-        let Some(layout) = input.layout().map(|layout| layout.stretched(&shape)) else { return Ok(node::input(input.clone())) };
+        let Some(layout) = input.layout().map(|layout| layout.stretched(&shape)) else {
+            return Ok(node::input(input.clone()));
+        };
         let changed = change(&layout)?;
         checked_len(operation, &changed.shape)?;
         if computed.is_empty() {
@@ -66,7 +68,9 @@ fn shape_of<I: Integer>(operation: &str, indices: &Expr<I>) -> Result<Shape> {
 
 fn refuse_empty(operation: &str, shape: &[usize], axis: usize, result: &[usize]) -> Result<()> {
     if shape[axis] == 0 && !result.contains(&0) {
-        return Err(Error::Invalid(format!("{operation}: axis {axis} of the shape {shape:?} has no element to repeat or take")));
+        return Err(Error::Invalid(format!(
+            "{operation}: axis {axis} of the shape {shape:?} has no element to repeat or take"
+        )));
     }
     Ok(())
 }
@@ -92,7 +96,8 @@ impl<T: Element> Expr<T> {
         refuse_empty("take", &shape, axis, &change(&Layout::dense(&shape))?.shape)?;
         if !picks.is_empty() {
             let after = std::iter::repeat_n((1, 0), shape.len() - axis - 1);
-            indices = indices.rearrange("take", &|layout| Ok(layout.splice(picks.len()..picks.len(), after.clone())))?;
+            indices =
+                indices.rearrange("take", &|layout| Ok(layout.splice(picks.len()..picks.len(), after.clone())))?;
         }
         gather("take", &self.node, &change, &[(axis, checked_coordinate(indices.node, size))]).map(Self::new)
     }
@@ -128,7 +133,8 @@ impl<T: Element> Expr<T> {
         if widths.len() != shape.len() {
             return Err(Error::Invalid(format!("pad: {} pairs of widths for the shape {shape:?}", widths.len())));
         }
-        let grown = |(size, [before, after]): (&usize, &[usize; 2])| size.saturating_add(*before).saturating_add(*after);
+        let grown =
+            |(size, [before, after]): (&usize, &[usize; 2])| size.saturating_add(*before).saturating_add(*after);
         let padded: Shape = shape.iter().zip(widths).map(grown).collect();
         checked_len("pad", &padded)?;
         if let (Pad::Constant(value), true) = (mode, shape.contains(&0)) {
@@ -140,7 +146,10 @@ impl<T: Element> Expr<T> {
             refuse_empty("pad", &shape, axis, &padded)?;
             let (size, before) = (shape[axis].max(1) as i64, widths[axis][0] as i64);
             if padded[axis] as i64 + 2 * size > u32::MAX.into() {
-                return Err(Error::Limit(format!("pad: axis {axis} of {shape:?} is past the limit of {}", u32::MAX / 3)));
+                return Err(Error::Limit(format!(
+                    "pad: axis {axis} of {shape:?} is past the limit of {}",
+                    u32::MAX / 3
+                )));
             }
             let shifted = |offset| index(gpu, Layout { offset, ..Layout::coordinate(&padded, axis) });
             let wrapped = |period: i64| call("wrap", [shifted((-before).rem_euclid(period)), scalar(period as u32)]);
@@ -165,7 +174,10 @@ impl<T: Element> Expr<T> {
             computed.push((axis, coordinate));
         }
         let change = |layout: &Layout| {
-            let axes = layout.axes().zip(&padded).map(|((size, stride), &grown)| (grown, if grown == size { stride } else { 0 }));
+            let axes = layout
+                .axes()
+                .zip(&padded)
+                .map(|((size, stride), &grown)| (grown, if grown == size { stride } else { 0 }));
             Ok(Layout::of(axes, layout.offset))
         };
         let value = gather("pad", &self.node, &change, &computed)?;

@@ -148,7 +148,8 @@ impl Layout {
         }
         let (mut axes, mut offset) = (SmallVec::<[_; 4]>::new(), self.offset);
         for (axis, (size, stride)) in self.axes().enumerate() {
-            let refuse = |why| Error::Invalid(format!("{operation}: {why} for axis {axis} of the shape {:?}", self.shape));
+            let refuse =
+                |why| Error::Invalid(format!("{operation}: {why} for axis {axis} of the shape {:?}", self.shape));
             let Picked { first, run } = selection.get(axis).unwrap_or(&(..).into()).pick(size).map_err(refuse)?;
             offset += first * stride;
             axes.extend(run.map(|(len, step)| (len, stride * step)));

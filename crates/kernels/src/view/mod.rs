@@ -47,7 +47,8 @@ macro_rules! views {
             pub fn flip(&self, axis: usize) -> Result<Self> {
                 self.rearrange("flip", &|layout| {
                     axis_size("flip", &layout.shape, axis)?;
-                    let selection: Vec<_> = (0..=axis).map(|i| Select::from(..).step(if i == axis { -1 } else { 1 })).collect();
+                    let selection: Vec<_> =
+                        (0..=axis).map(|i| Select::from(..).step(if i == axis { -1 } else { 1 })).collect();
                     layout.slice("flip", &selection)
                 })
             }

@@ -28,7 +28,8 @@ const RUNTIME: [&str; 9] =
     ["buffers::", "faults::", "frames::", "guest::", "model::", "native::", "plans::", "streams::", "transfers::"];
 
 /// These compile many of matmul's kernels, which use subgroups only on the matrix units, so one width is enough.
-const ONE_WIDTH: [&str; 5] = ["matmul::shapes::", "matmul::epilogues::", "::the_split_mode", "convolution::", "resnet::"];
+const ONE_WIDTH: [&str; 5] =
+    ["matmul::shapes::", "matmul::epilogues::", "::the_split_mode", "convolution::", "resnet::"];
 
 #[derive(Default)]
 pub struct Pass {
