@@ -10,19 +10,25 @@ fn scale_of(largest: f32) -> i32 {
 {% endmacro %}
 
 {% macro undo() %}
+// Those of the tile's rows, and then of its columns.
+var<workgroup> scales: array<i32, {{ tile.rows + tile.columns }}>;
+
 // A matrix's scales follow its two planes.
-{% for name, lines in [["a", "m"], ["b", "n"]] %}
-fn scale_{{ name }}(origin: u32, line: u32) -> i32 {
-    let at = min(line, params.{{ lines }} - 1u);
-    return bitcast<i32>({{ name }}[origin + 2u * params.{{ name }}.plane + at / 4u][at % 4u]);
+fn fetch_scales(origin: vec2u, top: u32, left: u32, lane: u32) {
+{% for name, start, first, lines, count, place in [["a", "x", "top", "m", tile.rows, 0], ["b", "y", "left", "n", tile.columns, tile.rows]] %}
+    for (var i = lane; i < {{ count }}u; i += {{ tile.invocations }}u) {
+        let line = min({{ first }} + i, params.{{ lines }} - 1u);
+        scales[{{ place }}u + i] = bitcast<i32>({{ name }}[origin.{{ start }} + 2u * params.{{ name }}.plane + line / 4u][line % 4u]);
+    }
+{% endfor %}
 }
 
-{% endfor %}
-fn unscale(origin: vec2u, row: u32, column: u32, sums: vec4f) -> vec4f {
-    let scales = scale_a(origin.x, row) + vec4i({% for j in range(4) %}scale_b(origin.y, column + {{ j * gap }}u), {% endfor %});
+// Of a quad at this place in the tile.
+fn unscale(row: u32, column: u32, sums: vec4f) -> vec4f {
+    let both = scales[row] + vec4i({% for j in range(4) %}scales[column + {{ tile.rows + j * gap }}u], {% endfor %});
     // In two halves, as f32 may hold the result and not the factor.
-    let half = min(scales / 2, vec4i(126));
-    let bits = bitcast<vec4u>(ldexp(ldexp(sums, half), min(scales - half, vec4i(127))));
-    return bitcast<vec4f>(bits | select(vec4u(), vec4u(0x7fc00000u), scales > vec4i({{ not_finite // 2 }})));
+    let half = min(both >> vec4u(1u), vec4i(126));
+    let bits = bitcast<vec4u>(ldexp(ldexp(sums, half), min(both - half, vec4i(127))));
+    return bitcast<vec4f>(bits | select(vec4u(), vec4u(0x7fc00000u), both > vec4i({{ not_finite // 2 }})));
 }
 {% endmacro %}

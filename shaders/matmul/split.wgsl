@@ -3,8 +3,8 @@
 {% import "matmul/scales.wgsl" as scales %}
 // Scales each line of the f32 matrices in `a`, and splits each element into the sum of two f16.
 //
-// A matrix of `m` lines becomes a high plane, a low plane and its lines' scales. The planes lie as `a` does, padded to
-// whole eights, and `params.b` has their strides. An invocation writes an eight of each plane.
+// A matrix of `m` lines becomes a high plane, a low plane and its lines' scales, whose strides are `params.b`. A plane
+// has a row for each k, padded to whole eights. An invocation writes an eight of each plane.
 
 {{ job.parameters() }}
 {{ operand.declare(a, 1) }}
@@ -12,26 +12,20 @@
 @group(0) @binding(3) var<storage, read_write> planes: array<vec4u>;
 
 {{ scales.find() }}
-fn line_scale(matrix: u32, line: u32) -> i32 {
-    return scale_of(largest[matrix * params.m + min(line, params.m - 1u)]);
+// Four lines from `first` on. Those past the edge repeat the last.
+fn lines(first: u32) -> vec4u {
+    return min(first + vec4u(0u, 1u, 2u, 3u), vec4u(params.m - 1u));
 }
 
-fn line_scales(matrix: u32, line: u32) -> vec4i {
-    return vec4i({% for j in range(4) %}line_scale(matrix, line + {{ j }}u), {% endfor %});
+fn scales_of(matrix: u32, first: u32) -> vec4i {
+    let at = matrix * params.m + lines(first);
+    return vec4i({% for j in range(4) %}scale_of(largest[at[{{ j }}]]), {% endfor %});
 }
 
-// The scaled elements from `line` and `k` on.
-fn scaled_quad(matrix: u32, line: u32, k: u32) -> vec4f {
+fn scaled_quad(matrix: u32, first: u32, k: u32) -> vec4f {
     let origin = origins(matrix).x;
-    var quad = vec4f();
-{% for j in range(0, 4, a.width) %}
-{% set here = "line, k + " ~ j ~ "u" if a.along_k else "line + " ~ j ~ "u, k" %}
-    if all(vec2u({{ here }}) < vec2u(params.m, params.k_end)) {
-        quad{{ "[" ~ j ~ "]" if a.width == 1 else "" }} = load_a(seek_a(origin, {{ here }}), 0u);
-    }
-{% endfor %}
-    let scale = {{ "vec4i(line_scale(matrix, line))" if a.along_k else "line_scales(matrix, line)" }};
-    return ldexp(quad, -min(scale, vec4i(126)));
+    let quad = vec4f({% for j in range(4 // a.width) %}load_a(seek_a(origin, lines(first)[{{ j }}], k), 0u), {% endfor %});
+    return ldexp(quad, -min(scales_of(matrix, first), vec4i(126)));
 }
 
 // The nearest with f16's 11 bits. By bits, as a compiler may drop a conversion there and back.
@@ -46,27 +40,26 @@ fn packed(first: vec4f, second: vec4f) -> vec4u {
 @compute @workgroup_size({{ invocations }})
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
     let group = group_number(params.span, id);
-    let matrix = (group * {{ invocations }}u + lane) / params.b.plane;
-    if group >= params.span.end || matrix >= params.batches {
+    // Neighbours go {{ run }} along k before they go to the next eight, so that both loads and stores merge.
+    let runs = (params.k_end + {{ run - 1 }}u) / {{ run }}u;
+    let number = (group * {{ invocations }}u + lane) / {{ run }}u;
+    let band = number / params.b.inner;
+    let eight = number - band * params.b.inner;
+    let matrix = band / runs;
+    let k = (band - matrix * runs) * {{ run }}u + lane % {{ run }}u;
+    if group >= params.span.end || matrix >= params.batches || k >= params.k_end {
         return;
     }
-    let eight = group * {{ invocations }}u + lane - matrix * params.b.plane;
-{% if a.along_k %}
-    let line = eight / params.b.line;
-    let k = eight % params.b.line * 8u;
-    let second = scaled_quad(matrix, line, k + 4u);
-{% else %}
-    let line = eight % params.b.inner * 8u;
-    let k = eight / params.b.inner;
-    let second = scaled_quad(matrix, line + 4u, k);
-{% endif %}
-    let first = scaled_quad(matrix, line, k);
+    let first = scaled_quad(matrix, eight * 8u, k);
+    let second = scaled_quad(matrix, eight * 8u + 4u, k);
 
-    let quads_of_scales = (params.m + 3u) / 4u;
-    let start = matrix * (2u * params.b.plane + quads_of_scales);
-    planes[start + eight] = packed(rounded(first), rounded(second));
-    planes[start + params.b.plane + eight] = packed(rounded(first - rounded(first)), rounded(second - rounded(second)));
-    for (var quad = eight; quad < quads_of_scales; quad += params.b.plane) {
-        planes[start + 2u * params.b.plane + quad] = bitcast<vec4u>(line_scales(matrix, quad * 4u));
+    let start = matrix * 2u * (params.b.plane + params.b.inner);
+    let at = start + k * params.b.inner + eight;
+    planes[at] = packed(rounded(first), rounded(second));
+    planes[at + params.b.plane] = packed(rounded(first - rounded(first)), rounded(second - rounded(second)));
+    if k == 0u {
+{% for half in range(2) %}
+        planes[start + 2u * (params.b.plane + eight) + {{ half }}u] = bitcast<vec4u>(scales_of(matrix, eight * 8u + {{ 4 * half }}u));
+{% endfor %}
     }
 }

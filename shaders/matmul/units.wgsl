@@ -43,20 +43,23 @@ fn stash_{{ name }}(stage: u32, line: u32, k: u32, value: {{ operand.loaded(side
 // Only the driver knows which invocation holds which element of a fragment, so sums leave by way of here.
 var<workgroup> exits: array<f32, {{ blocks * size * size }}>;
 
-// Stores a fragment of each block. `corner` is that of the first block's.
-fn store_exits(matrix: u32, origin: vec2u, corner: vec2u, lane: u32) {
+// Stores the fragment that has this `corner` in each block.
+fn store_exits(matrix: u32, top: u32, left: u32, corner: vec2u, lane: u32) {
     for (var quad = lane; quad < {{ blocks * size * size // 4 }}u; quad += {{ tile.invocations }}u) {
         let at = first_column(quad);
         let block = at / {{ size * size }}u;
         let row = corner.x + block / {{ across }}u * {{ tile.block_rows }}u + at / {{ size }}u % {{ size }}u;
         let column = corner.y + block % {{ across }}u * {{ tile.block_columns }}u + at % {{ size }}u;
         let sums = vec4f({% for j in range(4) %}exits[at + {{ j * gap }}u], {% endfor %});
-        store(matrix, row, column, {{ "unscale(origin, row, column, sums)" if planes == 2 else "sums" }});
+        store(matrix, top + row, left + column, {{ "unscale(row, column, sums)" if planes == 2 else "sums" }});
     }
 }
 {% endmacro %}
 
 {% macro start() %}
+{% if planes == 2 %}
+    fetch_scales(origin, top, left, lane);
+{% endif %}
     // Where subgroups come narrower than they might, the spare ones repeat the work of others.
     let block = subgroup % {{ blocks }}u;
     let x = block % {{ across }}u * {{ tile.block_columns }}u;
@@ -108,7 +111,7 @@ coopLoad{{ "T" if side.along_k == (type == "Left") else "" }}<{{ type }}>(&slab_
 {% for q in range(columns) %}
     coopStoreT(sum{{ r }}_{{ q }}, &exits[block * {{ size * size }}u], {{ size }}u);
     workgroupBarrier();
-    store_exits(matrix, origin, vec2u(top + {{ r * size }}u, left + {{ q * size }}u), lane);
+    store_exits(matrix, top, left, vec2u({{ r * size }}u, {{ q * size }}u), lane);
     workgroupBarrier();
 {% endfor %}
 {% endfor %}

@@ -89,13 +89,22 @@ async fn measure<T: Precision>(gpu: &Gpu, cases: Vec<Case<T>>) -> Outcome {
             let is_flushed = |x: f64| x != 0.0 && x.abs() < T::LEAST_NORMAL * 2f64.powi(T::DIGITS);
             // These are plain arithmetic, where what is infinite, or has subnormal digits, is the device's.
             let is_plain = ["/", "recip", "powi", "div_euclid", "rem_euclid"].contains(&name);
-            let results = read.await?.into_iter().zip(xs.iter().zip(ys)).map(|(found, (&x, &y))| (found.into(), x.into(), y.into()));
-            let kept = results.filter(|&(_, x, y): &(f64, f64, f64)| !is_plain || [x, y].iter().all(|x| x.is_finite() && !is_flushed(*x)));
+            let results = read
+                .await?
+                .into_iter()
+                .zip(xs.iter().zip(ys))
+                .map(|(found, (&x, &y))| (found.into(), x.into(), y.into()));
+            let kept = results.filter(|&(_, x, y): &(f64, f64, f64)| {
+                !is_plain || [x, y].iter().all(|x| x.is_finite() && !is_flushed(*x))
+            });
             let errors = kept.map(|(found, x, y)| (error::<T>(found, host(x, y)), x, y, found));
             let (worst, x, y, found) = errors.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
             println!("{} {name}: {worst:.1}", std::any::type_name::<T>());
             if worst > bound {
-                failures.lock().unwrap().push(format!("{name}({x:e}, {y:e}) is {found:e}, not {:e}: {worst:.1} units off", host(x, y)));
+                failures
+                    .lock()
+                    .unwrap()
+                    .push(format!("{name}({x:e}, {y:e}) is {found:e}, not {:e}: {worst:.1} units off", host(x, y)));
             }
             Ok(())
         })
@@ -115,9 +124,14 @@ fn shared<T: Precision>() -> Vec<Case<T>> {
     cases.push(("%", 0.0, |x, y| x % y, |x, y| x % y));
     cases.push(("/", 2.5, |x, y| x / y, |x, y| x / y));
     cases.push(("powi", 8.0, |x, _| x.powi(-3), |x, _| x.recip().powi(3)));
-    cases.push(("div_euclid", 3.0, |x, y| x.div_euclid(y), |x, y| {
-        if y == 0.0 { x / y } else { ((x / y) - x.rem_euclid(y) / y).round() }
-    }));
+    cases.push((
+        "div_euclid",
+        3.0,
+        |x, y| x.div_euclid(y),
+        |x, y| {
+            if y == 0.0 { x / y } else { ((x / y) - x.rem_euclid(y) / y).round() }
+        },
+    ));
     cases
 }
 

@@ -30,6 +30,8 @@ struct Split(Job);
 struct SplitShader {
     reader: Reader,
     invocations: u32,
+    /// The neighbouring invocations that go along k.
+    run: u32,
     variant: Variant,
 }
 
@@ -37,7 +39,8 @@ impl Source for SplitShader {
     const LABEL: &str = "split f32";
 
     fn wgsl(&self) -> Result<String> {
-        let own = context! { a => self.reader.context("a"), b => false, invocations => self.invocations };
+        let own =
+            context! { a => self.reader.context("a"), b => false, invocations => self.invocations, run => self.run };
         render("matmul/split.wgsl", merge_maps([own, self.variant.context(0)?]))
     }
 }
@@ -63,12 +66,10 @@ impl Splitting {
 
 impl Split {
     fn new(job: &Job, operand: &Operand, lines: u32, capabilities: &Capabilities) -> Option<Self> {
-        let along_k = operand.lies_along_k();
-        let [minor, major] = if along_k { [job.k, lines] } else { [lines, job.k] }.map(u64::from);
-        let pitch = minor.next_multiple_of(EIGHT);
-        let plane = pitch.checked_mul(major)?;
+        let pitch = u64::from(lines).next_multiple_of(EIGHT);
+        let plane = pitch.checked_mul(job.k.into())?;
         // Counted in halves, of which a scale takes two.
-        let mut stride = plane.checked_mul(2)?.checked_add((2 * u64::from(lines)).next_multiple_of(EIGHT))?;
+        let mut stride = plane.checked_add(pitch)?.checked_mul(2)?;
 
         let (mut sizes, mut batch) = (job.batch.clone(), operand.batch.clone());
         for (size, step) in sizes.iter_mut().zip(&mut batch) {
@@ -76,8 +77,9 @@ impl Split {
             stride = stride.checked_mul((*size).into())?;
         }
         let bytes = stride.checked_mul(2).filter(|&bytes| bytes <= capabilities.max_buffer_bytes())?;
-        let [line, inner] = if along_k { [pitch as i64, 1] } else { [1, pitch as i64] };
-        let planes = Operand { bytes, offset: 0, line, inner, batch, plane: plane as i64, image: None };
+        // The units load fastest what lies across its lines, on either side.
+        let planes =
+            Operand { bytes, offset: 0, line: 1, inner: pitch as i64, batch, plane: plane as i64, image: None };
         Some(Self(Job { m: lines, n: 0, batch: sizes, a: operand.clone(), b: planes, epilogue: None, ..job.clone() }))
     }
 
@@ -88,20 +90,20 @@ impl Split {
     fn plan(&self, capabilities: &Capabilities) -> Plan {
         let (job, mut plan) = (&self.0, Plan::builder(self.0.operation));
         let (reader, invocations) =
-            (Reader::new(&job.a, 4, job.a.lies_along_k()), capabilities.max_workgroup_size().min(256));
-        let readers = [reader, Reader::new(&job.b, EIGHT as u32, reader.along_k)];
+            (Reader::new(&job.a, 4, false), 1 << capabilities.max_workgroup_size().min(256).ilog2());
+        let (readers, run) =
+            ([reader, Reader::new(&job.b, EIGHT as u32, false)], if job.a.lies_along_k() { 8 } else { 1 });
         let one = Step {
-            shader: Shader::new(SplitShader { reader, invocations, variant: Variant::new(job, 1, None) }),
+            shader: Shader::new(SplitShader { reader, invocations, run, variant: Variant::new(job, 1, None) }),
             params: parameters(job, readers, Round { k: [0, job.k], ..Round::default() }),
             reads: vec![plan.input(job.a.bytes), plan.input(4 * u64::from(job.batches()) * u64::from(job.m))],
             writes: vec![plan.output(job.b.bytes)],
             grid: [1; 3],
             work: Work { bytes: 8 * EIGHT, operations: 16 * EIGHT }.times(invocations.into()),
         };
-        let eights = u64::from(job.batches()) * job.b.plane as u64 / EIGHT;
+        let eights = u64::from(job.batches()) * u64::from(job.k.next_multiple_of(run)) * job.b.inner as u64 / EIGHT;
         plan.repeat(1, spread(capabilities, &one, eights.div_ceil(invocations.into()) as u32));
-        // SAFETY: an invocation leaves unless its eight is inside the planes, checks each load against both edges, and
-        // clamps the lines whose scales it reads. Its one loop ends with the scales.
+        // SAFETY: an invocation leaves unless its eight is inside the planes, and clamps its lines. There is no loop.
         unsafe { plan.build_unchecked() }
     }
 

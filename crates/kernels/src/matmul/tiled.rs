@@ -29,16 +29,15 @@ impl Tiling {
     /// An error if the device cannot run it.
     pub fn new(job: &Job, tile: Tile, capabilities: &Capabilities) -> Result<Self> {
         let invocations = tile.blocks() * job.units.map_or(1, |units| units.lanes);
-        let [mut a, b] = Reader::of_tiles(job);
-        if job.units.is_none() && !a.along_k && tile.block_rows < 4 {
-            // The multiplier takes A's quads whole.
-            a.width = 1;
+        let ([mut a, mut b], store_width) = (Reader::of_tiles(job), if job.n.is_multiple_of(4) { 4 } else { 1 });
+        if job.units.is_none() {
+            // A quad of lines goes to one invocation. That takes a block of four rows, and columns that adjoin.
+            a.width = if a.along_k || tile.block_rows >= 4 { a.width } else { 1 };
+            b.width = if b.along_k || store_width == 4 { b.width } else { 1 };
         }
-        let store_width = if job.n % 4 == 0 { 4 } else { 1 };
         let gap = match job.units {
             _ if store_width == 4 => 1,
             Some(units) => units.size / 4,
-            None if b.width == 4 && !b.along_k => 1,
             None => (tile.columns / tile.block_columns).min(8),
         };
         let loader = |reader: Reader, lines, gap| {
@@ -57,8 +56,9 @@ impl Tiling {
         let slabs = self.loaders.into_iter();
         match self.units {
             Some(MatrixUnits { size, .. }) => {
-                slabs.map(|loader| loader.unit_slab(self.planes)[1] * 2).sum::<u32>()
-                    + self.tile.blocks() * size * size * 4
+                let (exits, scales) =
+                    (self.tile.blocks() * size * size, (self.planes - 1) * (self.tile.rows + self.tile.columns));
+                slabs.map(|loader| loader.unit_slab(self.planes)[1] * 2).sum::<u32>() + 4 * (exits + scales)
             }
             None => slabs.map(|loader| loader.register_slab() * job.sum().size()).sum(),
         }

@@ -170,8 +170,8 @@ pub(super) fn teams(job: &Job, capabilities: &Capabilities) -> Teams {
     while teams.count() > fewest {
         let (loads, is_idle) = (job.k / teams.turn(), Method::Teams(teams).groups(job) < enough_teams(capabilities));
         let wanted = match teams.adjoin {
-            true if teams.members < 8 => 2,
             _ if is_idle => 8,
+            true if teams.members < 8 => 8,
             true => 16,
             false => 1 << 10,
         };

@@ -1,9 +1,12 @@
-//! Pooling, as a reduction over the windows of a padded view.
+//! Pooling, as an expression over the windows of a padded view.
 
 use compute_core::{Error, Result};
 
 use crate::convolution::positions;
-use crate::{Array, Element, Expr, Ordered, Pad};
+use crate::{Array, Element, Expr, Ordered, Pad, Select};
+
+/// Up to so many taps, a kernel that spells each out is faster than a reduction.
+const MAX_UNROLLED: usize = 9;
 
 impl<T: Element> Expr<T> {
     /// Starts to pool windows of so many rows and columns, along the last two axes.
@@ -72,10 +75,29 @@ impl<T: Element> Pool<T> {
         })
     }
 
+    /// The taps of `windows` joined by `combine`, if they are few.
+    fn unrolled<U: Element>(
+        &self,
+        windows: &Expr<U>,
+        rank: usize,
+        combine: fn(Expr<U>, Expr<U>) -> Expr<U>,
+    ) -> Option<Result<Expr<U>>> {
+        let [rows, columns] = self.window;
+        let tap = |tap: usize| {
+            let everywhere = std::iter::repeat_n(Select::from(..), rank);
+            windows.slice(everywhere.chain([tap / columns, tap % columns].map(Select::from)).collect::<Vec<_>>())
+        };
+        let taps = rows.checked_mul(columns).filter(|&taps| taps <= MAX_UNROLLED)?;
+        (0..taps).map(tap).reduce(|all, tap| Ok(combine(all?, tap?)))
+    }
+
     /// The mean of each window, with the padding counted as zeros.
     pub fn mean(&self) -> Result<Array<T::Mean>> {
         let Windows { values, rank, .. } = self.windows(Pad::Constant(T::default()))?;
-        values.along([rank, rank + 1]).mean()
+        match self.unrolled(&values.cast::<T::Mean>(), rank, |sum, tap| sum + tap) {
+            Some(sums) => (sums? / Expr::from((self.window[0] * self.window[1]) as u32).cast::<T::Mean>()).eval(),
+            None => values.along([rank, rank + 1]).mean(),
+        }
     }
 
     /// The mean of the pixels of each window that are inside the image.
@@ -98,6 +120,9 @@ impl<T: Ordered> Pool<T> {
     pub fn max(&self) -> Result<Array<T>> {
         // A window that reaches past an edge also holds the pixels on that edge.
         let Windows { values, rank, .. } = self.windows(Pad::Edge)?;
-        values.along([rank, rank + 1]).max()
+        match self.unrolled(&values, rank, |most, tap| most.maximum(tap)) {
+            Some(most) => most?.eval(),
+            None => values.along([rank, rank + 1]).max(),
+        }
     }
 }
