@@ -77,7 +77,7 @@ fn stash_{{ side.name }}(stage: u32, line: u32, k: u32, value: {{ operand.loaded
 {% endmacro %}
 
 {% macro store() %}
-{% if fused %}
+{% if not unrolls_stores %}
     // A loop, so that there is one copy of the epilogue.
     var block = array({% for r in range(tile.block_rows) %}{% for q in range(quads) %}sum{{ r }}_{{ q }}, {% endfor %}{% endfor %});
     for (var i = 0u; i < {{ tile.block_rows * quads }}u; i++) {

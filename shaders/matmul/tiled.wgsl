@@ -19,15 +19,15 @@ enable wgpu_cooperative_matrix;
 {{ multiplier.declare() }}
 {{ epilogue.declare() }}
 {{ epilogue.declare_quads() }}
-// The matrix of a workgroup's tile, and its corner there. Tiles go in bands of eight rows, so that those that run
+// The matrix of a workgroup's tile, and its corner there. Tiles go in bands of {{ band }} rows, so that those that run
 // together share their inputs in the cache.
 fn find_tile(group: u32) -> vec3u {
     let down = (params.m + {{ tile.rows - 1 }}u) / {{ tile.rows }}u;
     let across = (params.n + {{ tile.columns - 1 }}u) / {{ tile.columns }}u;
     let matrix = group / (down * across);
     let tile = group - matrix * down * across;
-    let first_row = tile / (8u * across) * 8u;
-    let rows = min(8u, down - first_row);
+    let first_row = tile / ({{ band }}u * across) * {{ band }}u;
+    let rows = min({{ band }}u, down - first_row);
     let in_band = tile - first_row * across;
     return vec3u(matrix, (first_row + in_band % rows) * {{ tile.rows }}u, in_band / rows * {{ tile.columns }}u);
 }
@@ -38,6 +38,8 @@ fn main(
     @builtin(local_invocation_index) lane: u32,
 {% if units %}
     @builtin(subgroup_id) subgroup: u32,
+    @builtin(subgroup_invocation_id) member: u32,
+    @builtin(subgroup_size) members: u32,
 {% endif %}
 ) {
     // `group_number`, spelt out: naga lets matrix units follow only a branch that it can see is uniform.

@@ -40,18 +40,16 @@ fn stash_{{ name }}(stage: u32, line: u32, k: u32, value: {{ operand.loaded(side
 {% if planes == 2 %}
 {{ scales.undo() }}
 {% endif %}
-// Only the driver knows which invocation holds which element of a fragment, so sums leave by way of here.
-var<workgroup> exits: array<f32, {{ blocks * size * size }}>;
+// Only the driver knows which invocation holds which element of a fragment, so a subgroup's sums leave by way of here.
+var<workgroup> exits: array<f32, {{ tile.invocations // units.lanes * size * size }}>;
 
-// Stores the fragment that has this `corner` in each block.
-fn store_exits(matrix: u32, top: u32, left: u32, corner: vec2u, lane: u32) {
-    for (var quad = lane; quad < {{ blocks * size * size // 4 }}u; quad += {{ tile.invocations }}u) {
+// Stores a quad of the fragment that has this `corner` in the tile.
+fn store_exit(matrix: u32, tile_corner: vec2u, corner: vec2u, subgroup: u32, quad: u32) {
+    if subgroup < {{ blocks }}u && quad < {{ size * size // 4 }}u {
         let at = first_column(quad);
-        let block = at / {{ size * size }}u;
-        let row = corner.x + block / {{ across }}u * {{ tile.block_rows }}u + at / {{ size }}u % {{ size }}u;
-        let column = corner.y + block % {{ across }}u * {{ tile.block_columns }}u + at % {{ size }}u;
-        let sums = vec4f({% for j in range(4) %}exits[at + {{ j * gap }}u], {% endfor %});
-        store(matrix, top + row, left + column, {{ "unscale(row, column, sums)" if planes == 2 else "sums" }});
+        let place = corner + vec2u(at / {{ size }}u, at % {{ size }}u);
+        let sums = vec4f({% for j in range(4) %}exits[subgroup * {{ size * size }}u + at + {{ j * gap }}u], {% endfor %});
+        store(matrix, tile_corner.x + place.x, tile_corner.y + place.y, {{ "unscale(place.x, place.y, sums)" if planes == 2 else "sums" }});
     }
 }
 {% endmacro %}
@@ -60,7 +58,7 @@ fn store_exits(matrix: u32, top: u32, left: u32, corner: vec2u, lane: u32) {
 {% if planes == 2 %}
     fetch_scales(origin, top, left, lane);
 {% endif %}
-    // Where subgroups come narrower than they might, the spare ones repeat the work of others.
+    // Where subgroups come narrower than they might, the spare ones repeat the work of others and store nothing.
     let block = subgroup % {{ blocks }}u;
     let x = block % {{ across }}u * {{ tile.block_columns }}u;
     let y = block / {{ across }}u * {{ tile.block_rows }}u;
@@ -109,10 +107,12 @@ coopLoad{{ "T" if side.along_k == (type == "Left") else "" }}<{{ type }}>(&slab_
 {% macro store() %}
 {% for r in range(rows) %}
 {% for q in range(columns) %}
-    coopStoreT(sum{{ r }}_{{ q }}, &exits[block * {{ size * size }}u], {{ size }}u);
-    workgroupBarrier();
-    store_exits(matrix, top, left, vec2u({{ r * size }}u, {{ q * size }}u), lane);
-    workgroupBarrier();
+    coopStoreT(sum{{ r }}_{{ q }}, &exits[subgroup * {{ size * size }}u], {{ size }}u);
+    subgroupBarrier();
+    for (var turn = 0u; turn < {{ [size * size // 4 // units.lanes, 1] | max }}u; turn++) {
+        store_exit(matrix, vec2u(top, left), vec2u(y + {{ r * size }}u, x + {{ q * size }}u), subgroup, turn * members + member);
+    }
+    subgroupBarrier();
 {% endfor %}
 {% endfor %}
 {% endmacro %}

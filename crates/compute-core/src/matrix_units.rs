@@ -7,8 +7,10 @@ use crate::platform::lock;
 use crate::{Error, Gpu, Result};
 
 /// What a kernel on the matrix units needs.
-const FEATURES: Features =
-    Features::EXPERIMENTAL_COOPERATIVE_MATRIX.union(Features::SHADER_F16).union(Features::SUBGROUP);
+const FEATURES: Features = Features::EXPERIMENTAL_COOPERATIVE_MATRIX
+    .union(Features::SHADER_F16)
+    .union(Features::SUBGROUP)
+    .union(Features::SUBGROUP_BARRIER);
 
 /// The sides of the fragments that WGSL can name, best first.
 const SIZES: [u32; 2] = [16, 8];
@@ -19,8 +21,8 @@ const SIZES: [u32; 2] = [16, 8];
 pub struct MatrixUnits {
     /// The side of a fragment: 16 or 8.
     pub size: u32,
-    /// The widest subgroup that shares a fragment: from 8 to 64.
-    pub lanes: u32,
+    /// The narrowest and the widest subgroup that may share a fragment: from 8 to 64.
+    pub lanes: [u32; 2],
 }
 
 impl MatrixUnits {
@@ -35,7 +37,7 @@ impl MatrixUnits {
         };
         let (size, widths) = (SIZES.into_iter().find(is_listed)?, matrix_unit_widths(info)?);
         (features.contains(FEATURES) && *widths.start() >= 8 && *widths.end() <= 64)
-            .then_some(Self { size, lanes: *widths.end() })
+            .then_some(Self { size, lanes: [*widths.start(), *widths.end()] })
     }
 }
 

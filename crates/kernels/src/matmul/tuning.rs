@@ -36,9 +36,10 @@ const SMALLEST: Candidate = candidate(tile(16, 16, 4, 4, 4), 8., 2.);
 const REGISTERS: &[Candidate] = &[
     // With two ragged operands it needs so many registers that a core holds only one workgroup.
     Candidate { ragged: [1.13, 1.5], ..candidate(tile(128, 128, 8, 8, 8), 51., 65.) },
-    candidate(tile(128, 64, 8, 8, 8), 47., 44.),
+    Candidate { ragged: [1.13, 1.3], ..candidate(tile(128, 64, 8, 8, 8), 47., 44.) },
     candidate(tile(64, 128, 8, 8, 8), 46.5, 44.),
     MEDIUM,
+    Candidate { ragged: [1.2, 1.35], ..candidate(tile(64, 64, 16, 8, 4), 38., 100.) },
     candidate(tile(128, 32, 8, 8, 4), 38., 25.),
     candidate(tile(32, 128, 8, 8, 4), 39., 21.),
     candidate(tile(32, 64, 16, 4, 4), 30., 28.),
