@@ -53,6 +53,11 @@ gpu_tests! {
             assert_eq!(uses_units(pair.a.matmul_with(&pair.b).wgsl(|sums| sums.cast::<f16>())?), has_units);
             pair.check(pair.a.matmul(&pair.b))?.await?;
         }
+        // Large enough for the largest tile.
+        for lays in effort(vec![], vec![[Rows, Rows], [Columns, Rows]]) {
+            let pair = Pair::<f16>::new(&gpu, &mut rng, [&[2040, 139], &[139, 2044]], lays)?;
+            pair.check(pair.a.matmul(&pair.b))?.await?;
+        }
         // Sums in `f16` would stop growing at 2,048.
         let ones = Array::from_slice(&gpu, [9, 5000], &vec![f16::ONE; 9 * 5000])?;
         assert_eq!(ones.matmul_with(&ones.transpose()?).eval_with(|sums| sums)?.read().await?, [5000.0; 81]);

@@ -39,6 +39,11 @@ pub(super) fn quad_width(ty: Type) -> u32 {
     if ty.size() <= 4 { 4 } else { 1 }
 }
 
+/// The largest power of two of invocations that share so many `loads` evenly.
+fn whole_shares(loads: u32) -> u32 {
+    1 << loads.trailing_zeros()
+}
+
 /// One operand's slab, and the loads that fill it.
 #[derive(Clone, Copy, Debug, Hash)]
 pub(super) struct Loader {
@@ -67,13 +72,13 @@ impl Loader {
             Reader { width: 1, along_k: true, .. } if self.padding == 4 => 8,
             _ => u32::MAX,
         };
-        (self.extents()[0] / self.reader.width).min(self.invocations).min(most)
+        whole_shares(self.extents()[0] / self.reader.width).min(self.invocations).min(most)
     }
 
     fn context(self, name: &str, hands: u32, slab: Value) -> Value {
         let (Reader { width, along_k, .. }, [minor, major]) = (self.reader, self.extents());
         let across = self.across();
-        let down = (self.invocations / across).min(major);
+        let down = (self.invocations / across).min(whole_shares(major));
         let offsets = |end: u32, step: u32| (0..end).step_by(step as usize).collect::<Vec<_>>();
         let (minor, major) = (offsets(minor, across * width), offsets(major, down));
         let (lines, steps) = if along_k { (major, minor) } else { (minor, major) };

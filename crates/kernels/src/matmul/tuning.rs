@@ -56,7 +56,10 @@ const REGISTERS: &[Candidate] = &[
 const SOFTWARE: &[Candidate] = &[MEDIUM, Candidate { alone: 8., ..SMALLEST }];
 const SOFTWARE_UNITS: &[Candidate] = &[candidate(tile(16, 32, 8, 16, 8), 60., 60.)];
 
+/// At these speeds the card is at its power limit, so the tile that moves the fewest bytes wins. The first is as deep as
+/// 48 KiB allow.
 const UNITS_OF_16: &[Candidate] = &[
+    Candidate { ragged: [3., 4.], ..candidate(tile(128, 256, 48, 64, 64), 350., 500.) },
     Candidate { ragged: [1.6, 2.15], ..candidate(tile(128, 128, 32, 64, 64), 330., 300.) },
     Candidate { ragged: [1.3, 1.6], ..candidate(tile(32, 128, 32, 32, 32), 146., 90.) },
     Candidate { ragged: [1.2, 1.35], ..candidate(tile(64, 64, 32, 32, 32), 146., 90.) },
