@@ -1,5 +1,6 @@
 //! Every built-in kernel, planned for devices that are not there and translated to SPIR-V, MSL and HLSL.
 
+mod arrays;
 #[cfg(windows)]
 mod compile_time;
 mod devices;
@@ -31,11 +32,10 @@ fn literals(mut template: &str) -> Vec<&str> {
 /// Panics unless every line of the templates that are `wanted` is in one of `sources`.
 fn assert_reached(sources: &BTreeSet<String>, wanted: impl Fn(&str) -> bool) {
     let is_reached = |text: &str| sources.iter().any(|source| source.contains(text));
-    for (path, template) in shaders::TEMPLATES.iter().filter(|(path, _)| wanted(path)) {
-        for text in literals(template) {
-            assert!(is_reached(text), "no variant reaches `{text}` in {path}: add one in tests/translation");
-        }
-    }
+    let templates = shaders::TEMPLATES.iter().filter(|(path, _)| wanted(path));
+    let texts = templates.flat_map(|(path, template)| literals(template).into_iter().map(move |text| (path, text)));
+    let missed: Vec<_> = texts.filter(|(_, text)| !is_reached(text)).collect();
+    assert!(missed.is_empty(), "no variant in tests/translation reaches {missed:#?}");
 }
 
 // Building a kernel makes its pipeline, and wgpu then checks it against the device's limits and features.
@@ -54,8 +54,21 @@ fn every_template_fits_every_device_and_translates() {
                     sources.insert(source);
                 }
             }
+            arrays::use_skeletons(&gpu)?;
+            // The library depends on no limit, so one device that has every type is enough.
+            if device.name == "AMD at width 32" {
+                arrays::use_library(&gpu)?;
+            }
+            for source in arrays::sources(&gpu)? {
+                if !sources.contains(&source) {
+                    translate(&format!("a kernel on {}", device.name), &source);
+                    sources.insert(source);
+                }
+            }
         }
 
+        // Only an epilogue reaches one branch of `access.wgsl`. The products' own templates have their own test.
+        sources.extend(matmul::layer::<f32>(&DEVICES[0].open().await?, [1, 1, 4, 1])?);
         assert_reached(&sources, |path| !path.starts_with("matmul/"));
         Ok(())
     });

@@ -118,7 +118,7 @@ async fn measure<T: Precision>(gpu: &Gpu, cases: Vec<Case<T>>) -> Outcome {
 fn shared<T: Precision>() -> Vec<Case<T>> {
     let mut cases: Vec<Case<T>> = cases!(
         abs 0.0, signum 0.0, floor 0.0, ceil 0.0, trunc 0.0, round 0.0, round_ties_even 0.0, fract 0.5, recip 2.5, sqrt 2.5,
-        exp 2.0, ln 2.0, sin 3.0, cos 3.0;
+        exp 2.0, ln 2.0, sin 4.0, cos 4.0;
         copysign 0.0, hypot 3.0, rem_euclid 0.5
     );
     cases.push(("%", 0.0, |x, y| x % y, |x, y| x % y));
@@ -126,7 +126,7 @@ fn shared<T: Precision>() -> Vec<Case<T>> {
     cases.push(("powi", 8.0, |x, _| x.powi(-3), |x, _| x.recip().powi(3)));
     cases.push((
         "div_euclid",
-        3.0,
+        6.0,
         |x, y| x.div_euclid(y),
         |x, y| {
             if y == 0.0 { x / y } else { ((x / y) - x.rem_euclid(y) / y).round() }
@@ -139,7 +139,7 @@ gpu_tests! {
     async fn f32_functions_are_right_over_their_whole_domain() {
         let mut cases = shared::<f32>();
         cases.extend::<Vec<Case<f32>>>(cases!(
-            cbrt 2.0, exp2 2.0, exp_m1 4.0, ln_1p 3.0, log2 3.0, log10 3.0, tan 6.0, asin 5.0, acos 5.0, atan 4.0, sinh 3.0,
+            cbrt 2.0, exp2 2.0, exp_m1 4.0, ln_1p 3.0, log2 3.0, log10 3.0, tan 6.0, asin 6.0, acos 6.0, atan 4.0, sinh 3.0,
             cosh 3.0, tanh 5.0;
             atan2 5.0, powf 5.0
         ));

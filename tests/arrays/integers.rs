@@ -66,9 +66,9 @@ macro_rules! operations {
             ("saturating_mul", a.saturating_mul(&b), host(<$type>::saturating_mul)),
             ("pow", a.pow(b.cast::<u32>()), host(|a, b| a.wrapping_pow(b as u32))),
             ("clamp", a.clamp(3, 200), host(|a, _| a.clamp(3, 200))),
-            ("abs", a.abs(), host(|a, _| i128::from(a).abs() as $type)),
+            ("abs", a.abs(), host(|a, _| i128::from(a).unsigned_abs() as $type)),
             ("signum", a.signum(), host(|a, _| i128::from(a).signum() as $type)),
-            ("scalars", (7 - &a) / 0 + 100 % &b + <$type>::MAX, host(|a, b| {
+            ("scalars", (7 - &a) / Expr::from(0) + 100 % &b + <$type>::MAX, host(|a, b| {
                 (7 as $type).wrapping_sub(a).wrapping_add((100 as $type).checked_rem(b).unwrap_or(0)).wrapping_add(<$type>::MAX)
             })),
         ])

@@ -211,6 +211,20 @@ gpu_tests! {
         for_types!([u8, i32, f16], [u64], evaluations(&gpu, &mut rng, effort(2, 40)));
     }
 
+    async fn a_thousand_lengths_and_scalars_take_a_handful_of_pipelines() {
+        let (gpu, mut rng) = (open().await?, Rng::with_seed(4));
+        let line = Array::arange(&gpu, 0u32, 40_000, 1)?;
+        let mut wrong = Array::<u32>::zeros(&gpu, [])?;
+        for len in (1..=1000).map(|i| i * i / 30 + i) {
+            let (scalar, count) = (rng.u32(..), len as u32);
+            let sum = (line.slice(s![..len])? * scalar).eval()?.sum()?;
+            wrong.update(|wrong| wrong + sum.not_equal((count * (count - 1) / 2).wrapping_mul(scalar)).cast::<u32>())?;
+            gpu.ready().await?;
+        }
+        assert_eq!(wrong.item().await?, 0);
+        assert!(gpu.stats().compiled_pipelines <= 10, "{:?}", gpu.stats());
+    }
+
     async fn several_outputs_come_from_one_kernel() {
         let mut rng = Rng::with_seed(3);
         for gpu in [open().await?, open_small().await?] {

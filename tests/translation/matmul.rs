@@ -38,7 +38,7 @@ fn product<T: Factor>([m, k, n]: [usize; 3], lay: [bool; 2], tile: Option<Tile>)
     (format!("matmul of {} {m}x{k}x{n}, laid {lay:?}, {tile:?}", std::any::type_name::<T>()), Box::new(build))
 }
 
-fn layer<T: Factor>(gpu: &Gpu, [images, channels, side, filters]: [usize; 4]) -> Sources {
+pub fn layer<T: Factor>(gpu: &Gpu, [images, channels, side, filters]: [usize; 4]) -> Sources {
     let (x, w) =
         (Array::<T>::zeros(gpu, [images, channels, side, side])?, Array::zeros(gpu, [filters, channels, 3, 3])?);
     let bias = Array::<T::Sum>::zeros(gpu, [filters, 1, 1])?;
@@ -72,7 +72,7 @@ pub fn variants() -> Vec<(String, Build)> {
     variants
 }
 
-/// Panics unless naga writes `source` as SPIR-V, and if `for_metal` as MSL. No other back end has its features.
+/// Panics unless naga writes `source` as SPIR-V, and if `for_metal` as MSL. No other back end has matrix units.
 fn translate_natively(name: &str, source: &str, for_metal: bool) {
     let module = naga::front::wgsl::parse_str(source).expect(name);
     let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).expect(name);
@@ -109,7 +109,7 @@ async fn open_with_units(device: &Device, size: u32) -> Result<Gpu, Error> {
 
 fn on_units(gpu: &Gpu) -> Sources {
     let mut sources = layer::<f16>(gpu, [1, 8, 28, 64])?;
-    for (lay, [m, n]) in LAYS.into_iter().zip([[2048, 2048], [2048, 2047], [24, 4096], [101, 101]]) {
+    for (lay, [m, n]) in LAYS.into_iter().zip([[4096, 4096], [2048, 2047], [24, 4096], [101, 101]]) {
         sources.extend(product::<f16>([m, 64, n], lay, None).1(gpu)?);
         let (a, b) = (matrix::<f32>(gpu, [m, 64], lay)?, matrix(gpu, [64, n], lay)?);
         sources.extend(a.matmul_with(&b).precision(Precision::Split).wgsl(|sums| sums)?);
@@ -138,10 +138,8 @@ fn every_product_fits_every_device_and_translates() {
             }
         }
 
-        let gpu = DEVICES[2].open_with(Features::SHADER_F64 | Features::SHADER_INT64, &[]).await?;
-        product::<f64>([2048, 64, 2048], LAYS[0], None).1(&gpu)?
-            .iter()
-            .for_each(|source| translate_natively("f64", source, false));
+        let doubles = product::<f64>([2048, 64, 2048], LAYS[0], None).1(&DEVICES[2].open().await?)?;
+        doubles.iter().for_each(|source| translate("f64", source));
         for (device, size) in [(&DEVICES[2], 16), (&DEVICES[3], 16), (&DEVICES[4], 8)] {
             let gpu = open_with_units(device, size).await?;
             // They run nothing, and would fail their trial.

@@ -58,6 +58,11 @@ impl Gpu {
         Ok(program)
     }
 
+    /// The programs in the cache, the one used last first. Their steps show the WGSL that any operation ran.
+    pub fn programs(&self) -> Vec<Program> {
+        self.0.programs.values()
+    }
+
     fn prepare(&self, plan: Plan) -> Result<Program> {
         plan.check(self.capabilities())?;
         let pipelines = (plan.rounds.iter())

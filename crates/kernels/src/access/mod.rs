@@ -25,7 +25,7 @@ pub(crate) const KERNEL_COST: u32 = 4096;
 pub(crate) const KERNEL_VIEWS: usize = 64;
 
 /// A run that costs more than this is bound by arithmetic, and a narrower one compiles faster.
-const RUN_COST: u32 = 1024;
+pub(crate) const RUN_COST: u32 = 1024;
 
 /// The most buffers in one kernel.
 pub(crate) fn kernel_bindings(capabilities: &Capabilities) -> u32 {

@@ -67,7 +67,6 @@ impl Space {
     /// The positions in a run, for code of `cost`: 16 bytes of the widest type, and whole words of every output.
     pub fn width(&self, cost: u32, most: u32) -> u32 {
         let arrays = || self.leaves.iter().chain(&self.targets).filter(|leaf| leaf.is_elements());
-        let least = self.targets.iter().map(|leaf| 4 / leaf.ty.size()).fold(1, u32::max);
         let mut width = (16 / arrays().map(|leaf| leaf.ty.size()).fold(1, u32::max)).min(most);
         if arrays().any(|leaf| self.reach(leaf, width) == Reach::Each) {
             width = width.min(4);
@@ -75,7 +74,10 @@ impl Space {
         while width > 1 && width.saturating_mul(cost) > super::RUN_COST {
             width /= 2;
         }
-        width.max(least)
+        // Lanes that store single elements fill whole sectors of memory only if each takes the one after its neighbour's.
+        let is_scattered = |leaf| self.reach(leaf, width) != Reach::Run;
+        let least = self.targets.iter().map(|leaf| 4 / leaf.ty.size()).fold(1, u32::max);
+        if self.targets.iter().any(is_scattered) { least } else { width.max(least) }
     }
 
     pub(super) fn reach(&self, leaf: &Leaf, width: u32) -> Reach {
