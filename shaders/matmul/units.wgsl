@@ -104,15 +104,16 @@ coopLoad{{ "T" if side.along_k == (type == "Left") else "" }}<{{ type }}>(&slab_
 {% endfor %}
 {% endmacro %}
 
+{# A subgroup's barrier would do, but naga's does not order workgroup memory on Vulkan. #}
 {% macro store() %}
 {% for r in range(rows) %}
 {% for q in range(columns) %}
     coopStoreT(sum{{ r }}_{{ q }}, &exits[subgroup * {{ size * size }}u], {{ size }}u);
-    subgroupBarrier();
+    workgroupBarrier();
     for (var turn = 0u; turn < {{ [size * size // 4 // units.lanes, 1] | max }}u; turn++) {
         store_exit(matrix, vec2u(top, left), vec2u(y + {{ r * size }}u, x + {{ q * size }}u), subgroup, turn * members + member);
     }
-    subgroupBarrier();
+    workgroupBarrier();
 {% endfor %}
 {% endfor %}
 {% endmacro %}

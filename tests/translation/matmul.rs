@@ -99,12 +99,7 @@ async fn open_with_units(device: &Device, size: u32) -> Result<Gpu, Error> {
         cr_type,
         saturating_accumulation: false,
     };
-    device
-        .open_with(
-            Features::EXPERIMENTAL_COOPERATIVE_MATRIX | Features::SHADER_F16 | Features::SUBGROUP_BARRIER,
-            &[shape],
-        )
-        .await
+    device.open_with(Features::EXPERIMENTAL_COOPERATIVE_MATRIX | Features::SHADER_F16, &[shape]).await
 }
 
 fn on_units(gpu: &Gpu) -> Sources {

@@ -7,10 +7,8 @@ use crate::platform::lock;
 use crate::{Error, Gpu, Result};
 
 /// What a kernel on the matrix units needs.
-const FEATURES: Features = Features::EXPERIMENTAL_COOPERATIVE_MATRIX
-    .union(Features::SHADER_F16)
-    .union(Features::SUBGROUP)
-    .union(Features::SUBGROUP_BARRIER);
+const FEATURES: Features =
+    Features::EXPERIMENTAL_COOPERATIVE_MATRIX.union(Features::SHADER_F16).union(Features::SUBGROUP);
 
 /// The sides of the fragments that WGSL can name, best first.
 const SIZES: [u32; 2] = [16, 8];
