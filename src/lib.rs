@@ -15,6 +15,7 @@ pub mod prelude {
 #[doc = include_str!("../docs/filters.md")]
 #[doc = include_str!("../docs/from-cuda.md")]
 #[doc = include_str!("../docs/kernels.md")]
+#[doc = include_str!("../docs/matmul.md")]
 #[doc = include_str!("../docs/runtime.md")]
 #[doc = include_str!("../docs/stencils.md")]
 struct Manual;

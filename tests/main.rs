@@ -7,6 +7,7 @@ mod arrays;
 #[cfg(target_family = "wasm")]
 mod browser;
 mod buffers;
+mod convolution;
 mod devices;
 mod expressions;
 mod faults;
@@ -20,6 +21,8 @@ mod model;
 #[cfg(not(target_family = "wasm"))]
 mod native;
 mod plans;
+#[cfg(not(target_family = "wasm"))]
+mod resnet;
 mod stencil;
 mod streams;
 mod transfers;

@@ -5,13 +5,14 @@ mod arrays;
 mod compile_time;
 mod devices;
 mod languages;
+mod matmul;
 mod stencils;
 mod variants;
 
 use std::collections::BTreeSet;
 
 use lanework::prelude::*;
-use lanework::{Error, Tile, wgpu};
+use lanework::wgpu;
 
 use self::devices::DEVICES;
 use self::languages::translate;
@@ -29,9 +30,13 @@ fn literals(mut template: &str) -> Vec<&str> {
     runs.into_iter().chain([template]).flat_map(str::lines).map(str::trim).collect()
 }
 
-/// Whether `tile` is one that the device cannot run.
-fn is_too_large(tile: Tile, gpu: &Gpu) -> bool {
-    tile.rows / tile.block_rows * (tile.columns / tile.block_columns) > gpu.capabilities().max_workgroup_size()
+/// Panics unless every line of the templates that are `wanted` is in one of `sources`.
+fn assert_reached(sources: &BTreeSet<String>, wanted: impl Fn(&str) -> bool) {
+    let is_reached = |text: &str| sources.iter().any(|source| source.contains(text));
+    let templates = shaders::TEMPLATES.iter().filter(|(path, _)| wanted(path));
+    let texts = templates.flat_map(|(path, template)| literals(template).into_iter().map(move |text| (path, text)));
+    let missed: Vec<_> = texts.filter(|(_, text)| !is_reached(text)).collect();
+    assert!(missed.is_empty(), "no variant in tests/translation reaches {missed:#?}");
 }
 
 // Building a kernel makes its pipeline, and wgpu then checks it against the device's limits and features.
@@ -42,14 +47,9 @@ fn every_template_fits_every_device_and_translates() {
         for (i, device) in DEVICES.iter().enumerate() {
             let gpu = device.open().await?;
             // How rows are loaded depends on no limit and no feature, so one device is enough for that.
-            for Variant { name, tile, build } in variants::all(i == 0) {
+            for Variant { name, build } in variants::all(i == 0) {
                 let name = format!("{name} on {}", device.name);
-                let built = build(&gpu);
-                if tile.is_some_and(|tile| is_too_large(tile, &gpu)) {
-                    assert!(matches!(built, Err(Error::Limit(_))), "{name} should be refused");
-                    continue;
-                }
-                let source = built.unwrap_or_else(|error| panic!("{name}: {error}"));
+                let source = build(&gpu).unwrap_or_else(|error| panic!("{name}: {error}"));
                 if !sources.contains(&source) {
                     translate(&name, &source);
                     sources.insert(source);
@@ -68,21 +68,9 @@ fn every_template_fits_every_device_and_translates() {
             }
         }
 
-        let is_reached = |text: &str| sources.iter().any(|source| source.contains(text));
-        let texts = shaders::TEMPLATES
-            .iter()
-            .flat_map(|(path, template)| literals(template).into_iter().map(move |text| (path, text)));
-        let missed: Vec<_> = texts.filter(|(_, text)| !is_reached(text)).collect();
-        assert!(missed.is_empty(), "no variant in tests/translation reaches {missed:#?}");
-        for tile @ Tile { rows, columns, depth, block_rows, block_columns } in Tile::defaults() {
-            let sizes = [
-                format!("a {rows} x {columns} tile"),
-                format!("keeps {block_rows} x {block_columns} "),
-                format!("slabs of {depth}."),
-            ];
-            let count = sources.iter().filter(|source| sizes.iter().all(|size| source.contains(size))).count();
-            assert!(count >= 4, "{tile:?} was translated for {count} of its 4 widths of load");
-        }
+        // Only an epilogue reaches one branch of `access.wgsl`. The products' own templates have their own test.
+        sources.extend(matmul::layer::<f32>(&DEVICES[0].open().await?, [1, 1, 4, 1])?);
+        assert_reached(&sources, |path| !path.starts_with("matmul/"));
         Ok(())
     });
 }

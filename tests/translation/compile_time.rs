@@ -45,6 +45,9 @@ fn no_pipeline_takes_ten_seconds_to_compile() {
         for Variant { name, build, .. } in variants::all(true) {
             time(&name, &|| drop(build(&gpu).expect(&name)));
         }
+        for (name, build) in super::matmul::variants() {
+            time(&name, &|| drop(build(&gpu).expect(&name)));
+        }
         let deepest = |steps: u32| {
             stencils::mean(&stencils::square(1)).steps_per_pass(steps).build(&gpu, [2048, 1023], steps.into())
         };

@@ -127,7 +127,7 @@ impl<'a> Buffers<'a> {
 
         let mut bindings = vec![Binding { ty: Type::U32, is_wide: false, is_written: false }; order.len()];
         let mut describe = |leaf: &Leaf| {
-            let Some(buffer) = leaf.buffer() else { return (Source::Index, Reach::Each) };
+            let Some(buffer) = leaf.buffer() else { return (leaf.source, Reach::Each) };
             let (binding, is_written) =
                 (order.iter().position(|&b| b == buffer).unwrap_or(0), written.contains(&buffer));
             let reach = if is_written {
@@ -175,6 +175,7 @@ impl Access {
         };
         let view = |&(source, reach): &(Source, Reach)| match (source, reach) {
             (Source::Index, _) => context! { reach => "index" },
+            (Source::Given, _) => context! { reach => "given" },
             (Source::Table(buffer), _) => context! { reach => "table", buffer },
             (Source::Elements(buffer), Reach::Run) => context! { reach => "run", buffer },
             (Source::Elements(buffer), Reach::Same) => context! { reach => "same", buffer },

@@ -90,6 +90,9 @@ impl<'a> Flat<'a> {
 
     /// The device of its arrays, if it has any, or an error if it has a leaf that only a skeleton can fill.
     pub fn gpu(&self, operation: &str) -> Result<Option<&'a Gpu>> {
+        if self.inputs.iter().any(|input| matches!(input, Input::Product(_))) {
+            return Err(Error::Invalid(format!("{operation}: a product's sums have values only inside its epilogue")));
+        }
         if self.inputs.iter().any(|input| input.gpu().is_none()) {
             return Err(Error::Invalid(format!("{operation}: a window's cell has a value only inside its stencil")));
         }

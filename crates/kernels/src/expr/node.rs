@@ -38,6 +38,8 @@ pub(crate) enum Input {
     Hole(Type),
     /// What only a stencil can give a value.
     Stencil(Leaf),
+    /// The sum of a product, in its epilogue.
+    Product(Type),
 }
 
 #[derive(Clone, Debug, Hash)]
@@ -72,6 +74,7 @@ impl Input {
             Self::View(View { ty, .. }) | Self::Table(_, ty) | Self::Hole(ty) => *ty,
             Self::Index(..) => Type::U32,
             Self::Stencil(leaf) => leaf.ty(),
+            Self::Product(ty) => *ty,
         }
     }
 

@@ -1,100 +1,199 @@
-//! Matmul's tiles, and how one is picked.
+//! Which method a product gets, with which tile and in how many parts.
+//!
+//! The figures are a least-squares fit to 2,600 timings on an H100, of 92 shapes with each tile and several numbers of
+//! parts. Only their ratios matter.
 
-use compute_core::{Capabilities, Error, Result};
+use compute_core::wgpu::DeviceType;
+use compute_core::{Capabilities, Result};
 
-use crate::dispatch::{check_workgroup, cores};
+use super::Tile;
+use super::direct::Teams;
+use super::job::{Job, MAX_PARTS};
+use super::plan::Method;
+use super::tile::tile;
+use super::tiled::Tiling;
+use crate::dispatch::cores;
 
-/// How a product is divided among workgroups and their invocations. Every size is a power of two.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Tile {
-    /// Rows of the result that a workgroup owns, up to 256.
-    pub rows: u32,
-    /// Columns of the result that a workgroup owns, up to 256.
-    pub columns: u32,
-    /// How much of the inner dimension passes through workgroup memory at a time, from 4 to 64.
-    pub depth: u32,
-    /// Rows that one invocation keeps in registers, up to 16.
-    pub block_rows: u32,
-    /// Columns that one invocation keeps in registers, from 4 to 16.
-    pub block_columns: u32,
+struct Candidate {
+    tile: Tile,
+    /// TFLOP/s on a full card, which larger blocks raise: they do more arithmetic for each load.
+    full: f64,
+    /// The TFLOP/s that waiting for loads would allow, with one workgroup to a core.
+    alone: f64,
+    /// How many times slower it is when one operand is loaded element by element, and when both are.
+    ragged: [f64; 2],
 }
 
-const fn tile(rows: u32, columns: u32, depth: u32, block_rows: u32, block_columns: u32) -> Tile {
-    Tile { rows, columns, depth, block_rows, block_columns }
+const fn candidate(tile: Tile, full: f64, alone: f64) -> Candidate {
+    Candidate { tile, full, alone, ragged: [1.1, 1.15] }
 }
 
-/// Each tile with two speeds, in TFLOP/s on an H100: on a full card, and with one workgroup to a core. Larger blocks
-/// do more arithmetic for each load; smaller tiles give a small product enough workgroups. The last fits any device.
-const TILES: [(Tile, u64, u64); 7] = [
-    (tile(128, 128, 8, 8, 8), 48, 42),
-    (tile(128, 64, 8, 8, 8), 45, 32),
-    (tile(64, 64, 16, 8, 4), 37, 26),
-    (tile(32, 64, 16, 4, 4), 31, 18),
-    (tile(16, 32, 32, 2, 4), 17, 8),
-    (tile(16, 16, 32, 1, 4), 9, 5),
-    (tile(16, 16, 16, 4, 4), 13, 3),
+const MEDIUM: Candidate = candidate(tile(64, 64, 8, 8, 4), 42., 28.);
+
+/// It fits any device.
+const SMALLEST: Candidate = candidate(tile(16, 16, 4, 4, 4), 8., 2.);
+
+const REGISTERS: &[Candidate] = &[
+    // With two ragged operands it needs so many registers that a core holds only one workgroup.
+    Candidate { ragged: [1.13, 1.5], ..candidate(tile(128, 128, 8, 8, 8), 51., 65.) },
+    Candidate { ragged: [1.13, 1.3], ..candidate(tile(128, 64, 8, 8, 8), 47., 44.) },
+    candidate(tile(64, 128, 8, 8, 8), 46.5, 44.),
+    MEDIUM,
+    Candidate { ragged: [1.2, 1.35], ..candidate(tile(64, 64, 16, 8, 4), 38., 100.) },
+    candidate(tile(128, 32, 8, 8, 4), 38., 25.),
+    candidate(tile(32, 128, 8, 8, 4), 39., 21.),
+    candidate(tile(32, 64, 16, 4, 4), 30., 28.),
+    candidate(tile(128, 16, 16, 4, 4), 21., 23.),
+    candidate(tile(32, 32, 16, 4, 4), 26., 14.),
+    candidate(tile(16, 64, 16, 2, 4), 19., 10.),
+    candidate(tile(8, 128, 16, 2, 4), 15., 11.),
+    candidate(tile(64, 8, 32, 1, 4), 11., 13.),
+    candidate(tile(16, 32, 32, 1, 4), 10., 12.),
+    SMALLEST,
 ];
 
-impl Tile {
-    /// The tiles among which a product chooses when it is given none, largest first.
-    ///
-    /// ```
-    /// assert!(kernels::Tile::defaults().any(|tile| tile.rows == 128));
-    /// ```
-    pub fn defaults() -> impl Iterator<Item = Self> {
-        TILES.into_iter().map(|(tile, ..)| tile)
+/// A software driver takes seconds to compile a tile, so it gets few and small ones.
+const SOFTWARE: &[Candidate] = &[MEDIUM, Candidate { alone: 8., ..SMALLEST }];
+const SOFTWARE_UNITS: &[Candidate] = &[candidate(tile(16, 32, 8, 16, 8), 60., 60.)];
+
+/// At these speeds the card is at its power limit, so the tile that moves the fewest bytes wins. The first is as deep as
+/// 48 KiB allow.
+const UNITS_OF_16: &[Candidate] = &[
+    Candidate { ragged: [3., 4.], ..candidate(tile(128, 256, 48, 64, 64), 350., 500.) },
+    Candidate { ragged: [1.6, 2.15], ..candidate(tile(128, 128, 32, 64, 64), 330., 300.) },
+    Candidate { ragged: [1.3, 1.6], ..candidate(tile(32, 128, 32, 32, 32), 146., 90.) },
+    Candidate { ragged: [1.2, 1.35], ..candidate(tile(64, 64, 32, 32, 32), 146., 90.) },
+];
+
+/// The split mode keeps two sets of sums, so its blocks are smaller.
+const SPLIT_UNITS_OF_16: &[Candidate] =
+    &[candidate(tile(128, 128, 32, 64, 32), 120., 300.), candidate(tile(64, 64, 32, 32, 32), 75., 60.)];
+
+/// No card with these has been timed.
+const UNITS_OF_8: &[Candidate] =
+    &[candidate(tile(64, 64, 16, 32, 32), 146., 90.), candidate(tile(32, 32, 16, 16, 16), 80., 40.)];
+
+/// Starting a tile and storing it takes as long as this much of the inner dimension.
+const ENDS: f64 = 29.;
+/// Bytes in a microsecond: of operands and results, and of parts that are added up.
+const BANDWIDTH: [f64; 2] = [2.1e6, 1.7e6];
+/// The microseconds of the dispatch that adds up parts.
+const LAUNCH: f64 = 4.;
+/// A part is at least this long.
+const SHORTEST_PART: u32 = 32;
+
+pub(super) fn register_tiles() -> impl Iterator<Item = Tile> {
+    REGISTERS.iter().map(|candidate| candidate.tile)
+}
+
+fn candidates(job: &Job, capabilities: &Capabilities) -> &'static [Candidate] {
+    let is_software = capabilities.device_type == DeviceType::Cpu;
+    match job.units.map(|units| units.size) {
+        None if is_software => SOFTWARE,
+        None => REGISTERS,
+        Some(16) if job.planes() == 2 => SPLIT_UNITS_OF_16,
+        Some(16) => UNITS_OF_16,
+        Some(_) if is_software => SOFTWARE_UNITS,
+        Some(_) => UNITS_OF_8,
+    }
+}
+
+impl Candidate {
+    /// Its layout for `job`, unless the device cannot run it, or would be slow to.
+    fn tiling(&self, job: &Job, capabilities: &Capabilities) -> Option<Tiling> {
+        let tiling = Tiling::new(job, self.tile, capabilities).ok()?;
+        let is_long = tiling.ragged_operands() > 0 || job.epilogue.is_some();
+        let needs_small_blocks = job.sum().size() > 4 || (capabilities.compiles_slowly && is_long);
+        (job.units.is_some() || !needs_small_blocks || self.tile.block_rows * self.tile.block_columns <= 32)
+            .then_some(tiling)
     }
 
-    pub(super) fn invocations(self) -> u32 {
-        self.rows / self.block_rows * (self.columns / self.block_columns)
-    }
-
-    /// Two stages of a slab of A and one of B.
-    fn workgroup_bytes(self, a_pitch: u32) -> u32 {
-        2 * self.depth * (a_pitch + self.columns) * 4
-    }
-
-    /// The words from one line of A's slab to the next. Padding keeps the transposing writes out of each other's
-    /// memory banks, and is left out where there is no room for it.
-    pub(super) fn a_pitch(self, capabilities: &Capabilities) -> u32 {
-        let padded = self.rows + 4;
-        if self.workgroup_bytes(padded) <= capabilities.limits.max_compute_workgroup_storage_size {
-            padded
-        } else {
-            self.rows
-        }
-    }
-
-    /// The workgroups that an `[m, n]` result takes.
-    pub(super) fn count(self, m: u32, n: u32) -> u32 {
-        m.div_ceil(self.rows) * n.div_ceil(self.columns)
-    }
-
-    pub(super) fn check(self, capabilities: &Capabilities) -> Result<Self> {
-        for (name, size, least, most) in [
-            ("block_rows", self.block_rows, 1, 16),
-            ("block_columns", self.block_columns, 4, 16),
-            ("rows", self.rows, self.block_rows, 256),
-            ("columns", self.columns, self.block_columns, 256),
-            ("depth", self.depth, 4, 64),
-        ] {
-            if !size.is_power_of_two() || !(least..=most).contains(&size) {
-                return Err(Error::Invalid(format!(
-                    "matmul: the tile's `{name}` is {size}, not a power of two from {least} to {most}"
-                )));
-            }
-        }
-        check_workgroup(capabilities, "matmul", self.invocations(), self.workgroup_bytes(self.rows)).map(|()| self)
-    }
-
-    /// The tile with which the busiest core finishes first.
-    pub(crate) fn for_shape(capabilities: &Capabilities, m: u32, n: u32) -> Result<Self> {
-        let time = |&(tile, full, alone): &(Tile, u64, u64)| {
-            let (turns, work) =
-                (tile.count(m, n).div_ceil(cores(capabilities)), u64::from(tile.rows * tile.columns) * 100);
-            (u64::from(turns) * work / full).max(work / alone)
+    /// The microseconds of `job` in so many `parts`.
+    fn time(&self, job: &Job, tiling: Tiling, parts: u32, cores: u32) -> f64 {
+        let Tile { rows, columns, depth, .. } = self.tile;
+        let part = job.k.div_ceil(parts).next_multiple_of(depth);
+        let turns = (Method::Tiles(tiling).groups(job) * u64::from(parts)).div_ceil(cores.into()) as f64;
+        let slowness = match tiling.ragged_operands() {
+            // Finding each tap of a patch is work that a taller tile shares among more sums.
+            _ if job.b.image.is_some() => self.ragged[1] * (1. + 14. / f64::from(rows)),
+            0 => 1.,
+            operands => self.ragged[operands - 1],
         };
-        let best = TILES.into_iter().filter(|(tile, ..)| tile.check(capabilities).is_ok()).min_by_key(time);
-        best.unwrap_or(TILES[TILES.len() - 1]).0.check(capabilities)
+        let operations = 2e-6 * f64::from(rows * columns * cores) * (f64::from(part) + ENDS);
+        let arithmetic = operations * slowness * (turns / self.full).hypot(1. / self.alone);
+
+        let (len, parts) = (job.len() as f64 * f64::from(job.sum().size()), f64::from(parts));
+        let operands = f64::from(job.batches()) * (f64::from(job.m) + f64::from(job.n)) * f64::from(job.k);
+        let memory = (operands * f64::from(job.ty.size() * job.planes()) + len * parts) / BANDWIDTH[0];
+        let adding_up = if parts > 1. { LAUNCH + len * (parts + 1.) / BANDWIDTH[1] } else { 0. };
+        (arithmetic.powi(3) + memory.powi(3)).cbrt() + adding_up
     }
+}
+
+/// The tile and the parts with which `job` ends first.
+pub(super) fn tiles(job: &Job, capabilities: &Capabilities) -> Result<(Tiling, u32)> {
+    if let Some(tile) = job.choices.tile {
+        return Ok((Tiling::new(job, tile, capabilities)?, job.choices.parts.unwrap_or(1)));
+    }
+    let (cores, most) = (cores(capabilities), (job.k / SHORTEST_PART).clamp(1, MAX_PARTS));
+    let mut options = Vec::new();
+    for candidate in candidates(job, capabilities) {
+        let Some(tiling) = candidate.tiling(job, capabilities) else { continue };
+        let filling =
+            [1, 2, 3, 4, 6, 8].map(|turns| (u64::from(turns * cores) / Method::Tiles(tiling).groups(job)) as u32);
+        for parts in (1..=4).chain(filling).map(|parts| job.choices.parts.unwrap_or(parts.clamp(1, most))) {
+            options.push((candidate.time(job, tiling, parts, cores), tiling, parts));
+        }
+    }
+    match options.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)) {
+        Some((_, tiling, parts)) => Ok((tiling, parts)),
+        None => Ok((Tiling::new(job, SMALLEST.tile, capabilities)?, 1)),
+    }
+}
+
+/// Whether the device has room for some tile of `job` on its matrix units.
+pub(super) fn fits_units(job: &Job, capabilities: &Capabilities) -> bool {
+    candidates(job, capabilities).iter().any(|candidate| candidate.tiling(job, capabilities).is_some())
+}
+
+/// The workgroups of teams that keep a card's memory busy.
+fn enough_teams(capabilities: &Capabilities) -> u64 {
+    8 * u64::from(cores(capabilities))
+}
+
+/// Teams grow while their members have many loads each, or while there are too few to fill the card.
+pub(super) fn teams(job: &Job, capabilities: &Capabilities) -> Teams {
+    let mut teams = Teams::new(job, capabilities);
+    let fewest = match teams.adjoin {
+        // Neighbouring teams read neighbouring elements: a cache line of them, unless that takes a second dispatch.
+        false if job.len() * u64::from(job.k) > 1 << 22 => 32,
+        false => 8,
+        true if job.packs() => 4,
+        true => 1,
+    };
+    while teams.count() > fewest {
+        let (loads, is_idle) = (job.k / teams.turn(), Method::Teams(teams).groups(job) < enough_teams(capabilities));
+        let wanted = match teams.adjoin {
+            _ if is_idle => 8,
+            true if teams.members < 8 => 8,
+            true => 16,
+            false => 1 << 10,
+        };
+        if loads < wanted {
+            break;
+        }
+        teams.members *= 2;
+    }
+    teams
+}
+
+/// The method for `job`, and the parts into which to cut its inner dimension.
+pub(super) fn choose(job: &Job, capabilities: &Capabilities) -> Result<(Method, u32)> {
+    if !job.is_thin() || job.choices.tile.is_some() {
+        return tiles(job, capabilities).map(|(tiling, parts)| (Method::Tiles(tiling), parts));
+    }
+    let teams = teams(job, capabilities);
+    let (filling, loads) = (enough_teams(capabilities) / Method::Teams(teams).groups(job), job.k / teams.turn());
+    let parts = if loads <= 64 { 1 } else { (filling as u32).clamp(1, loads / 16) };
+    Ok((Method::Teams(teams), job.choices.parts.unwrap_or(parts)))
 }
