@@ -53,6 +53,7 @@ pub fn load(path: &Path) -> Result<Vec<f32>> {
 
     let [width, height] = [photo.width(), photo.height()].map(|len| len as usize);
     ensure!(width.min(height) > 0, "it has no pixels");
+    ensure!(width.max(height) <= 1 << 16, "it has a side of more than 65,536 pixels");
     let scaled = |len: usize| (len as u64 * SCALED as u64 / width.min(height) as u64) as usize;
     let (across, down) = (taps(width, scaled(width)), taps(height, scaled(height)));
     let mut pixels = Vec::new();

@@ -44,20 +44,22 @@ impl Gpu {
     ///
     /// They are experimental in wgpu, and a driver that offers them may get them wrong. So the first call runs `trial`,
     /// which does some small job on them and tells whether it came out right, and later calls give the same answer. A
-    /// shader that does not compile, or work that fails, counts as wrong. Any other error leaves the question open.
+    /// shader that does not compile, or work that fails or does not fit, counts as wrong. Any other error leaves the
+    /// question open.
     pub fn trusted_matrix_units(&self, trial: impl FnOnce(MatrixUnits) -> Result<bool>) -> Result<Option<MatrixUnits>> {
         let Some(units) = self.capabilities().matrix_units else { return Ok(None) };
-        let mut verdict = lock(&self.0.matrix_units_work);
-        if verdict.is_none() {
+        // The trial runs outside the lock, as it may call anything.
+        let is_open = lock(&self.0.matrix_units_work).is_none();
+        if is_open {
             let passed = match trial(units) {
-                Err(Error::Shader(_) | Error::Fault(_)) => false,
+                Err(Error::Shader(_) | Error::Fault(_) | Error::Limit(_)) => false,
                 outcome => outcome?,
             };
             if !passed {
                 log::warn!("the matrix units of {} failed their trial, and are not used", self.info().name);
             }
-            *verdict = Some(passed);
+            lock(&self.0.matrix_units_work).get_or_insert(passed);
         }
-        Ok((*verdict == Some(true)).then_some(units))
+        Ok((*lock(&self.0.matrix_units_work) == Some(true)).then_some(units))
     }
 }

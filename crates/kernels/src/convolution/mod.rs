@@ -137,7 +137,7 @@ impl<T: Factor> Convolution<'_, T> {
         let filters = self.filters.reshape([groups, m, k])?;
         let in_filters = filters.view().layout.stretched(&[image.0, groups, m, k]);
         // Filters of one tap that visit every pixel in order take the image as it is, and load it faster.
-        let pixels = Layout::of([y, x], 0).reshape(&[y.0 * x.0]);
+        let pixels = y.0.checked_mul(x.0).and_then(|len| Layout::of([y, x], 0).reshape(&[len]));
         let pixels = pixels.filter(|_| ([rows, columns], self.stride, self.padding) == ([1; 2], [1; 2], [0; 2]));
         let lines = (n, pixels.as_ref().map_or(0, |pixels| pixels.strides[0]));
         let in_images =

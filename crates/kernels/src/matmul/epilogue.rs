@@ -36,6 +36,10 @@ impl Epilogue {
         if flat.inputs.iter().any(|input| input.gpu().is_none() && !self.is_sums(input)) {
             return Ok(None);
         }
+        // An invocation computes it for each sum of its block.
+        if flat.code.most_calls(gpu.capabilities()) < 256 {
+            return Ok(None);
+        }
         let (fused, bindings) = Fused::over(flat, gpu, shape.clone());
         Ok(is_one_kernel(&fused, gpu, 3).then_some((fused, bindings)))
     }

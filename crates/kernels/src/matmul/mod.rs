@@ -50,7 +50,7 @@ pub enum Precision {
     ///
     /// An element of the result is within `(2^-18 + k * 2^-26) * |row| * |column|` of the exact one, where those are
     /// the 2-norms of its row of A and its column of B. A row or column that holds NaN or infinity gives NaN
-    /// throughout. Without matrix units this is [`Plain`](Self::Plain).
+    /// throughout. Without matrix units this is [`Plain`](Self::Plain), with that one's error and infinities.
     Split,
 }
 
