@@ -160,10 +160,10 @@ impl<T: Factor> Product<'_, T> {
         call.precision = self.precision;
         call.epilogue = Epilogue::new(|mut sums: Expr<T::Sum>| {
             if let Some(alpha) = self.alpha {
-                sums = sums * Expr::from(alpha);
+                sums *= Expr::from(alpha);
             }
             if let Some((beta, c)) = self.beta.as_ref().filter(|(beta, _)| *beta != T::Sum::default()) {
-                sums = sums + c.cast::<T::Sum>() * Expr::from(*beta);
+                sums += c.cast::<T::Sum>() * Expr::from(*beta);
             }
             epilogue(sums)
         });
