@@ -202,6 +202,12 @@ gpu_tests! {
         check::<u8, u8>(&gpu, &median_3x3(), Boundary::Constant(99.0), &[4, 5, 300])?.await?;
         let dilate = (Filter::dilate([130, 2]), vec![(window([130, 2], &[1.0; 260], -1), greatest as _)]);
         check::<u8, u8>(&open_small().await?, &dilate, Boundary::Nearest, &[300, 9])?.await?;
+
+        // As `f32`, only one plane at a time fits a buffer of this device.
+        let (small, mut bytes) = (open_small().await?, vec![0u8; 2 * 200 * 300 * 3]);
+        Rng::with_seed(9).fill(&mut bytes);
+        let [whole, by_planes] = [&gpu, &small].map(|gpu| dilate.0.apply(&Array::from_slice(gpu, [2, 200, 300, 3], &bytes)?));
+        assert!(whole?.read().await? == by_planes?.read().await?);
     }
 
     async fn views_empty_images_and_zero_weights_work() {

@@ -161,7 +161,18 @@ impl Filter {
         let View { storage, layout, .. } = rows.view();
         let result = match fused::compile::<T, U>(gpu, passes, self.boundary, (layout, storage.bytes()), channels)? {
             Some((run, program)) => Array::new(run.queue_new(&program, storage, &shape, 2)?.0).contiguous()?,
+            // Planes are independent, so only one at a time has to fit a buffer as `f32`.
+            None if frames * channels > 1 && Type::F32.bytes(gpu.capabilities(), "filter", &shape).is_err() => {
+                let (planes, mut result) = (image.reshape(shape)?, Array::zeros(gpu, shape)?);
+                for (frame, channel) in (0..frames).flat_map(|frame| (0..channels).map(move |channel| (frame, channel)))
+                {
+                    let plane = crate::s![frame, .., .., channel];
+                    result.assign(plane, self.run::<T, U>(&planes.slice(plane)?)?)?;
+                }
+                result
+            }
             None => {
+                Type::F32.bytes(gpu.capabilities(), "filter: its f32 copy", &shape)?;
                 let start = image.cast::<f32>().eval()?.reshape(shape)?;
                 let end = passes.iter().try_fold(start, |image, pass| plan::run(pass, self.boundary, &image))?;
                 to_sample(end.into()).eval()?

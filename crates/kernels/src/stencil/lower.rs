@@ -12,7 +12,7 @@ use super::system::{Edge, FieldUse, System, Tap, sides};
 use crate::Expr;
 use crate::expr::Flat;
 use crate::expr::node::{self, Input, Term};
-use crate::view::View;
+use crate::view::{Layout, View};
 
 /// The most operations in all stages together.
 pub(super) const MAX_OPERATIONS: usize = 10_000;
@@ -161,9 +161,16 @@ impl<'a> Lowering<'a> {
             }
             Input::Stencil(Leaf::Tap(field, offset)) => self.tap(field, offset, max_reach)?,
             Input::View(view) => self.array(view)?,
-            Input::Index(..) => self.array(Expr::<u32>::new(node::input(input.clone())).eval()?.view())?,
+            Input::Index(gpu, layout) => {
+                // A coordinate is stored as one line, which broadcasts.
+                let axes = layout.axes().map(|(size, stride)| (if stride == 0 { size.min(1) } else { size }, stride));
+                let line = Expr::<u32>::new(node::index(gpu, Layout::of(axes, layout.offset))).eval()?;
+                self.array(line.broadcast_to(&layout.shape)?.view())?
+            }
             Input::Table(..) => return Err(holds_a_gather()),
-            Input::Hole(_) => return Err(invalid("a rule holds a value that belongs to another operation".into())),
+            Input::Hole(_) | Input::Product(_) => {
+                return Err(invalid("a rule holds a value that belongs to another operation".into()));
+            }
         };
         let known = taps.iter().position(|&known| known == tap);
         if known.is_none() && taps.len() == MAX_CELLS {

@@ -24,7 +24,7 @@ use crate::template::render;
 
 /// The invocations that step one block of a grid together, with the block in their registers.
 ///
-/// A stencil chooses its own; [`StencilBuilder::team`](super::StencilBuilder::team) overrides that.
+/// A stencil chooses its own; [`Stencil::team`](super::Stencil::team) overrides that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Team {
     /// Whether the block spans the last two axes, and moves along the one before them if there is one. Otherwise it
