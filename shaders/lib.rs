@@ -10,6 +10,9 @@ macro_rules! templates {
 templates![
     "access.wgsl",
     "expression.wgsl",
+    "fft/butterflies.wgsl",
+    "fft/main.wgsl",
+    "fft/stages.wgsl",
     "library/arithmetic.wgsl",
     "library/bits.wgsl",
     "library/bool.wgsl",

@@ -10,6 +10,7 @@ mod buffers;
 mod devices;
 mod expressions;
 mod faults;
+mod fft;
 mod frames;
 mod guest;
 mod kernels;

@@ -7,6 +7,7 @@ pub mod arrays;
 pub mod brighten;
 mod case;
 pub mod common;
+mod fft;
 pub mod matmul;
 mod runtime;
 pub mod stencil;
@@ -15,4 +16,4 @@ mod timing;
 pub use case::{Case, Measurement};
 pub use matmul::first_product;
 
-const AREAS: &[case::Area] = &[arrays::CASES, matmul::CASES, stencil::CASES, runtime::CASES];
+const AREAS: &[case::Area] = &[arrays::CASES, matmul::CASES, stencil::CASES, fft::CASES, runtime::CASES];

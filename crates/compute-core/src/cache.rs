@@ -12,7 +12,7 @@ use crate::Result;
 use crate::platform::lock;
 
 /// A value's type and every byte that it feeds to a hasher. Nothing is hashed away, so two keys never collide.
-#[derive(Clone, Default, Hash)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Key(SmallVec<[u8; 256]>);
 
 impl Key {

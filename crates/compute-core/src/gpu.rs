@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::cache::Cache;
+use crate::constants::Constants;
 use crate::kernel::Compiled;
 use crate::pipeline::Pipeline;
 use crate::plan::Program;
@@ -23,6 +24,8 @@ pub struct Gpu(pub(crate) Arc<Shared>);
 pub(crate) struct Shared {
     // First, so that its threads have stopped before anything else is dropped.
     _driver: Driver,
+    // Before the queue, which closes the device.
+    pub constants: Constants,
     queue: Arc<Queue>,
     info: wgpu::AdapterInfo,
     capabilities: Capabilities,
@@ -70,6 +73,7 @@ impl Gpu {
         let info = queue.device.adapter_info();
         Ok(Self(Arc::new(Shared {
             _driver: Driver::start(&queue)?,
+            constants: Constants::new(),
             queue,
             info,
             capabilities,
@@ -150,8 +154,10 @@ impl Gpu {
         }
     }
 
-    /// Frees the memory that is kept for reuse. Natively that also happens by itself, after a few idle seconds.
+    /// Frees the [constants](Self::constant), and the memory that is kept for reuse. Natively the latter is also freed
+    /// after a few idle seconds.
     pub fn trim(&self) {
+        self.0.constants.clear();
         self.queue().pools.trim();
     }
 

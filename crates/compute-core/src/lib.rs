@@ -21,6 +21,7 @@ mod buffer;
 mod builder;
 mod cache;
 mod capabilities;
+mod constants;
 mod driver_faults;
 mod error;
 mod gpu;

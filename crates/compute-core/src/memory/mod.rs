@@ -44,7 +44,26 @@ pub struct Storage {
     gpu: Gpu,
 }
 
+/// A [`Storage`] with no handle to its device, so that the device can own it.
+pub(crate) struct Detached {
+    memory: Arc<Memory>,
+    lease: Option<Arc<Lease>>,
+    pub bytes: u64,
+}
+
+impl Detached {
+    /// Another handle to the same contents on `gpu`, unless they are spoiled.
+    pub fn attach(&self, gpu: &Gpu) -> Option<Storage> {
+        self.memory.check().ok()?;
+        Some(Storage { memory: self.memory.clone(), lease: self.lease.clone(), bytes: self.bytes, gpu: gpu.clone() })
+    }
+}
+
 impl Storage {
+    pub(crate) fn detach(&self) -> Detached {
+        Detached { memory: self.memory.clone(), lease: self.lease.clone(), bytes: self.bytes }
+    }
+
     pub(crate) fn allocate(gpu: &Gpu, bytes: u64) -> Result<Self> {
         let queue = gpu.queue();
         Ok(Self::new(gpu, queue.lease(queue.pools.for_buffers(), bytes)?, bytes))

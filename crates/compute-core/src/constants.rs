@@ -1,0 +1,48 @@
+//! Buffers that are made once and then only read, such as an algorithm's tables.
+
+use std::hash::Hash;
+use std::sync::{Arc, Mutex};
+
+use lru::LruCache;
+
+use crate::cache::Key;
+use crate::memory::Detached;
+use crate::platform::lock;
+use crate::{Gpu, Result, Storage};
+
+const MOST_CONSTANTS: usize = 256;
+const MOST_BYTES: u64 = 1 << 30;
+
+/// The constants that were used last.
+pub(crate) struct Constants(Mutex<LruCache<Key, Detached>>);
+
+impl Constants {
+    pub fn new() -> Self {
+        Self(Mutex::new(LruCache::unbounded()))
+    }
+
+    pub fn clear(&self) {
+        lock(&self.0).clear();
+    }
+}
+
+impl Gpu {
+    /// The buffer for `key`, from a cache or from `make`. Its contents are shared, and must not be changed.
+    ///
+    /// Keys are told apart as for [`program`](Self::program). The cache keeps the last 256 buffers, up to 1 GiB or the
+    /// size of the device's largest buffer in all, until [`trim`](Self::trim).
+    pub fn constant<K: Hash + 'static>(&self, key: &K, make: impl FnOnce() -> Result<Storage>) -> Result<Arc<Storage>> {
+        let (key, Constants(cache)) = (Key::of(key), &self.0.constants);
+        if let Some(storage) = lock(cache).get(&key).and_then(|kept| kept.attach(self)) {
+            return Ok(Arc::new(storage));
+        }
+        let storage = make()?;
+        self.check_same(storage.gpu(), "constant", "the buffer")?;
+        let (mut cache, room) = (lock(cache), MOST_BYTES.min(self.capabilities().max_buffer_bytes()));
+        cache.put(key, storage.detach());
+        while cache.len() > MOST_CONSTANTS || cache.iter().map(|(_, kept)| kept.bytes).sum::<u64>() > room {
+            cache.pop_lru();
+        }
+        Ok(Arc::new(storage))
+    }
+}

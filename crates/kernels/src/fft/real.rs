@@ -1,0 +1,95 @@
+//! Real signals. One of even length goes through a complex transform of half the length, with its samples as pairs.
+
+use compute_core::Result;
+use num_complex::Complex;
+
+use super::line::{Direction, Line, cut};
+use super::plan::{Form, Output};
+use super::scaled;
+use super::tables::{TwoLevel, upload};
+use crate::expr::node::{self, Input, Node, Operator, scalar};
+use crate::view::{Layout, View};
+use crate::{Array, Expr, Inexact, Part, Select};
+
+/// `view` as complex numbers, if each pair of its elements along `axis` lies in memory as one does.
+fn as_pairs<T: Part>(view: &View, axis: usize) -> Option<Array<Complex<T>>>
+where
+    Complex<T>: Inexact,
+{
+    let halved = |(other, (size, stride)): (usize, (usize, i64))| match other == axis {
+        true => (stride == 1).then_some((size / 2, 1)),
+        false => (stride % 2 == 0 || size == 1).then_some((size, stride / 2)),
+    };
+    let axes: Vec<_> = view.layout.axes().enumerate().map(halved).collect::<Option<_>>()?;
+    let layout = Layout::of(axes, view.layout.offset / 2);
+    (view.layout.offset % 2 == 0).then(|| Array::new(View { storage: view.storage.clone(), ty: Line::<T>::TYPE, layout }))
+}
+
+/// Each even element of `x` along `axis` as a real part, and the next as its imaginary part.
+pub(super) fn pairs<T: Part>(x: &Expr<T>, axis: usize) -> Result<Expr<Complex<T>>>
+where
+    Complex<T>: Inexact,
+{
+    if let Node::Input(Input::View(view)) = &*x.node
+        && let Some(pairs) = as_pairs(view, axis)
+    {
+        return Ok(pairs.into());
+    }
+    let from = |start: usize| cut(x, axis, Select::from(start..).step(2));
+    Ok(Expr::complex(from(0)?, from(1)?))
+}
+
+/// The bins up to half the sampling rate of `x`, which has `len` samples along `axis`.
+pub(super) fn forward<T: Part>(operation: &'static str, x: &Expr<T>, axis: usize, len: usize) -> Result<Array<Complex<T>>>
+where
+    Complex<T>: Inexact,
+{
+    let (values, output) = match len % 2 {
+        0 => (pairs(x, axis)?, Output::all(len / 2, Form::Untangled)),
+        _ => (x.cast(), Output::all(len / 2 + 1, Form::Complex)),
+    };
+    Line::new(operation, values, axis)?.transform(Direction::Forward, output).map(Array::new)
+}
+
+impl<T: Part> Line<T>
+where
+    Complex<T>: Inexact,
+{
+    /// The `len` samples that have these bins up to half the sampling rate.
+    pub(super) fn samples(self, len: usize) -> Result<Array<T>> {
+        let (bin, z) = (self.bins(), &self.values);
+        // The first bin, and the last one of an even length, are their own mirrors, and so can only be real.
+        let is_own_mirror = if len.is_multiple_of(2) { bin.equal(0) | bin.equal(len as u32 / 2) } else { bin.equal(0) };
+        let real = z.re().cast::<Complex<T>>();
+        let (line, output) = if len.is_multiple_of(2) {
+            let pairs = self.with(is_own_mirror.select(real, z))?.mirrored(Direction::Inverse)?;
+            (self.with(cut(&pairs, self.axis, ..len / 2)?)?, Output::all(len / 2, Form::Interleaved))
+        } else {
+            // A bin and its mirror add up to twice the real part of one.
+            (self.with(is_own_mirror.select(real, z + z))?.extended(len)?, Output::all(len, Form::Real))
+        };
+        drop(self);
+        line.transform(Direction::Inverse, output).map(Array::new)
+    }
+
+    fn bins(&self) -> Expr<u32> {
+        Expr::new(node::index(&self.gpu, self.layout(0, self.len())))
+    }
+
+    /// Mixes each bin with its mirror. Forward, that makes a real signal's bins from those of its pairs, whose first one
+    /// is repeated at the end.
+    pub(super) fn mirrored(&self, direction: Direction) -> Result<Expr<Complex<T>>> {
+        let roots = TwoLevel { n: 2 * (self.len() as u64 - 1), count: self.len() as u64 };
+        let table = self.gpu.constant(&(Self::TYPE, roots), || upload(&self.gpu, Self::TYPE, roots.values(1)))?;
+        let (table, last) = (node::input(Input::Table(table, Self::TYPE)), scalar(roots.len() as u32 - 1));
+        let entry = |i: Expr<u32>| Expr::<Complex<T>>::new(node::apply(Operator::Load, Self::TYPE, [table.clone(), i.node, last.clone()]));
+        let (bin, low) = (self.bins(), 1u32 << roots.low_bits());
+        let root = entry(&bin & (low - 1)) * entry((bin >> roots.low_bits()) + low);
+
+        // -i times the root, or the conjugate of that.
+        let twiddle = Expr::complex(root.im(), root.re());
+        let twiddle = if direction == Direction::Forward { twiddle.conj() } else { twiddle };
+        let (z, mirror) = (&self.values, self.values.flip(self.axis)?.conj());
+        Ok(scaled(&(z + &mirror + (z - &mirror) * twiddle), 0.5))
+    }
+}

@@ -1,0 +1,7 @@
+//! Fourier transforms and convolutions, against rustfft and plain sums in `f64`.
+
+mod convolution;
+mod lengths;
+mod reference;
+mod views;
+mod ways;

@@ -1,0 +1,76 @@
+//! How transforms behave: what they refuse, and what they keep and use of memory.
+
+use fastrand::Rng;
+use lanework::prelude::*;
+use lanework::{Complex, Extent};
+
+use super::reference::{ROUGH, random};
+use crate::harness::{builder, open, open_small, refused, small_limits};
+
+gpu_tests! {
+    async fn bad_input_is_refused_by_its_cause() {
+        let gpu = open().await?;
+        let (x, bins) = (Array::<f32>::zeros(&gpu, [3, 8])?, Array::<Complex<f32>>::zeros(&gpu, [3, 5])?);
+        let empty = x.slice(s![..0])?;
+        refused(x.fft(2), &["fft: axis 2 is out of range", "[3, 8]"]);
+        refused(x.rfft(usize::MAX), &["rfft: axis", "out of range"]);
+        refused(bins.irfft(2, 8), &["irfft: axis 2 is out of range"]);
+        refused(x.fftshift([2]), &["fftshift: axis 2 is out of range"]);
+        refused(x.ifftn([1, 1]), &["ifftn: axis 1 is named twice"]);
+        refused(x.rfftn([]), &["rfftn: no axis"]);
+        refused(x.fft3(), &["fft3", "[3, 8]", "fewer than 3 axes"]);
+        refused(empty.fft(0), &["fft: axis 0", "length 0"]);
+        refused(empty.rfft2(), &["rfft2: axis 0", "length 0"]);
+        for len in [0, 7, 10, usize::MAX] {
+            refused(bins.irfft(1, len), &[&format!("irfft: a length of {len}"), "5 bins", "8 or 9"]);
+        }
+        refused(bins.slice(s![.., ..1])?.irfft(1, 0), &["a length of 0", "must be 1"]);
+        refused(Array::<f32>::fftfreq(&gpu, 0, 1.0), &["fftfreq: a length of 0"]);
+        refused(Array::<f32>::rfftfreq(&gpu, 8, 0.0), &["rfftfreq", "spacing of 0"]);
+
+        refused(x.fft_convolve(&empty, Extent::Full), &["fft_convolve", "[0, 8]", "length 0"]);
+        refused(x.slice(s![0])?.fft_convolve(&x, Extent::Full), &["fft_convolve", "as many as the taps"]);
+        refused(x.fft_convolve(x.transpose()?, Extent::Valid), &["[3, 8]", "[8, 3]", "at least as large"]);
+        refused(x.fft_convolve(Array::zeros(&open().await?, [2])?, Extent::Full), &["fft_convolve", "another device"]);
+
+        assert_eq!(empty.fft(1)?.shape(), [0, 8]);
+        assert_eq!(empty.rfft(1)?.irfft(1, 9)?.shape(), [0, 9]);
+        assert_eq!(gpu.stats().compiled_pipelines, 0);
+    }
+
+    async fn what_no_buffer_can_hold_is_refused_at_once() {
+        let gpu = open_small().await?;
+        let one = Array::<f32>::zeros(&gpu, [1])?;
+        refused(one.broadcast_to([4_000_000_007])?.fft(0), &["fft", "past this device's limit"]);
+        refused(one.broadcast_to([100_003])?.fft(0), &["fft: a length of 100003 is padded", "past this device's limit"]);
+        refused(one.broadcast_to([1 << 30])?.fft_convolve(one.broadcast_to([9])?, Extent::Same), &["fft_convolve", "limit"]);
+        assert_eq!(gpu.stats().compiled_pipelines, 0);
+    }
+
+    async fn a_long_transform_needs_one_copy_of_scratch_and_gives_the_same_bits_again() {
+        let gpu = builder().limits(small_limits()).open().await?;
+        let (_, x) = random::<Complex<f32>>(&gpu, &mut Rng::with_seed(1), &[1 << 17])?;
+        let first = x.fft(0)?.read().await?;
+        let (stats, bytes) = (gpu.stats(), 8 << 17);
+        // The input, the output, the scratch, and the twiddles.
+        assert!(stats.allocated_bytes < 3 * bytes + bytes / 8, "{stats:?}");
+
+        assert_eq!(x.fft(0)?.read().await?, first);
+        let again = gpu.stats();
+        assert_eq!((again.cached_plans, again.compiled_pipelines), (stats.cached_plans, stats.compiled_pipelines));
+        assert_eq!(again.used_bytes, stats.used_bytes);
+        gpu.trim();
+        assert_eq!(gpu.stats().used_bytes, bytes);
+    }
+
+    async fn the_tables_of_many_lengths_stay_within_a_bound() {
+        let (gpu, mut rng) = (open_small().await?, Rng::with_seed(2));
+        // All are padded to one length, and their tables together are larger than this device's largest buffer.
+        let lengths: Vec<_> = (5121..6144).filter(|len| len % 17 == 0).take(12).collect();
+        for &len in lengths.iter().chain(&lengths[..1]) {
+            let (host, x) = random::<Complex<f32>>(&gpu, &mut rng, &[len])?;
+            host.fft(&[0]).matches(x.fft(0)?, ROUGH, "fft").await?;
+        }
+        assert!(gpu.stats().used_bytes <= gpu.capabilities().max_buffer_bytes() * 9 / 8, "{:?}", gpu.stats());
+    }
+}
