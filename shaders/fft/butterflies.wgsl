@@ -5,7 +5,7 @@
 {% macro turned(z, k, roots) -%}
 {% if k == 0 %}{{ z }}
 {%- elif 4 * k == roots | length %}-times_i({{ z }})
-{%- else %}times({{ z }}, Complex({{ roots[k] | join(", ") }}))
+{%- else %}times({{ z }}, {{ C }}({{ roots[k] | join(", ") }}))
 {%- endif %}
 {%- endmacro %}
 
@@ -43,7 +43,7 @@
     );
 {% endmacro %}
 {% for butterfly in butterflies %}
-fn dft{{ butterfly.size }}(x: array<Complex, {{ butterfly.size }}>) -> array<Complex, {{ butterfly.size }}> {
+fn dft{{ butterfly.size }}(x: array<{{ C }}, {{ butterfly.size }}>) -> array<{{ C }}, {{ butterfly.size }}> {
 {% if butterfly.size == 1 %}
     return x;
 {% elif butterfly.size == 2 %}

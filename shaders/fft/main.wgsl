@@ -5,8 +5,6 @@
 // One pass over memory. A workgroup transforms {{ rows }} rows of {{ len }} values, with a team of {{ team }} lanes for each.
 // The values stay in registers, and change lanes between stages by way of a shelf in workgroup memory.
 
-alias Complex = {{ complex.register }};
-
 {% include "span.wgsl" %}
 struct Params {
     span: Span,
@@ -25,29 +23,29 @@ struct Params {
     width: u32,
     @size(12) low_bits: u32,
     // Each part is multiplied by these. An inverse is the conjugate of the transform of the conjugate.
-    @size(16) before: Complex,
-    @size(16) after: Complex,
+    @size(16) before: {{ C }},
+    @size(16) after: {{ C }},
 {{ access.params() -}}
 }
 
-@group(0) @binding(1) var<storage, read> twiddles: array<Complex>;
+@group(0) @binding(1) var<storage, read> twiddles: array<{{ C }}>;
 {% if is_filtered %}
 // The filter's spectrum, and then the chirp if there is one.
-@group(0) @binding(2) var<storage, read> factors: array<Complex>;
+@group(0) @binding(2) var<storage, read> factors: array<{{ C }}>;
 {% endif %}
 {{ access.declare() -}}
-var<workgroup> shelf: array<{{ complex.word if parts[0] else "Complex" }}, {{ shelf_rows * pitch }}>;
+var<workgroup> shelf: array<{{ complex.word if parts[0] else C }}, {{ shelf_rows * pitch }}>;
 
-fn times(a: Complex, b: Complex) -> Complex {
+fn times(a: {{ C }}, b: {{ C }}) -> {{ C }} {
     return multiply_{{ complex.name }}(a, b);
 }
 
-fn times_i(z: Complex) -> Complex {
-    return Complex(-z.y, z.x);
+fn times_i(z: {{ C }}) -> {{ C }} {
+    return {{ C }}(-z.y, z.x);
 }
 
-fn conjugate(z: Complex) -> Complex {
-    return Complex(z.x, -z.y);
+fn conjugate(z: {{ C }}) -> {{ C }} {
+    return {{ C }}(z.x, -z.y);
 }
 
 {% include "fft/butterflies.wgsl" %}
@@ -74,17 +72,17 @@ fn along(row: Position, n: u32) -> Position {
     return at;
 }
 
-fn load(row: Position, n: u32) -> Complex {
+fn load(row: Position, n: u32) -> {{ C }} {
 {% if is_chirped %}
     let inside = min(n, params.chirp - 1u);
     let x = compute(along(row, inside), 1u)[0].out0 * params.before;
-    return select(Complex(), times(x, factors[{{ len }}u + inside]), n == inside);
+    return select({{ C }}(), times(x, factors[{{ len }}u + inside]), n == inside);
 {% else %}
     return compute(along(row, n), 1u)[0].out0 * params.before;
 {% endif %}
 }
 
-fn keep(row: Position, k: u32, result: Complex) {
+fn keep(row: Position, k: u32, result: {{ C }}) {
 {% if is_cropped %}
     let n = k - params.kept_start;
     if n >= params.kept_count {
@@ -106,7 +104,7 @@ fn keep(row: Position, k: u32, result: Complex) {
 
 {% if joins %}
 // The twiddle for value `n` of a row whose values all have this `frequency` in their earlier transforms.
-fn joining(n: u32, frequency: u32) -> Complex {
+fn joining(n: u32, frequency: u32) -> {{ C }} {
     let low = {{ joining }}u + n * params.width;
     let high = low + (1u << params.low_bits);
     return times(twiddles[low + (frequency & ((1u << params.low_bits) - 1u))], twiddles[high + (frequency >> params.low_bits)]);
@@ -115,7 +113,7 @@ fn joining(n: u32, frequency: u32) -> Complex {
 {% endif %}
 {% if untangles %}
 // Bin `k` of a real signal whose samples went in as pairs, from the pairs' bin `z` and the one that mirrors it.
-fn untangled(k: u32, z: Complex, mirror: Complex) -> Complex {
+fn untangled(k: u32, z: {{ C }}, mirror: {{ C }}) -> {{ C }} {
     return 0.5 * (z + conjugate(mirror) + times(z - conjugate(mirror), twiddles[{{ untangling }}u + k]));
 }
 
@@ -129,9 +127,9 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
     let reader = {{ seat(loads_across) }};
     let writer = {{ seat(stores_across) }};
 {% for v in range(registers) %}
-    var v{{ v }}: Complex;
+    var v{{ v }}: {{ C }};
 {% if untangles %}
-    var mirror_v{{ v }}: Complex;
+    var mirror_v{{ v }}: {{ C }};
 {% endif %}
 {% endfor %}
 
@@ -139,7 +137,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
     let input = locate(min(reader.row, params.rows - 1u), 0u);
 {% call(u) each(first) %}
 {% for i in range(first.radix) %}
-        {{ value(first, u, i) }} = {{ "load(input, j + " ~ i * first.count ~ "u)" if i * first.count < live else "Complex()" }};
+        {{ value(first, u, i) }} = {{ "load(input, j + " ~ i * first.count ~ "u)" if i * first.count < live else C ~ "()" }};
 {% endfor %}
 {% endcall %}
 {% if joins %}
@@ -193,7 +191,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
 {% endcall %}
 {% if untangles %}
     if {{ last.seat }}.member == 0u {
-        keep(output, {{ len }}u, Complex(v0.x - v0.y, 0.0));
+        keep(output, {{ len }}u, {{ C }}(v0.x - v0.y, 0.0));
     }
 {% endif %}
 }

@@ -70,6 +70,7 @@ impl Source for FftShader {
             is_filtered, joins, untangles, is_chirped, is_cropped, multiplies_twiddles, untangling,
             joining => untangling + usize::from(untangles) * len,
             complex => ty.context(),
+            C => ty.register(),
             stored => format!("{:?}", self.stored),
             // A chirp fills half of a row at most. The rest goes in as zeros, and is not wanted afterwards.
             live => if is_chirped { len.div_ceil(2) } else { len },
