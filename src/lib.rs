@@ -12,6 +12,7 @@ pub mod prelude {
 /// The manual's examples are tests.
 #[cfg(doctest)]
 #[doc = include_str!("../docs/arrays.md")]
+#[doc = include_str!("../docs/fft.md")]
 #[doc = include_str!("../docs/from-cuda.md")]
 #[doc = include_str!("../docs/kernels.md")]
 #[doc = include_str!("../docs/runtime.md")]

@@ -4,6 +4,7 @@ mod arrays;
 #[cfg(windows)]
 mod compile_time;
 mod devices;
+mod fft;
 mod languages;
 mod variants;
 
@@ -55,9 +56,11 @@ fn every_template_fits_every_device_and_translates() {
                 }
             }
             arrays::use_skeletons(&gpu)?;
+            fft::LARGEST.iter().try_for_each(|(_, transform)| transform(&gpu))?;
             // The library depends on no limit, so one device that has every type is enough.
             if device.name == "AMD at width 32" {
                 arrays::use_library(&gpu)?;
+                fft::OTHERS.iter().try_for_each(|(_, transform)| transform(&gpu))?;
             }
             for source in arrays::sources(&gpu)? {
                 if !sources.contains(&source) {

@@ -29,7 +29,11 @@ fn main() -> Result<()> {
     let paths: Vec<_> = std::env::args_os().skip(1).map(PathBuf::from).collect();
     ensure!(paths.len() <= 2, "usage: spectrogram [IN.wav [OUT.png]]");
     let picture = paths.get(1).map_or(Path::new("spectrogram.png"), PathBuf::as_path);
-    ensure!(picture.extension().is_some_and(|end| end.eq_ignore_ascii_case("png")), "{} must end in .png", picture.display());
+    ensure!(
+        picture.extension().is_some_and(|end| end.eq_ignore_ascii_case("png")),
+        "{} must end in .png",
+        picture.display()
+    );
     let sound = match paths.first() {
         Some(path) => wav::read(path).with_context(|| format!("cannot read {}", path.display()))?,
         None => sweep_and_chord(),
@@ -64,7 +68,8 @@ fn power(gpu: &Gpu, Sound { channels, mut samples, .. }: Sound) -> Result<Array<
     for first in (0..columns).step_by(most) {
         let count = most.min(columns - first);
         let len = (count * merged - 1) * HOP + FRAME;
-        let sound = Array::from_slice(gpu, [len, channels], &samples[first * merged * HOP * channels..][..len * channels])?;
+        let sound =
+            Array::from_slice(gpu, [len, channels], &samples[first * merged * HOP * channels..][..len * channels])?;
         // The frames overlap in the sound's own memory, and the transform applies the window as it loads them.
         let bins = (sound.windows(0, FRAME, HOP)? * &hann).rfft(2)?;
         parts.push(bins.reshape([count, merged * channels, BINS])?.norm_sqr().along([1]).mean()?);

@@ -39,17 +39,24 @@ pub fn read(path: &Path) -> Result<Sound> {
     let (format, data) = (chunk(&file[12..], "fmt ")?, chunk(&file[12..], "data")?);
     let word = |at| field(format, at).map(u16::from_le_bytes);
     let kind = word(if word(0)? == EXTENSIBLE { 24 } else { 0 })?;
-    let (channels, rate, block) = (usize::from(word(2)?), u32::from_le_bytes(field(format, 4)?), usize::from(word(12)?));
+    let (channels, rate, block) =
+        (usize::from(word(2)?), u32::from_le_bytes(field(format, 4)?), usize::from(word(12)?));
     ensure!(channels > 0 && rate > 0, "it has {channels} channels at {rate} Hz");
 
     let decode: fn(&[u8]) -> f32 = match (kind, block / channels) {
         (INTEGERS, 1) => |bytes| f32::from(bytes[0]) / 128.0 - 1.0,
-        (INTEGERS, 2..=4) => |bytes| bytes.iter().fold(0, |low, &byte| low >> 8 | u32::from(byte) << 24) as i32 as f32 / 2f32.powi(31),
+        (INTEGERS, 2..=4) => {
+            |bytes| bytes.iter().fold(0, |low, &byte| low >> 8 | u32::from(byte) << 24) as i32 as f32 / 2f32.powi(31)
+        }
         (FLOATS, 4) => |bytes| f32::from_le_bytes(std::array::from_fn(|i| bytes[i])),
         (FLOATS, 8) => |bytes| f64::from_le_bytes(std::array::from_fn(|i| bytes[i])) as f32,
         _ => bail!("its samples have format {kind} and {} bits; save it as PCM or as floats", word(14)?),
     };
-    let samples: Vec<_> = data.chunks_exact(block).flat_map(|all| all.chunks_exact(block / channels).take(channels)).map(decode).collect();
+    let samples: Vec<_> = data
+        .chunks_exact(block)
+        .flat_map(|all| all.chunks_exact(block / channels).take(channels))
+        .map(decode)
+        .collect();
     ensure!(!samples.is_empty(), "it has no samples");
     if let Some(i) = samples.iter().position(|sample| !sample.is_finite()) {
         bail!("sample {} is {}", i / channels, samples[i]);

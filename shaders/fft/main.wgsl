@@ -1,5 +1,5 @@
 {% import "access.wgsl" as access %}
-{% from "fft/stages.wgsl" import each, value, powers, transform, exchange, hand_over %}
+{% from "fft/stages.wgsl" import each, value, transform, exchange, hand_over %}
 {% set first = stages | first %}
 {% set last = stages | last %}
 // One pass over memory. A workgroup transforms {{ rows }} rows of {{ len }} values, with a team of {{ team }} lanes for each.
@@ -141,12 +141,18 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
 {% endfor %}
 {% endcall %}
 {% if joins %}
+    // A lane looks up its first twiddle, and the factors that lead 1, 2, 4, ... values on from there.
     let frequency = reader.row / params.period % params.done;
 {% call(u) each(first) %}
         let w0 = joining(j, frequency);
-{% call(i) powers(first.radix) %}joining({{ i * first.count }}u, frequency){% endcall %}
+{% for bit in [1, 2, 4, 8, 16] if bit < first.radix %}
+        let factor{{ bit }} = joining({{ bit * first.count }}u, frequency);
+{% for i in range(bit, [2 * bit, first.radix] | min) %}
+        let w{{ i }} = times(w{{ i - bit }}, factor{{ bit }});
+{% endfor %}
+{% endfor %}
 {% for i in range(first.radix) %}
-        {{ value(first, u, i) }} = times({{ value(first, u, i) }}, {{ "times(w0, w" ~ i ~ ")" if i else "w0" }});
+        {{ value(first, u, i) }} = times({{ value(first, u, i) }}, w{{ i }});
 {% endfor %}
 {% endcall %}
 {% endif %}

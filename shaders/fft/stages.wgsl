@@ -21,30 +21,13 @@
 {% endfor %}
 {% endmacro %}
 
-{# Declares w1, w2, ...: the powers of a root. `caller` gives those whose exponent is a power of 2. #}
-{% macro powers(radix) %}
-{% for low in [1, 2, 4, 8, 16] if low < radix %}
-        let w{{ low }} = {{ caller(low) }};
-{% for i in range(low + 1, [2 * low, radix] | min) %}
-        let w{{ i }} = times(w{{ low }}, w{{ i - low }});
-{% endfor %}
-{% endfor %}
-{% endmacro %}
-
 {# Joins transforms of length `done` into ones that are `radix` times as long. #}
 {% macro transform(stage) %}
 {% call(u) each(stage) %}
 {% if stage.done > 1 %}
         let first = {{ stage.twiddles }}u + j % {{ stage.done }}u;
-{% if multiplies_twiddles %}
-{% call(i) powers(stage.radix) %}twiddles[first + {{ (i - 1) * stage.done }}u]{% endcall %}
-{% else %}
 {% for i in range(1, stage.radix) %}
-        let w{{ i }} = twiddles[first + {{ (i - 1) * stage.done }}u];
-{% endfor %}
-{% endif %}
-{% for i in range(1, stage.radix) %}
-        {{ value(stage, u, i) }} = times({{ value(stage, u, i) }}, w{{ i }});
+        {{ value(stage, u, i) }} = times({{ value(stage, u, i) }}, twiddles[first + {{ (i - 1) * stage.done }}u]);
 {% endfor %}
 {% endif %}
         let y = dft{{ stage.radix }}(array({% for i in range(stage.radix) %}{{ value(stage, u, i) }}, {% endfor %}));

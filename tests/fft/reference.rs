@@ -13,7 +13,8 @@ pub const SMOOTH: f64 = 5e-7;
 pub const ROUGH: f64 = 2e-6;
 
 pub fn tolerance(len: usize) -> f64 {
-    let rest = (2..=13).fold(len, |len, prime| (0..32).fold(len, |len, _| if len % prime == 0 { len / prime } else { len }));
+    let rest =
+        (2..=13).fold(len, |len, prime| (0..32).fold(len, |len, _| if len % prime == 0 { len / prime } else { len }));
     if rest == 1 { SMOOTH } else { ROUGH }
 }
 
@@ -150,6 +151,9 @@ pub async fn check_real(gpu: &Gpu, rng: &mut Rng, shape: &[usize], axis: usize) 
     let bins = x.rfft(axis)?;
     let (host_bins, any_bins) = random::<Complex<f32>>(gpu, rng, bins.shape())?;
     let forward = host.rfft(&[axis]).matches(bins, tolerance(len), &format!("rfft({axis}) of {len}"));
-    host_bins.irfft(&[axis], len).matches(any_bins.irfft(axis, len)?, tolerance(len), &format!("irfft({axis})")).await?;
+    host_bins
+        .irfft(&[axis], len)
+        .matches(any_bins.irfft(axis, len)?, tolerance(len), &format!("irfft({axis})"))
+        .await?;
     forward.await
 }

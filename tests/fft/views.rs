@@ -37,6 +37,18 @@ gpu_tests! {
         host.rfft(&[2, 1]).matches(x.rfftn([2, 1])?, SMOOTH, "rfftn").await?;
     }
 
+    // A pass there takes columns of up to 128, and leaves one doubling to the pass over another axis.
+    async fn several_long_axes_at_once() {
+        let (gpu, mut rng) = (open_small().await?, Rng::with_seed(6));
+        for len in effort(vec![256], vec![64, 128, 160, 256, 512]) {
+            let (host, x) = random::<Complex<f32>>(&gpu, &mut rng, &[2, len, 8])?;
+            host.ifft(&[1, 2]).matches(x.ifft2()?, SMOOTH, "ifft2").await?;
+            if effort(false, true) {
+                host.fft(&[0, 1, 2]).matches(x.fftn([2, 1, 0])?, SMOOTH, "fftn").await?;
+            }
+        }
+    }
+
     async fn a_view_is_transformed_as_its_copy_is() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(3));
         let (_, x) = random::<f32>(&gpu, &mut rng, &[40, 40])?;

@@ -59,6 +59,9 @@ fn no_pipeline_takes_ten_seconds_to_compile() {
             drop(x.windows(0, 1, 4).unwrap().broadcast_to([2, 8191]).unwrap().softmax(1).unwrap())
         });
         time("a variance of bytes", &|| drop(Array::<u8>::zeros(&gpu, [4096]).unwrap().variance().unwrap()));
+        for (name, transform) in super::fft::LARGEST.into_iter().chain(super::fft::OTHERS) {
+            time(name, &|| transform(&gpu).unwrap());
+        }
         assert!(slow.is_empty(), "these took more than {LIMIT:?}: {slow:#?}");
         Ok(())
     });

@@ -21,7 +21,9 @@ fn widen(z: impl Into<Complex32>) -> Complex64 {
 fn weigh<T: Copy + Into<Complex32>>(values: &[T], weights: &[Vec<Complex64>]) -> Complex64 {
     match weights {
         [] => widen(values[0]),
-        [first, rest @ ..] => values.chunks(values.len() / first.len()).zip(first).map(|(part, w)| weigh(part, rest) * w).sum(),
+        [first, rest @ ..] => {
+            values.chunks(values.len() / first.len()).zip(first).map(|(part, w)| weigh(part, rest) * w).sum()
+        }
     }
 }
 
@@ -62,7 +64,9 @@ pub fn check_real_transform(len: usize, samples: &[f32], bins: &[Complex32]) -> 
 /// Checks a full convolution as a product of polynomials, at one point of the unit circle.
 pub fn check_convolution(signal: &[f32], taps: &[f32], result: &[f32]) -> Result<()> {
     ensure!(result.len() == signal.len() + taps.len() - 1, "the convolution has {} results", result.len());
-    let at = |values: &[f32]| values.iter().zip(powers(Complex64::cis(1.0))).map(|(&x, z)| z * f64::from(x)).sum::<Complex64>();
+    let at = |values: &[f32]| {
+        values.iter().zip(powers(Complex64::cis(1.0))).map(|(&x, z)| z * f64::from(x)).sum::<Complex64>()
+    };
     let norm = |values: &[f32]| values.iter().map(|&x| f64::from(x).powi(2)).sum::<f64>().sqrt();
     let error = (at(result) - at(signal) * at(taps)).norm() / (norm(signal) * norm(taps));
     ensure!(error < TOLERANCE, "the convolution is wrong: its relative error is {error:.1e}");

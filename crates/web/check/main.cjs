@@ -3,3 +3,4 @@
 require("./demo.cjs");
 require("./memory.cjs");
 require("./minimal.cjs");
+require("./spectrum.cjs");

@@ -7,6 +7,7 @@ import { find, messageOf, say } from "./dom.js";
 import { startEditor } from "./editor.js";
 import { createHeat } from "./heat.js";
 import init, { Device } from "./pkg/lanework.js";
+import { runSpectrum } from "./spectrum.js";
 
 /**
  * @param {"no-webgpu" | "failure"} id
@@ -46,6 +47,7 @@ async function start() {
   heat.run().catch(stop);
   await startChecks(device);
   await startEditor(device);
+  runSpectrum(device, heat).catch(stop);
   startBenchmarks(device, heat);
 }
 

@@ -9,6 +9,7 @@ mod device;
 mod editor;
 mod plate;
 mod screen;
+mod spectrum;
 
 use wasm_bindgen::JsError;
 

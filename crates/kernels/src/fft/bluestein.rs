@@ -29,12 +29,14 @@ where
         let padded = tuning::padded(2 * size - 1);
         let divisor = if direction == Direction::Inverse { size as u64 } else { 1 };
         if tuning::filters_in_one_pass(capabilities, Self::TYPE, padded) {
-            let (table, pass) = (self.chirp(padded)?, self.pass(padded, Method::Chirp, direction, divisor * padded as u64, output));
+            let (table, pass) =
+                (self.chirp(padded)?, self.pass(padded, Method::Chirp, direction, divisor * padded as u64, output));
             return pass.run(self.values.node, Some(&table));
         }
 
         let (_, shape) = Output::all(padded, Form::Complex).array(Self::TYPE, &self.shape, self.axis);
-        let operation = format!("{}: a length of {size} is padded to {padded} for its large prime factor", self.operation);
+        let operation =
+            format!("{}: a length of {size} is padded to {padded} for its large prime factor", self.operation);
         for shape in [&shape[..], &[padded + size]] {
             Self::TYPE.bytes(capabilities, &operation, shape)?;
         }

@@ -66,14 +66,16 @@ where
         let taps = taps.into();
         let ((gpu, shape), (taps_gpu, given)) = (self.place(OPERATION)?, taps.place(OPERATION)?);
         gpu.check_same(taps_gpu, OPERATION, "the array of taps")?;
-        let refuse = |why| Err(Error::Invalid(format!("{OPERATION}: cannot convolve {shape:?} with taps of {given:?}: {why}")));
+        let refuse =
+            |why| Err(Error::Invalid(format!("{OPERATION}: cannot convolve {shape:?} with taps of {given:?}: {why}")));
         if shape.is_empty() || given.len() > shape.len() {
             return refuse("the signal needs an axis, and as many as the taps have");
         }
         if shape.contains(&0) || given.contains(&0) {
             return refuse("an axis has length 0");
         }
-        let taps_shape: Shape = std::iter::repeat_n(1, shape.len() - given.len()).chain(given.iter().copied()).collect();
+        let taps_shape: Shape =
+            std::iter::repeat_n(1, shape.len() - given.len()).chain(given.iter().copied()).collect();
         let sizes = || shape.iter().copied().zip(taps_shape.iter().copied());
         if extent == Extent::Valid && sizes().any(|(n, k)| 1 < n && n < k) && sizes().any(|(n, k)| 1 < k && k < n) {
             return refuse("for a valid part, one must be at least as large as the other along every axis");
@@ -110,11 +112,14 @@ where
         let blocks = cut(&padded, axis, kept.start..kept.start + made + overlap)?.windows(axis, block, step)?;
         let blocks = blocks.permute((0..=axis).chain([rank]).chain(axis + 1..rank).collect::<Vec<_>>())?;
         let blocks = if S::TYPE.is_complex() { blocks.cast() } else { super::real::pairs(&blocks.cast::<T>(), axis)? };
-        let filtered = Line::new(OPERATION, blocks, axis + 1)?.filter(&spectrum.view().storage, Output { kept: overlap..block, form })?;
+        let filtered = Line::new(OPERATION, blocks, axis + 1)?
+            .filter(&spectrum.view().storage, Output { kept: overlap..block, form })?;
 
         let mut shape = self.shape.clone();
         shape[axis] = made;
-        Array::new(filtered).reshape(shape)?.slice((0..=axis).map(|i| (..self.kept[i].len()).into()).collect::<Vec<Select>>())
+        Array::new(filtered)
+            .reshape(shape)?
+            .slice((0..=axis).map(|i| (..self.kept[i].len()).into()).collect::<Vec<Select>>())
     }
 
     /// One transform of each input over all the `axes`, padded so that nothing wraps around into the wanted part.
@@ -126,7 +131,8 @@ where
         }
         checked_len(OPERATION, &sizes)?;
         let padded = |x: &Expr<S>, shape: &[usize]| {
-            let widths = (0..shape.len()).map(|axis| [0, if axes.contains(&axis) { sizes[axis] - shape[axis] } else { 0 }]);
+            let widths =
+                (0..shape.len()).map(|axis| [0, if axes.contains(&axis) { sizes[axis] - shape[axis] } else { 0 }]);
             x.pad(widths.collect::<Vec<_>>(), Pad::Constant(S::default()))
         };
         let (signal, taps) = (padded(&self.signal, &self.shape)?, padded(&self.taps, &self.taps_shape)?);
@@ -135,7 +141,9 @@ where
             of_complex(OPERATION, spectrum(signal)? * spectrum(taps)?, axes, Direction::Inverse)?.view().clone()
         } else {
             let spectrum = |x: Expr<S>| of_real::<T>(OPERATION, &x.cast(), axes);
-            inverse_of_real(OPERATION, spectrum(signal)? * spectrum(taps)?, axes, sizes[axes[axes.len() - 1]])?.view().clone()
+            inverse_of_real(OPERATION, spectrum(signal)? * spectrum(taps)?, axes, sizes[axes[axes.len() - 1]])?
+                .view()
+                .clone()
         };
         Array::new(whole).slice(self.kept.iter().cloned().map(Select::from).collect::<Vec<_>>())
     }

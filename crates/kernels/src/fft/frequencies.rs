@@ -51,7 +51,9 @@ impl<T: Part> Array<T> {
     fn frequencies(operation: &str, gpu: &Gpu, len: usize, spacing: f64, bins: usize, negative: usize) -> Result<Self> {
         let step = 1.0 / (len as f64 * spacing);
         if !(step.is_finite() && spacing.is_finite()) {
-            return Err(Error::Invalid(format!("{operation}: a length of {len} and a spacing of {spacing} have no frequencies")));
+            return Err(Error::Invalid(format!(
+                "{operation}: a length of {len} and a spacing of {spacing} have no frequencies"
+            )));
         }
         T::TYPE.bytes(gpu.capabilities(), operation, &[bins])?;
         let [bin] = Expr::coordinates(gpu, [bins])?;

@@ -28,6 +28,8 @@ pub(super) struct Line<T> {
     pub values: Expr<Complex<T>>,
     pub shape: Shape,
     pub axis: usize,
+    /// The length of the transforms that its values are already.
+    done: usize,
 }
 
 /// The part of `x` that `range` picks along `axis`.
@@ -36,7 +38,13 @@ pub(super) fn cut<T: Element>(x: &Expr<T>, axis: usize, range: impl Into<Select>
 }
 
 /// `x`, which has `rank` axes, padded along `axis` alone.
-pub(super) fn pad<T: Element>(x: &Expr<T>, rank: usize, axis: usize, widths: [usize; 2], mode: Pad<T>) -> Result<Expr<T>> {
+pub(super) fn pad<T: Element>(
+    x: &Expr<T>,
+    rank: usize,
+    axis: usize,
+    widths: [usize; 2],
+    mode: Pad<T>,
+) -> Result<Expr<T>> {
     x.pad((0..rank).map(|other| if other == axis { widths } else { [0; 2] }).collect::<Vec<_>>(), mode)
 }
 
@@ -48,7 +56,7 @@ where
 
     pub fn new(operation: &'static str, values: Expr<Complex<T>>, axis: usize) -> Result<Self> {
         let (gpu, shape) = values.place(operation)?;
-        Ok(Self { operation, gpu: gpu.clone(), shape, values, axis })
+        Ok(Self { operation, gpu: gpu.clone(), shape, values, axis, done: 1 })
     }
 
     /// The same axis of other `values`.
@@ -61,8 +69,13 @@ where
     }
 
     /// The lengths of the passes that transform it, if its length is smooth.
-    pub fn passes(&self) -> Option<Lengths> {
-        tuning::passes(self.gpu.capabilities(), Self::TYPE, self.len(), len(&self.shape[self.axis + 1..]) as usize)
+    fn passes(&self) -> Option<Lengths> {
+        tuning::passes(
+            self.gpu.capabilities(),
+            Self::TYPE,
+            self.len() / self.done,
+            len(&self.shape[self.axis + 1..]) as usize,
+        )
     }
 
     /// Followed by zeros, up to a length of `len`.
@@ -93,11 +106,44 @@ where
         self.transform(direction, output).map(Array::new)
     }
 
+    /// The whole transform along this axis, and then along each of the `others` from the last to the first.
+    pub fn spectrum_with(self, others: &[usize], direction: Direction) -> Result<Array<Complex<T>>> {
+        let Some((&axis, others)) = others.split_last() else { return self.spectrum(direction) };
+        let mut next = Self { axis, done: 1, ..self.clone() };
+        next.values = if tuning::knob("FOLD", 1) == 1 && next.is_shorter_by_halves() {
+            next.done = 2;
+            let shifted = self.axis + usize::from(self.axis > axis);
+            let line = Self { done: self.done, ..Self::new(self.operation, next.first_butterflies()?, shifted)? };
+            drop(self);
+            line.spectrum(direction)?.reshape(&next.shape)?.into()
+        } else {
+            self.spectrum(direction)?.into()
+        };
+        next.spectrum_with(others, direction)
+    }
+
+    /// Whether it would take a pass less if its first butterflies were done.
+    fn is_shorter_by_halves(&self) -> bool {
+        let count = |line: &Self| line.passes().map(|lengths| lengths.len());
+        self.len().is_multiple_of(2) && count(&Self { done: 2, ..self.clone() }) < count(self)
+    }
+
+    /// The sum and the difference of its two halves, along a new axis after this one. Another axis's pass can compute
+    /// them as it loads. It then reads each value twice, but once from the cache.
+    fn first_butterflies(&self) -> Result<Expr<Complex<T>>> {
+        let (axis, middle) = (self.axis, self.len() / 2);
+        let half = |range: Select| cut(&self.values, axis, range)?.expand_dims(axis + 1);
+        let (low, high) = (half((..middle).into())?, half((middle..).into())?);
+        let is_sum = Expr::<u32>::new(node::index(&self.gpu, self.layout(0, 2))).equal(0);
+        Ok(is_sum.select(&low + &high, &low - &high))
+    }
+
     pub fn transform(self, direction: Direction, output: Output) -> Result<View> {
         let (size, passes) = (self.len(), self.passes());
         let is_one_pass = passes.as_ref().is_some_and(|lengths| lengths.len() == 1);
         // Only a workgroup that holds a whole row can reach its mirrored bins, or tell which bins are wanted.
-        let needs_row = output.form == Form::Untangled || (passes.is_some() && (output.kept.len() < size || output.form == Form::Halves));
+        let needs_row = output.form == Form::Untangled
+            || (passes.is_some() && (output.kept.len() < size || output.form == Form::Halves));
         if needs_row && !is_one_pass {
             let (operation, axis) = (self.operation, self.axis);
             return Self::new(operation, self.spectrum(direction)?.into(), axis)?.finish(output);
@@ -105,7 +151,7 @@ where
         let Some(lengths) = passes else { return self.bluestein(direction, output) };
 
         // Each pass frees its input for the next one's output.
-        let (mut line, mut done) = (self, 1);
+        let (mut done, mut line) = (self.done, self);
         for &len in &lengths[..lengths.len() - 1] {
             let pass = line.pass(len, Method::Join { done }, direction, 1, Output::all(size, Form::Complex));
             line.values = Expr::new(node::input(Input::View(pass.run(line.values.node, None)?)));
@@ -119,7 +165,9 @@ where
     pub fn filter(self, factors: &Arc<Storage>, output: Output) -> Result<View> {
         let size = self.len();
         if tuning::filters_in_one_pass(self.gpu.capabilities(), Self::TYPE, size) {
-            return self.pass(size, Method::Filter, Direction::Forward, size as u64, output).run(self.values.node, Some(factors));
+            return self
+                .pass(size, Method::Filter, Direction::Forward, size as u64, output)
+                .run(self.values.node, Some(factors));
         }
         let (operation, axis, factors) = (self.operation, self.axis, self.factors(factors, 0, size));
         Self::new(operation, self.spectrum(Direction::Forward)? * factors, axis)?.transform(Direction::Inverse, output)

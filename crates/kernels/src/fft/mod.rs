@@ -40,7 +40,8 @@ fn if_empty<T: Element>(gpu: &Gpu, operation: &str, shape: &[usize]) -> Result<O
 fn last_axes<const N: usize, T: Element>(operation: &str, x: &Expr<T>) -> Result<[usize; N]> {
     let (_, shape) = x.place(operation)?;
     let first = shape.len().checked_sub(N);
-    let first = first.ok_or_else(|| Error::Invalid(format!("{operation}: the shape {shape:?} has fewer than {N} axes")))?;
+    let first =
+        first.ok_or_else(|| Error::Invalid(format!("{operation}: the shape {shape:?} has fewer than {N} axes")))?;
     Ok(std::array::from_fn(|i| first + i))
 }
 
@@ -64,8 +65,8 @@ where
     if let Some(empty) = if_empty(gpu, operation, &shape)? {
         return Ok(empty);
     }
-    let along = |x, axis| Line::new(operation, x, axis)?.spectrum(direction);
-    axes.iter().rev().skip(1).try_fold(along(x, axes[axes.len() - 1])?, |x, &axis| along(x.into(), axis))
+    let (others, last) = axes.split_at(axes.len() - 1);
+    Line::new(operation, x, last[0])?.spectrum_with(others, direction)
 }
 
 fn of_real<T: Part>(operation: &'static str, x: &Expr<T>, axes: &[usize]) -> Result<Array<Complex<T>>>
@@ -82,7 +83,12 @@ where
     if others.is_empty() { Ok(bins) } else { of_complex(operation, bins.into(), others, Direction::Forward) }
 }
 
-fn inverse_of_real<T: Part>(operation: &'static str, x: Expr<Complex<T>>, axes: &[usize], len: usize) -> Result<Array<T>>
+fn inverse_of_real<T: Part>(
+    operation: &'static str,
+    x: Expr<Complex<T>>,
+    axes: &[usize],
+    len: usize,
+) -> Result<Array<T>>
 where
     Complex<T>: Inexact,
 {

@@ -111,7 +111,7 @@ impl Pass {
         bindings.buffers.extend(factors.cloned());
 
         let tables = bindings.buffers[fused.buffers.len()..].iter().map(|table| table.bytes()).collect();
-        let job = Job { pass: self.clone(), fused, tile, tables, output: output.bytes(), powers: tuning::knob("POWERS", 0) == 1 };
+        let job = Job { pass: self.clone(), fused, tile, tables, output: output.bytes() };
         let program = gpu.program(&job, |_| job.plan(&gpu, &space, stored, &twiddles))?;
         bindings.run(&program, &mut [&mut output])?;
         Ok(View::dense(output, output_type, &shape))
@@ -148,7 +148,8 @@ impl Pass {
             let axes = sizes.into_iter().zip(steps.map(|step| step as i64 * stride));
             Leaf { layout: leaf.layout.splice(axis..axis + 1, axes), ..leaf }
         };
-        let source = |leaf: &Leaf| split(Leaf { layout: leaf.layout.stretched(&fused.shape), ..*leaf }, [done, 1, made * done]);
+        let source =
+            |leaf: &Leaf| split(Leaf { layout: leaf.layout.stretched(&fused.shape), ..*leaf }, [done, 1, made * done]);
         let leaves: Vec<_> = fused.leaves.iter().map(source).collect();
 
         let (buffer, steps) = (fused.buffers.len(), [self.len * done, 1, done]);
@@ -178,7 +179,6 @@ struct Job {
     /// The bytes of the twiddles and of a filter's factors, and those of the output.
     tables: smallvec::SmallVec<[u64; 2]>,
     output: u64,
-    powers: bool,
 }
 
 /// A uniform's 16 bytes for the complex number of `ty` with these `parts`.
@@ -216,7 +216,6 @@ impl Job {
             untangles: *form == Form::Untangled,
             is_chirped,
             is_cropped: is_chirped || kept.len() < size,
-            multiplies_twiddles: self.powers,
         };
         let butterflies = tile.stages().map(|stage| 5 * u64::from(stage.radix.ilog2() + 2)).sum::<u64>();
         let one = Step {
@@ -225,7 +224,8 @@ impl Job {
             reads: [tables, bound.reads].concat(),
             writes: bound.writes,
             grid: [1; 3],
-            work: Work { operations: bound.work.operations + butterflies, ..bound.work }.times((tile.rows * pass.len) as u64),
+            work: Work { operations: bound.work.operations + butterflies, ..bound.work }
+                .times((tile.rows * pass.len) as u64),
         };
         buffers.plan.repeat(1, spread(capabilities, &one, rows.div_ceil(tile.rows as u64) as u32));
         // SAFETY: a lane clamps its row, its butterflies and a chirp's positions before it loads, and stores only what it

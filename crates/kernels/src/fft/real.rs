@@ -22,7 +22,8 @@ where
     };
     let axes: Vec<_> = view.layout.axes().enumerate().map(halved).collect::<Option<_>>()?;
     let layout = Layout::of(axes, view.layout.offset / 2);
-    (view.layout.offset % 2 == 0).then(|| Array::new(View { storage: view.storage.clone(), ty: Line::<T>::TYPE, layout }))
+    (view.layout.offset % 2 == 0)
+        .then(|| Array::new(View { storage: view.storage.clone(), ty: Line::<T>::TYPE, layout }))
 }
 
 /// Each even element of `x` along `axis` as a real part, and the next as its imaginary part.
@@ -40,7 +41,12 @@ where
 }
 
 /// The bins up to half the sampling rate of `x`, which has `len` samples along `axis`.
-pub(super) fn forward<T: Part>(operation: &'static str, x: &Expr<T>, axis: usize, len: usize) -> Result<Array<Complex<T>>>
+pub(super) fn forward<T: Part>(
+    operation: &'static str,
+    x: &Expr<T>,
+    axis: usize,
+    len: usize,
+) -> Result<Array<Complex<T>>>
 where
     Complex<T>: Inexact,
 {
@@ -82,7 +88,9 @@ where
         let roots = TwoLevel { n: 2 * (self.len() as u64 - 1), count: self.len() as u64 };
         let table = self.gpu.constant(&(Self::TYPE, roots), || upload(&self.gpu, Self::TYPE, roots.values(1)))?;
         let (table, last) = (node::input(Input::Table(table, Self::TYPE)), scalar(roots.len() as u32 - 1));
-        let entry = |i: Expr<u32>| Expr::<Complex<T>>::new(node::apply(Operator::Load, Self::TYPE, [table.clone(), i.node, last.clone()]));
+        let entry = |i: Expr<u32>| {
+            Expr::<Complex<T>>::new(node::apply(Operator::Load, Self::TYPE, [table.clone(), i.node, last.clone()]))
+        };
         let (bin, low) = (self.bins(), 1u32 << roots.low_bits());
         let root = entry(&bin & (low - 1)) * entry((bin >> roots.low_bits()) + low);
 

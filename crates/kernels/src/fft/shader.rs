@@ -30,7 +30,6 @@ pub(super) struct FftShader {
     pub untangles: bool,
     pub is_chirped: bool,
     pub is_cropped: bool,
-    pub multiplies_twiddles: bool,
 }
 
 /// The rows of the matrix as which a butterfly takes its `size` values. It is `size` itself for a prime.
@@ -57,8 +56,9 @@ impl Source for FftShader {
     const LABEL: &str = "fft";
 
     fn wgsl(&self) -> Result<String> {
-        let Self { ref tile, joins, untangles, is_chirped, is_cropped, multiplies_twiddles, .. } = *self;
-        let Tile { task: Task { ty, len, is_filtered, loads_across, stores_across }, rows, team, shelf_rows, .. } = *tile;
+        let Self { ref tile, joins, untangles, is_chirped, is_cropped, .. } = *self;
+        let Tile { task: Task { ty, len, is_filtered, loads_across, stores_across }, rows, team, shelf_rows, .. } =
+            *tile;
         let starts = Twiddles::new(tile, untangles, 1).starts();
         let stage = |(i, Stage { radix, done, padding })| {
             let seat = if i == 0 { "reader" } else { "writer" };
@@ -67,7 +67,7 @@ impl Source for FftShader {
         let untangling = starts[starts.len() - 1];
         let context = context! {
             len, rows, team, shelf_rows, loads_across, stores_across,
-            is_filtered, joins, untangles, is_chirped, is_cropped, multiplies_twiddles, untangling,
+            is_filtered, joins, untangles, is_chirped, is_cropped, untangling,
             joining => untangling + usize::from(untangles) * len,
             complex => ty.context(),
             C => ty.register(),

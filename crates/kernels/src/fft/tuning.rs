@@ -7,7 +7,9 @@ use crate::element::Type;
 
 pub(super) fn knob(name: &str, default: usize) -> usize {
     let thread = std::thread::current();
-    let found = thread.name().and_then(|all| all.split(',').find_map(|one| one.strip_prefix(name)?.strip_prefix('=')?.parse().ok()));
+    let found = thread
+        .name()
+        .and_then(|all| all.split(',').find_map(|one| one.strip_prefix(name)?.strip_prefix('=')?.parse().ok()));
     found.unwrap_or(default)
 }
 
@@ -21,6 +23,13 @@ const GROUP_BYTES: usize = 128 << 10;
 /// One load of a subgroup is served whole if it has this many bytes side by side: a line of the cache, and a row of
 /// workgroup memory's banks.
 const LINE_BYTES: usize = 128;
+
+/// A pass that touches fewer bytes side by side than this takes as long as two.
+const LEAST_BYTES: usize = 64;
+
+/// A larger shelf than this is used in parts if it can be. That takes more barriers, but lets a core run more workgroups
+/// at a time, so that some load while others compute.
+const SHELF_BYTES: usize = 6 << 10;
 
 pub(super) type Lengths = SmallVec<[usize; 4]>;
 
@@ -99,13 +108,14 @@ impl Tile {
             return None;
         }
         let lane_values = if capabilities.compiles_slowly { LANE_VALUES / 2 } else { LANE_VALUES };
-        let mut largest = if len > 4096 { lane_values } else { knob("RADIX", lane_values / 2) };
+        let mut largest = if len > knob("BIG", 4096) { lane_values } else { knob("RADIX", lane_values / 2) };
         if !(loads_across && stores_across) {
             // At least four lanes take a short row, so that together they fill a sector of memory.
             largest = largest.min((len / 4).max(4));
         }
         let radices = products(len).find(|radices| radices.iter().all(|r| *r <= largest || PRIMES.contains(r)))?;
-        let (widest, lanes) = (len / radices[0], (capabilities.max_workgroup_size() as usize).min(knob("MAXLANES", 512)));
+        let (widest, lanes) =
+            (len / radices[0], (capabilities.max_workgroup_size() as usize).min(knob("MAXLANES", 512)));
 
         let mut wanted = (knob("LANES", 128).min(lanes) / widest).max(1);
         if loads_across || stores_across {
@@ -116,14 +126,17 @@ impl Tile {
         while tile.rows > 0 {
             tile.team = widest.div_ceil(widest.div_ceil((lanes / tile.rows).max(1)));
             if tile.rows <= lanes && tile.rows * len * size <= GROUP_BYTES && tile.registers() <= lane_values {
+                tile.shelf_rows = tile.rows;
+                tile.is_split = false;
+                tile.is_split = tile.shelf_bytes() > knob("SHELF", SHELF_BYTES).min(room);
                 // A lane that changed its row would get new values in one turn, and give up its old ones in another.
-                let can_take_turns = loads_across && stores_across && tile.rows > 1 && tile.rows * size <= knob("TURNS", 32);
-                let shelves = [(1, false), (1, true), (2, true)];
-                for (turns, is_split) in shelves.into_iter().skip(knob("SPLIT", 0)).filter(|&(turns, _)| turns == 1 || can_take_turns) {
-                    (tile.shelf_rows, tile.is_split) = (tile.rows / turns, is_split);
-                    if tile.shelf_rows * tile.pitch() * tile.slot_bytes() <= room {
-                        return Some(tile);
-                    }
+                let can_take_turns =
+                    loads_across && stores_across && tile.rows > 1 && tile.rows * size <= knob("TURNS", LEAST_BYTES);
+                if can_take_turns && tile.shelf_bytes() > knob("TURNROOM", room).min(room) {
+                    tile.shelf_rows /= 2;
+                }
+                if tile.shelf_bytes() <= room {
+                    return Some(tile);
                 }
             }
             tile.rows /= 2;
@@ -139,6 +152,10 @@ impl Tile {
     /// The values that a lane holds.
     pub fn registers(&self) -> usize {
         self.radices.iter().map(|&radix| self.held(radix) * radix).fold(1, usize::max)
+    }
+
+    fn shelf_bytes(&self) -> usize {
+        self.shelf_rows * self.pitch() * self.slot_bytes()
     }
 
     fn slot_bytes(&self) -> usize {
@@ -171,8 +188,13 @@ impl Tile {
     /// before use at the same time.
     pub fn pitch(&self) -> usize {
         let (len, banks) = (self.task.len, self.banks());
-        let slots = self.stages().map(|stage| len + len / (stage.done * stage.radix) * stage.padding).fold(1, usize::max);
-        let used = if self.task.loads_across || self.task.stores_across { (banks / self.shelf_rows).max(1) } else { self.team };
+        let slots =
+            self.stages().map(|stage| len + len / (stage.done * stage.radix) * stage.padding).fold(1, usize::max);
+        let used = if self.task.loads_across || self.task.stores_across {
+            (banks / self.shelf_rows).max(1)
+        } else {
+            self.team
+        };
         if used >= banks { slots } else { slots + (used + banks - slots % banks) % banks }
     }
 }
@@ -180,14 +202,14 @@ impl Tile {
 /// The lengths of the passes for a transform of `len`, if that is smooth. `beside` transforms lie side by side in
 /// memory.
 pub(super) fn passes(capabilities: &Capabilities, ty: Type, len: usize, beside: usize) -> Option<Lengths> {
-    let has_rows = |len, rows: usize| {
-        let task = Task { ty, len, is_filtered: false, loads_across: rows > 1, stores_across: rows > 1 };
-        Tile::new(capabilities, task).is_some_and(|tile| tile.rows >= rows.min(capabilities.max_workgroup_size() as usize / 2))
+    let least = (LEAST_BYTES / ty.size() as usize).min(capabilities.max_workgroup_size() as usize / 2);
+    let has_rows = |len, rows: usize, stores_across| {
+        let task = Task { ty, len, is_filtered: false, loads_across: rows > 1, stores_across };
+        Tile::new(capabilities, task).is_some_and(|tile| tile.rows >= rows)
     };
-    let rows = |bytes: usize| bytes / ty.size() as usize;
     products(len).find(|lengths| match lengths[..] {
-        [len] => has_rows(len, beside.min(rows(knob("SECTOR", 32)))),
-        _ => lengths.iter().all(|&len| has_rows(len, rows(knob("LONG", 64)))),
+        [len] => has_rows(len, beside.min(least), beside > 1),
+        _ => lengths.iter().all(|&len| has_rows(len, least, false)),
     })
 }
 
@@ -199,9 +221,9 @@ pub(super) fn filters_in_one_pass(capabilities: &Capabilities, ty: Type, len: us
 /// The length of the blocks in which a convolution with `taps` makes `results`. Each block wastes `taps - 1` of its
 /// values, but a shorter one that takes a single pass is faster even so.
 pub(super) fn block(capabilities: &Capabilities, ty: Type, taps: usize, results: usize) -> usize {
-    let roomy = (8 * taps).next_power_of_two().max(256);
-    let mut shorter = (0..4).map(|halvings| roomy >> halvings).filter(|&len| 2 * len >= 3 * taps);
-    let len = shorter.find(|&len| len <= knob("BLOCK", 1 << 30) && filters_in_one_pass(capabilities, ty, len)).unwrap_or(roomy);
+    let roomy = (4 * taps).next_power_of_two().max(256);
+    let mut shorter = (0..3).map(|halvings| roomy >> halvings).filter(|&len| 2 * len >= 3 * taps);
+    let len = shorter.find(|&len| filters_in_one_pass(capabilities, ty, len)).unwrap_or(roomy);
     len.min(padded(results + taps - 1))
 }
 

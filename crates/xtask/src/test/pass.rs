@@ -27,8 +27,8 @@ const ENDURANCE: [&str; 8] = [
 const RUNTIME: [&str; 9] =
     ["buffers::", "faults::", "frames::", "guest::", "model::", "native::", "plans::", "streams::", "transfers::"];
 
-/// These spend minutes compiling matmul's larger tiles, which use no subgroups, so one width is enough.
-const ONE_WIDTH: [&str; 3] = ["each_tile_is_right", "a_deep_product", "matmul::random_shapes"];
+/// These spend minutes compiling FFTs and matmul's larger tiles, which use no subgroups, so one width is enough.
+const ONE_WIDTH: [&str; 4] = ["fft::", "each_tile_is_right", "a_deep_product", "matmul::random_shapes"];
 
 #[derive(Default)]
 pub struct Pass {
