@@ -145,7 +145,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
     let frequency = reader.row / params.period % params.done;
 {% call(u) each(first) %}
         let w0 = joining(j, frequency);
-{% for bit in [1, 2, 4, 8, 16] if bit < first.radix %}
+{% for bit in [1, 2, 4, 8] if bit < first.radix %}
         let factor{{ bit }} = joining({{ bit * first.count }}u, frequency);
 {% for i in range(bit, [2 * bit, first.radix] | min) %}
         let w{{ i }} = times(w{{ i - bit }}, factor{{ bit }});

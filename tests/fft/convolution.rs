@@ -35,9 +35,13 @@ fn convolved(signal: &Signal, taps: &Signal, extent: Extent) -> Signal {
 
 async fn check<S: Sample + Inexact<Real = f32>>(gpu: &Gpu, rng: &mut Rng, shape: &[usize], taps: &[usize]) -> Outcome {
     let ((host, signal), (host_taps, taps)) = (random::<S>(gpu, rng, shape)?, random::<S>(gpu, rng, taps)?);
+    let typical = convolved(&host, &host_taps, Extent::Full).rms();
     for extent in [Extent::Full, Extent::Same, Extent::Valid] {
         let what = format!("{extent:?} of {signal:?} and {taps:?}");
-        convolved(&host, &host_taps, extent).matches(signal.fft_convolve(&taps, extent)?, ROUGH, &what).await?;
+        let part = convolved(&host, &host_taps, extent);
+        // Errors are the size of a typical result's, and those at the ends of the full convolution are smaller.
+        let tolerance = ROUGH * (typical / part.rms()).max(1.0);
+        part.matches(signal.fft_convolve(&taps, extent)?, tolerance, &what).await?;
     }
     Ok(())
 }
@@ -48,7 +52,7 @@ gpu_tests! {
         check::<f32>(&gpu, &mut rng, &[2, 3001], &[30]).await?;
         check::<f32>(&gpu, &mut rng, &[2, 3], &[1]).await?;
         check::<Complex<f32>>(&gpu, &mut rng, &[700, 3], &[7, 1]).await?;
-        for [n, k] in effort(vec![[2, 3]], vec![[2, 3], [1, 2], [5, 400], [64, 64], [1000, 999], [30_000, 4097]]) {
+        for [n, k] in effort(vec![[1, 2]], vec![[2, 3], [1, 2], [5, 400], [64, 64], [1000, 999], [30_000, 4097]]) {
             check::<f32>(&gpu, &mut rng, &[n], &[k]).await?;
         }
     }
@@ -64,7 +68,7 @@ gpu_tests! {
 
     async fn taps_along_several_axes() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(3));
-        check::<f32>(&gpu, &mut rng, &[2, 13, 14], &[4, 3]).await?;
+        check::<f32>(&gpu, &mut rng, &[2, 14, 14], &[3, 2]).await?;
         if effort(false, true) {
             check::<f32>(&gpu, &mut rng, &[3, 2, 4], &[9, 1, 20]).await?;
             check::<Complex<f32>>(&gpu, &mut rng, &[20, 9, 31], &[5, 2, 6]).await?;

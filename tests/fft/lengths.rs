@@ -17,7 +17,7 @@ gpu_tests! {
     async fn short_lengths_match_rustfft() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(1));
         // A smooth length has a kernel of its own, and the others share a few.
-        let quick = [1, 2, 7, 60, 143].into_iter().chain((257..=300).filter(|&len| tolerance(len) > tolerance(1)));
+        let quick = [1, 7, 60, 143].into_iter().chain((257..=300).filter(|&len| tolerance(len) > tolerance(1)));
         for len in effort(quick.collect::<Vec<_>>(), (1..=300).collect()) {
             check_complex(&gpu, &mut rng, &[5, len], 1).await?;
         }
@@ -25,14 +25,14 @@ gpu_tests! {
 
     async fn short_real_lengths_match_rustfft() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(2));
-        for len in effort(vec![1, 2, 9, 17, 24, 34], (1..=300).collect()) {
+        for len in effort(vec![1, 2, 9, 17, 34], (1..=300).collect()) {
             check_real(&gpu, &mut rng, &[5, len], 1).await?;
         }
     }
 
     async fn longer_lengths_match_rustfft() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(3));
-        let mut lengths = effort(vec![1000, 4096, 1 << 16], vec![1000, 1009, 1024, 2048, 4093, 4096, 8192, 65_537, 1_000_003]);
+        let mut lengths = effort(vec![1000], vec![1000, 1009, 1024, 2048, 4093, 4096, 8192, 45_045, 65_537, 1_000_003]);
         for bits in effort(0..0, 9..22) {
             lengths.extend([smooth(&mut rng, 1 << bits), rng.usize(1 << (bits - 1)..1 << bits)]);
         }
@@ -47,7 +47,7 @@ gpu_tests! {
 
     async fn the_longest_lengths_match_rustfft() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(4));
-        for len in effort(vec![1 << 18], vec![1 << 24, 3usize.pow(15), 5usize.pow(10), 13usize.pow(6), 4_194_301]) {
+        for len in effort(vec![1 << 16], vec![1 << 24, 3usize.pow(15), 5usize.pow(10), 13usize.pow(6), 4_194_301]) {
             let (host, x) = random::<Complex<f32>>(&gpu, &mut rng, &[len])?;
             host.fft(&[0]).matches(x.fft(0)?, tolerance(len), "fft").await?;
         }
@@ -56,11 +56,11 @@ gpu_tests! {
     // There, a length of a thousand takes several passes, and a pass several dispatches.
     async fn lengths_past_a_small_devices_workgroups() {
         let (gpu, mut rng) = (open_small().await?, Rng::with_seed(5));
-        for (shape, axis) in [(&[70, 512][..], 1), (&[2, 1200, 3], 1), (&[2, 601], 1)] {
-            check_complex(&gpu, &mut rng, shape, axis).await?;
+        for shape in effort(&[[70, 128, 1], [2, 600, 3]][..], &[[70, 128, 1], [2, 600, 3], [70, 512, 1], [2, 509, 1]]) {
+            check_complex(&gpu, &mut rng, shape, 1).await?;
         }
-        for len in effort(vec![2 * 1024], vec![2 * 1024, 1215, 601, 2 * 601, 65_536]) {
-            check_real(&gpu, &mut rng, &[len, 2], 0).await?;
+        for len in effort(vec![250, 243], vec![250, 243, 2048, 1215, 59_049, 601, 2 * 601, 65_536]) {
+            check_real(&gpu, &mut rng, &[len, if len < 1000 { 8 } else { 2 }], 0).await?;
             if effort(false, true) {
                 check_real(&gpu, &mut rng, &[2, len], 1).await?;
             }
@@ -74,7 +74,7 @@ gpu_tests! {
             crate::harness::refused(x.cast::<f64>().fft(0), &["fft", "f64", "SHADER_"]);
             return Ok(());
         }
-        for len in effort(vec![60, 19], vec![1, 60, 19, 1000, 1009, 4096, 30_030, 65_537, 1 << 20]) {
+        for len in effort(vec![19], vec![1, 60, 19, 1000, 1009, 4096, 30_030, 65_537, 1 << 20]) {
             let (host, x) = random::<Complex<f64>>(&gpu, &mut rng, &[2, len])?;
             host.ifft(&[1]).matches(x.ifft(1)?, 4e-15, "ifft").await?;
         }

@@ -73,6 +73,10 @@ impl Signal {
         Ok(Self::new(array.shape(), &array.read().await?))
     }
 
+    pub fn rms(&self) -> f64 {
+        (self.values.iter().map(|z| z.norm_sqr()).sum::<f64>() / self.values.len() as f64).sqrt()
+    }
+
     /// With each line along `axis` replaced by the `len` values that `change` leaves at its start.
     pub fn lines(&self, axis: usize, len: usize, mut change: impl FnMut(&mut Vec<Complex64>)) -> Self {
         let (size, beside) = (self.shape[axis], self.shape[axis + 1..].iter().product::<usize>());

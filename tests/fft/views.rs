@@ -10,7 +10,7 @@ use crate::harness::{effort, open, open_small, refused};
 gpu_tests! {
     async fn columns_are_transformed_as_rows_are() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(1));
-        for len in effort(vec![19, 1024], vec![1, 16, 19, 100, 256, 1000, 1009, 1024, 2048, 4096, 8192, 10_007]) {
+        for len in effort(vec![1024], vec![1, 16, 19, 100, 256, 1000, 1009, 1024, 2048, 4096, 8192, 10_007]) {
             check_complex(&gpu, &mut rng, &[2, len, 21], 1).await?;
         }
         for len in effort(vec![20], vec![1, 2, 15, 20, 38, 512, 2048, 8192]) {

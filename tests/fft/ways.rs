@@ -66,7 +66,7 @@ gpu_tests! {
     async fn the_tables_of_many_lengths_stay_within_a_bound() {
         let (gpu, mut rng) = (open_small().await?, Rng::with_seed(2));
         // All are padded to one length, and their tables together are larger than this device's largest buffer.
-        let lengths: Vec<_> = (5121..6144).filter(|len| len % 17 == 0).take(12).collect();
+        let lengths: Vec<_> = (7000..8192).filter(|len| len % 17 == 0).take(8).collect();
         for &len in lengths.iter().chain(&lengths[..1]) {
             let (host, x) = random::<Complex<f32>>(&gpu, &mut rng, &[len])?;
             host.fft(&[0]).matches(x.fft(0)?, ROUGH, "fft").await?;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use compute_core::{Result, Storage};
 use num_complex::{Complex, Complex64};
 
+use super::axes::cut;
 use super::line::{Direction, Line};
 use super::plan::{Form, Method, Output};
 use super::tables::{root, upload};
@@ -45,7 +46,7 @@ where
         let turned = |z: Expr<Complex<T>>| if direction == Direction::Inverse { z.conj() } else { z };
         let signal = self.with(turned(self.values.clone()) * &chirp)?.extended(padded)?;
         let filtered = Array::new(signal.filter(&table, Output::all(padded, Form::Complex))?);
-        let result = turned(super::line::cut(&filtered, self.axis, ..size)? * chirp);
+        let result = turned(cut(&filtered, self.axis, ..size)? * chirp);
         self.with(super::scaled(&result, 1.0 / divisor as f64))?.finish(output)
     }
 

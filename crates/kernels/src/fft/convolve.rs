@@ -5,7 +5,8 @@ use std::ops::Range;
 use compute_core::{Error, Result};
 use num_complex::Complex;
 
-use super::line::{Direction, Line, cut, pad};
+use super::axes::{blocks, cut, pad};
+use super::line::{Direction, Line};
 use super::plan::{Form, Output};
 use super::{inverse_of_real, of_complex, of_real, tuning};
 use crate::view::{Shape, View, checked_len};
@@ -80,6 +81,8 @@ where
         if extent == Extent::Valid && sizes().any(|(n, k)| 1 < n && n < k) && sizes().any(|(n, k)| 1 < k && k < n) {
             return refuse("for a valid part, one must be at least as large as the other along every axis");
         }
+        S::TYPE.bytes(gpu.capabilities(), OPERATION, &shape)?;
+        S::TYPE.bytes(gpu.capabilities(), OPERATION, &given)?;
         let kept: Vec<_> = sizes().map(|(n, k)| extent.of(n, k)).collect();
         S::TYPE.bytes(gpu.capabilities(), OPERATION, &kept.iter().map(Range::len).collect::<Shape>())?;
 
@@ -109,8 +112,7 @@ where
 
         let after = (kept.start + made).saturating_sub(self.shape[axis]);
         let padded = pad(&self.signal, rank, axis, [overlap, after], Pad::Constant(S::default()))?;
-        let blocks = cut(&padded, axis, kept.start..kept.start + made + overlap)?.windows(axis, block, step)?;
-        let blocks = blocks.permute((0..=axis).chain([rank]).chain(axis + 1..rank).collect::<Vec<_>>())?;
+        let blocks = blocks(&cut(&padded, axis, kept.start..kept.start + made + overlap)?, rank, axis, block, step)?;
         let blocks = if S::TYPE.is_complex() { blocks.cast() } else { super::real::pairs(&blocks.cast::<T>(), axis)? };
         let filtered = Line::new(OPERATION, blocks, axis + 1)?
             .filter(&spectrum.view().storage, Output { kept: overlap..block, form })?;

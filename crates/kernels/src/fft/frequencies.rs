@@ -2,7 +2,7 @@
 
 use compute_core::{Error, Gpu, Result};
 
-use super::line::{cut, pad};
+use super::axes::{cut, pad};
 use crate::view::check_axes;
 use crate::{Array, Element, Expr, Pad, Part};
 

@@ -5,13 +5,15 @@ use std::sync::Arc;
 use compute_core::{Gpu, Result, Storage};
 use num_complex::Complex;
 
+use super::axes::{cut, pad};
 use super::plan::{Form, Method, Output, Pass};
+use super::tables::{TwoLevel, upload};
 use super::tuning::{self, Lengths};
 use crate::element::Type;
-use crate::expr::node::{self, Input};
+use crate::expr::node::{self, Input, Operator, scalar};
 use crate::map::evaluate_one;
 use crate::view::{Layout, Shape, View, len};
-use crate::{Array, Element, Expr, Inexact, Pad, Part, Select};
+use crate::{Array, Expr, Inexact, Pad, Part, Select};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Direction {
@@ -30,22 +32,6 @@ pub(super) struct Line<T> {
     pub axis: usize,
     /// The length of the transforms that its values are already.
     done: usize,
-}
-
-/// The part of `x` that `range` picks along `axis`.
-pub(super) fn cut<T: Element>(x: &Expr<T>, axis: usize, range: impl Into<Select>) -> Result<Expr<T>> {
-    x.slice((0..axis).map(|_| (..).into()).chain([range.into()]).collect::<Vec<_>>())
-}
-
-/// `x`, which has `rank` axes, padded along `axis` alone.
-pub(super) fn pad<T: Element>(
-    x: &Expr<T>,
-    rank: usize,
-    axis: usize,
-    widths: [usize; 2],
-    mode: Pad<T>,
-) -> Result<Expr<T>> {
-    x.pad((0..rank).map(|other| if other == axis { widths } else { [0; 2] }).collect::<Vec<_>>(), mode)
 }
 
 impl<T: Part> Line<T>
@@ -68,14 +54,9 @@ where
         self.shape[self.axis]
     }
 
-    /// The lengths of the passes that transform it, if its length is smooth.
-    fn passes(&self) -> Option<Lengths> {
-        tuning::passes(
-            self.gpu.capabilities(),
-            Self::TYPE,
-            self.len() / self.done,
-            len(&self.shape[self.axis + 1..]) as usize,
-        )
+    /// The lengths of the passes for transforms of `size` along this axis, if that is smooth.
+    pub fn passes(&self, size: usize) -> Option<Lengths> {
+        tuning::passes(self.gpu.capabilities(), Self::TYPE, size, len(&self.shape[self.axis + 1..]) as usize)
     }
 
     /// Followed by zeros, up to a length of `len`.
@@ -85,9 +66,26 @@ where
     }
 
     /// A layout of `len` elements from `offset` on, which broadcasts along this axis.
-    pub fn layout(&self, offset: usize, len: usize) -> Layout {
+    fn layout(&self, offset: usize, len: usize) -> Layout {
         let after = std::iter::repeat_n((1, 0), self.shape.len() - self.axis - 1);
         Layout::of([(len, 1)].into_iter().chain(after), offset as i64)
+    }
+
+    /// The numbers below `len` along this axis.
+    pub fn counter(&self, len: usize) -> Expr<u32> {
+        Expr::new(node::index(&self.gpu, self.layout(0, len)))
+    }
+
+    /// exp(-2πi `exponent` / `n`), for exponents below `count`.
+    pub fn roots(&self, n: usize, count: usize, exponent: Expr<u32>) -> Result<Expr<Complex<T>>> {
+        let roots = TwoLevel { n: n as u64, count: count as u64 };
+        let table = self.gpu.constant(&(Self::TYPE, roots), || upload(&self.gpu, Self::TYPE, roots.values(1)))?;
+        let (table, last) = (node::input(Input::Table(table, Self::TYPE)), scalar(roots.len() as u32 - 1));
+        let entry = |i: Expr<u32>| {
+            Expr::<Complex<T>>::new(node::apply(Operator::Load, Self::TYPE, [table.clone(), i.node, last.clone()]))
+        };
+        let low = 1u32 << roots.low_bits();
+        Ok(entry(&exponent & (low - 1)) * entry((exponent >> roots.low_bits()) + low))
     }
 
     /// A part of `table` along this axis.
@@ -109,37 +107,34 @@ where
     /// The whole transform along this axis, and then along each of the `others` from the last to the first.
     pub fn spectrum_with(self, others: &[usize], direction: Direction) -> Result<Array<Complex<T>>> {
         let Some((&axis, others)) = others.split_last() else { return self.spectrum(direction) };
-        let mut next = Self { axis, done: 1, ..self.clone() };
-        next.values = if tuning::knob("FOLD", 1) == 1 && next.is_shorter_by_halves() {
-            next.done = 2;
-            let shifted = self.axis + usize::from(self.axis > axis);
-            let line = Self { done: self.done, ..Self::new(self.operation, next.first_butterflies()?, shifted)? };
-            drop(self);
-            line.spectrum(direction)?.reshape(&next.shape)?.into()
-        } else {
-            self.spectrum(direction)?.into()
+        let (operation, shape) = (self.operation, self.shape.clone());
+        let (values, done) = match self.with_first_butterflies_of(axis)? {
+            Some(line) => {
+                drop(self);
+                (line.spectrum(direction)?.reshape(shape)?, 2)
+            }
+            None => (self.spectrum(direction)?, 1),
         };
-        next.spectrum_with(others, direction)
+        Self { done, ..Self::new(operation, values.into(), axis)? }.spectrum_with(others, direction)
     }
 
-    /// Whether it would take a pass less if its first butterflies were done.
-    fn is_shorter_by_halves(&self) -> bool {
-        let count = |line: &Self| line.passes().map(|lengths| lengths.len());
-        self.len().is_multiple_of(2) && count(&Self { done: 2, ..self.clone() }) < count(self)
-    }
-
-    /// The sum and the difference of its two halves, along a new axis after this one. Another axis's pass can compute
-    /// them as it loads. It then reads each value twice, but once from the cache.
-    fn first_butterflies(&self) -> Result<Expr<Complex<T>>> {
-        let (axis, middle) = (self.axis, self.len() / 2);
+    /// With the sum and the difference of the two halves of another `axis`, along a new axis after that one, if that
+    /// saves it a pass. This line's pass then reads each value twice, but once from the cache.
+    fn with_first_butterflies_of(&self, axis: usize) -> Result<Option<Self>> {
+        let (other, middle) = (Self { axis, ..self.clone() }, self.shape[axis] / 2);
+        let count = |size| other.passes(size).map_or(usize::MAX, |lengths| lengths.len());
+        if other.len() % 2 == 1 || count(middle) >= count(other.len()) {
+            return Ok(None);
+        }
         let half = |range: Select| cut(&self.values, axis, range)?.expand_dims(axis + 1);
         let (low, high) = (half((..middle).into())?, half((middle..).into())?);
-        let is_sum = Expr::<u32>::new(node::index(&self.gpu, self.layout(0, 2))).equal(0);
-        Ok(is_sum.select(&low + &high, &low - &high))
+        let values = other.counter(2).equal(0).select(&low + &high, &low - &high);
+        let line = Self::new(self.operation, values, self.axis + usize::from(self.axis > axis))?;
+        Ok(Some(Self { done: self.done, ..line }))
     }
 
     pub fn transform(self, direction: Direction, output: Output) -> Result<View> {
-        let (size, passes) = (self.len(), self.passes());
+        let (size, passes) = (self.len(), self.passes(self.len() / self.done));
         let is_one_pass = passes.as_ref().is_some_and(|lengths| lengths.len() == 1);
         // Only a workgroup that holds a whole row can reach its mirrored bins, or tell which bins are wanted.
         let needs_row = output.form == Form::Untangled

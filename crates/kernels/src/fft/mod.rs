@@ -1,9 +1,11 @@
 //! Fourier transforms. A call is cut into [`line`]s, one for each axis, and a line into the passes of [`plan`].
 
+mod axes;
 mod bluestein;
 mod convolve;
 mod frequencies;
 mod line;
+mod odd;
 mod plan;
 mod real;
 mod shader;

@@ -3,11 +3,11 @@
 use compute_core::Result;
 use num_complex::Complex;
 
-use super::line::{Direction, Line, cut};
+use super::axes::cut;
+use super::line::{Direction, Line};
 use super::plan::{Form, Output};
 use super::scaled;
-use super::tables::{TwoLevel, upload};
-use crate::expr::node::{self, Input, Node, Operator, scalar};
+use crate::expr::node::{Input, Node};
 use crate::view::{Layout, View};
 use crate::{Array, Expr, Inexact, Part, Select};
 
@@ -50,11 +50,15 @@ pub(super) fn forward<T: Part>(
 where
     Complex<T>: Inexact,
 {
-    let (values, output) = match len % 2 {
-        0 => (pairs(x, axis)?, Output::all(len / 2, Form::Untangled)),
-        _ => (x.cast(), Output::all(len / 2 + 1, Form::Complex)),
-    };
-    Line::new(operation, values, axis)?.transform(Direction::Forward, output).map(Array::new)
+    if len.is_multiple_of(2) {
+        let line = Line::new(operation, pairs(x, axis)?, axis)?;
+        return line.transform(Direction::Forward, Output::all(len / 2, Form::Untangled)).map(Array::new);
+    }
+    let line = Line::new(operation, x.cast(), axis)?;
+    match line.short_factor(len) {
+        Some(short) => line.odd_bins(short),
+        None => line.transform(Direction::Forward, Output::all(len / 2 + 1, Form::Complex)).map(Array::new),
+    }
 }
 
 impl<T: Part> Line<T>
@@ -63,37 +67,33 @@ where
 {
     /// The `len` samples that have these bins up to half the sampling rate.
     pub(super) fn samples(self, len: usize) -> Result<Array<T>> {
-        let (bin, z) = (self.bins(), &self.values);
+        if let Some(short) = self.short_factor(len) {
+            return self.odd_samples(len, short);
+        }
+        let (bin, z) = (self.counter(self.len()), &self.values);
         // The first bin, and the last one of an even length, are their own mirrors, and so can only be real.
         let is_own_mirror = if len.is_multiple_of(2) { bin.equal(0) | bin.equal(len as u32 / 2) } else { bin.equal(0) };
-        let real = z.re().cast::<Complex<T>>();
+        let real = || z.re().cast::<Complex<T>>();
         let (line, output) = if len.is_multiple_of(2) {
-            let pairs = self.with(is_own_mirror.select(real, z))?.mirrored(Direction::Inverse)?;
+            let pairs = self.with(is_own_mirror.select(real(), z))?.mirrored(Direction::Inverse)?;
             (self.with(cut(&pairs, self.axis, ..len / 2)?)?, Output::all(len / 2, Form::Interleaved))
         } else {
             // A bin and its mirror add up to twice the real part of one.
-            (self.with(is_own_mirror.select(real, z + z))?.extended(len)?, Output::all(len, Form::Real))
+            (self.with(is_own_mirror.select(real(), z + z))?.extended(len)?, Output::all(len, Form::Real))
         };
         drop(self);
         line.transform(Direction::Inverse, output).map(Array::new)
     }
 
-    fn bins(&self) -> Expr<u32> {
-        Expr::new(node::index(&self.gpu, self.layout(0, self.len())))
+    /// The length of the first pass, if `len` is odd and takes several.
+    fn short_factor(&self, len: usize) -> Option<usize> {
+        self.passes(len).filter(|lengths| len % 2 == 1 && lengths.len() > 1).map(|lengths| lengths[0])
     }
 
     /// Mixes each bin with its mirror. Forward, that makes a real signal's bins from those of its pairs, whose first one
     /// is repeated at the end.
     pub(super) fn mirrored(&self, direction: Direction) -> Result<Expr<Complex<T>>> {
-        let roots = TwoLevel { n: 2 * (self.len() as u64 - 1), count: self.len() as u64 };
-        let table = self.gpu.constant(&(Self::TYPE, roots), || upload(&self.gpu, Self::TYPE, roots.values(1)))?;
-        let (table, last) = (node::input(Input::Table(table, Self::TYPE)), scalar(roots.len() as u32 - 1));
-        let entry = |i: Expr<u32>| {
-            Expr::<Complex<T>>::new(node::apply(Operator::Load, Self::TYPE, [table.clone(), i.node, last.clone()]))
-        };
-        let (bin, low) = (self.bins(), 1u32 << roots.low_bits());
-        let root = entry(&bin & (low - 1)) * entry((bin >> roots.low_bits()) + low);
-
+        let root = self.roots(2 * (self.len() - 1), self.len(), self.counter(self.len()))?;
         // -i times the root, or the conjugate of that.
         let twiddle = Expr::complex(root.im(), root.re());
         let twiddle = if direction == Direction::Forward { twiddle.conj() } else { twiddle };

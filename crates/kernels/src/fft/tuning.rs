@@ -5,20 +5,18 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::element::Type;
 
-pub(super) fn knob(name: &str, default: usize) -> usize {
-    let thread = std::thread::current();
-    let found = thread
-        .name()
-        .and_then(|all| all.split(',').find_map(|one| one.strip_prefix(name)?.strip_prefix('=')?.parse().ok()));
-    found.unwrap_or(default)
-}
-
 /// The primes that have a butterfly. A larger one's would be slower to compile and to run than Bluestein's method.
 const PRIMES: [usize; 6] = [13, 11, 7, 5, 3, 2];
 
-/// The most values in a lane's registers, and the most in a workgroup's.
+/// The largest butterfly. One of 32 saves a stage, but its registers leave a core too few lanes.
+const RADIX: usize = 16;
+
+/// The most values in a lane's registers, and the most bytes in a workgroup's.
 const LANE_VALUES: usize = 32;
 const GROUP_BYTES: usize = 128 << 10;
+
+/// Short rows share a workgroup of about this many lanes. A larger one waits longer at its barriers.
+const LANES: usize = 64;
 
 /// One load of a subgroup is served whole if it has this many bytes side by side: a line of the cache, and a row of
 /// workgroup memory's banks.
@@ -27,9 +25,9 @@ const LINE_BYTES: usize = 128;
 /// A pass that touches fewer bytes side by side than this takes as long as two.
 const LEAST_BYTES: usize = 64;
 
-/// A larger shelf than this is used in parts if it can be. That takes more barriers, but lets a core run more workgroups
-/// at a time, so that some load while others compute.
-const SHELF_BYTES: usize = 6 << 10;
+/// A larger shelf than the first takes the real and the imaginary parts in turn, and one larger than the second its rows
+/// too. That takes more barriers, but a core then runs more workgroups, so that some load while others compute.
+const SHELF_BYTES: [usize; 2] = [6 << 10, 20 << 10];
 
 pub(super) type Lengths = SmallVec<[usize; 4]>;
 
@@ -107,41 +105,30 @@ impl Tile {
         if len * size > GROUP_BYTES {
             return None;
         }
-        let lane_values = if capabilities.compiles_slowly { LANE_VALUES / 2 } else { LANE_VALUES };
-        let mut largest = if len > knob("BIG", 4096) { lane_values } else { knob("RADIX", lane_values / 2) };
-        if !(loads_across && stores_across) {
-            // At least four lanes take a short row, so that together they fill a sector of memory.
-            largest = largest.min((len / 4).max(4));
-        }
+        let unrolling = if capabilities.compiles_slowly { 2 } else { 1 };
+        let is_across = loads_across && stores_across;
+        // At least four lanes take a short row, so that together they fill a sector of memory.
+        let largest = (RADIX / unrolling).min(if is_across { len } else { (len / 4).max(4) });
         let radices = products(len).find(|radices| radices.iter().all(|r| *r <= largest || PRIMES.contains(r)))?;
-        let (widest, lanes) =
-            (len / radices[0], (capabilities.max_workgroup_size() as usize).min(knob("MAXLANES", 512)));
-
-        let mut wanted = (knob("LANES", 128).min(lanes) / widest).max(1);
-        if loads_across || stores_across {
-            wanted = wanted.next_power_of_two().max(knob("LINE", LINE_BYTES) / size);
-        }
+        let (widest, lanes) = (len / radices[0], capabilities.max_workgroup_size() as usize);
         let room = capabilities.limits.max_compute_workgroup_storage_size as usize;
-        let mut tile = Self { task, radices, rows: wanted, team: widest, shelf_rows: wanted, is_split: false };
-        while tile.rows > 0 {
-            tile.team = widest.div_ceil(widest.div_ceil((lanes / tile.rows).max(1)));
-            if tile.rows <= lanes && tile.rows * len * size <= GROUP_BYTES && tile.registers() <= lane_values {
-                tile.shelf_rows = tile.rows;
-                tile.is_split = false;
-                tile.is_split = tile.shelf_bytes() > knob("SHELF", SHELF_BYTES).min(room);
-                // A lane that changed its row would get new values in one turn, and give up its old ones in another.
-                let can_take_turns =
-                    loads_across && stores_across && tile.rows > 1 && tile.rows * size <= knob("TURNS", LEAST_BYTES);
-                if can_take_turns && tile.shelf_bytes() > knob("TURNROOM", room).min(room) {
-                    tile.shelf_rows /= 2;
-                }
-                if tile.shelf_bytes() <= room {
-                    return Some(tile);
-                }
-            }
-            tile.rows /= 2;
+
+        let mut wanted = (LANES.min(lanes) / widest).max(1);
+        if loads_across || stores_across {
+            wanted = wanted.next_power_of_two().max(LINE_BYTES / size);
         }
-        None
+        let with_rows = |rows: usize| {
+            let team = widest.div_ceil(widest.div_ceil(lanes / rows));
+            let mut tile = Self { task, radices: radices.clone(), rows, team, shelf_rows: rows, is_split: false };
+            tile.is_split = tile.shelf_bytes() > SHELF_BYTES[0].min(room);
+            // A lane that changed its row would get new values in one turn, and give up its old ones in another.
+            let takes_turns = is_across && (2..=LEAST_BYTES / size).contains(&rows);
+            tile.shelf_rows >>= usize::from(takes_turns && tile.shelf_bytes() > SHELF_BYTES[1].min(room));
+            tile
+        };
+        let counts = (0..=wanted.ilog2()).map(|halvings| wanted >> halvings);
+        let mut tiles = counts.filter(|&rows| rows <= lanes && rows * len * size <= GROUP_BYTES).map(with_rows);
+        tiles.find(|tile| tile.registers() <= LANE_VALUES / unrolling && tile.shelf_bytes() <= room)
     }
 
     /// The butterflies of `radix` that a lane computes.
