@@ -80,8 +80,9 @@ fn power(gpu: &Gpu, Sound { channels, mut samples, .. }: Sound) -> Result<Array<
 fn sweep_and_chord() -> Sound {
     let rate = 16_000;
     let sample = |n: u32| {
-        let (time, tone) = (n as f32 / rate as f32, |hertz: u32| (TAU * (n * hertz % rate) as f32 / rate as f32).sin());
-        0.2 * (TAU * (400.0 * time * time).fract()).sin() + 0.4 * tone(1000) + 0.1 * tone(1250) + 0.02 * tone(1500)
+        let time = f64::from(n) / f64::from(rate);
+        let tone = |hertz: f64| (TAU * (hertz * time).fract() as f32).sin();
+        0.2 * tone(400.0 * time) + 0.4 * tone(1000.0) + 0.1 * tone(1250.0) + 0.02 * tone(1500.0)
     };
     Sound { rate, channels: 1, samples: (0..8 * rate).map(sample).collect() }
 }

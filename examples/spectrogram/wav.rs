@@ -1,4 +1,4 @@
-//! Reads uncompressed WAV files, also those with tags of odd length, or from a recorder that never wrote their size.
+//! Reads uncompressed WAV files, also those that have tags of odd length, were cut short, or were written to a pipe.
 
 use std::path::Path;
 
