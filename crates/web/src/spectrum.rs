@@ -10,12 +10,11 @@ use crate::device::Device;
 /// The level of a bin with no power at all.
 const SILENCE: f32 = 1e-12;
 
-/// The level in each bin of `samples`, in decibels below a full-scale tone. It is one transform with the window fused
-/// in, and one map.
+/// The level in each bin of `samples`, in decibels below a full-scale tone.
 fn levels(gpu: &Gpu, samples: &[f32]) -> lanework::Result<Array<f32>> {
     let len = samples.len();
     let [n] = Expr::coordinates(gpu, [len])?;
-    let hann = (1.0 - (n.cast::<f32>() * (TAU / len as f32)).cos()) * (2.0 / len as f32);
+    let hann = ((1.0 - (n.cast::<f32>() * (TAU / len as f32)).cos()) * (2.0 / len as f32)).eval()?;
     let bins = (Array::from_slice(gpu, [len], samples)? * hann).rfft(0)?;
     (bins.norm_sqr().maximum(SILENCE).log10() * 10.0).eval()
 }
