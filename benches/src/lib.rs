@@ -8,6 +8,7 @@ pub mod brighten;
 mod case;
 pub mod common;
 pub mod convolution;
+mod fft;
 mod filters;
 pub mod matmul;
 mod runtime;
@@ -18,4 +19,4 @@ pub use case::{Case, Measurement};
 pub use matmul::first_product;
 
 const AREAS: &[case::Area] =
-    &[arrays::CASES, matmul::CASES, convolution::CASES, stencil::CASES, filters::CASES, runtime::CASES];
+    &[arrays::CASES, matmul::CASES, convolution::CASES, stencil::CASES, filters::CASES, fft::CASES, runtime::CASES];

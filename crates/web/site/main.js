@@ -7,6 +7,7 @@ import { find, messageOf, say } from "./dom.js";
 import { startEditor } from "./editor.js";
 import init, { Device } from "./pkg/lanework.js";
 import { createSimulation } from "./simulation.js";
+import { runSpectrum } from "./spectrum.js";
 
 /**
  * @param {"no-webgpu" | "failure"} id
@@ -48,6 +49,7 @@ async function start() {
   reaction.run().catch(stop);
   await startChecks(device);
   await startEditor(device);
+  runSpectrum(device, heat).catch(stop);
   startBenchmarks(device, [heat, reaction]);
 }
 
