@@ -11,6 +11,7 @@ mod convolution;
 mod devices;
 mod expressions;
 mod faults;
+mod fft;
 mod filters;
 mod frames;
 mod guest;

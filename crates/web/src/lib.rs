@@ -10,6 +10,7 @@ mod editor;
 mod models;
 mod plate;
 mod screen;
+mod spectrum;
 
 use wasm_bindgen::JsError;
 
