@@ -83,7 +83,7 @@ gpu_tests! {
         let (gpu, mut rng) = (open_small().await?, Rng::with_seed(5));
         let mut sum = Expr::from(0.0);
         for _ in 0..5 {
-            sum = sum + random::<f32>(&gpu, &mut rng, &[3, 8])?.1;
+            sum += random::<f32>(&gpu, &mut rng, &[3, 8])?.1;
         }
         Signal::read(&sum).await?.fft(&[1]).matches(sum.fft(1)?, SMOOTH, "fft").await?;
 
