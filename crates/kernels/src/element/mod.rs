@@ -10,7 +10,7 @@ pub(crate) use types::Type;
 
 /// The type of an array's elements.
 ///
-/// Every device has `f32`, [`f16`], `i32`, `u32`, `u8`, `bool` and `Complex<f32>`. `i64` and `u64` need the feature
+/// Every device has `f32`, `f16`, `i32`, `u32`, `u8`, `bool` and `Complex<f32>`. `i64` and `u64` need the feature
 /// `SHADER_INT64`, and `f64` and `Complex<f64>` need that and `SHADER_F64`.
 pub trait Element: Copy + Default + Debug + PartialEq + Send + Sync + bytemuck::NoUninit + sealed::Sealed {
     /// What a buffer holds of it: `u8` for `bool`, and else the type itself.
@@ -39,7 +39,7 @@ pub trait Integer: Number + Bits {}
 /// A real or complex floating-point element.
 pub trait Inexact: Number {}
 
-/// [`f16`], `f32` and `f64`.
+/// `f16`, `f32` and `f64`.
 pub trait Float: Inexact + Ordered {
     /// The nearest value to `x`.
     fn from_f64(x: f64) -> Self;
