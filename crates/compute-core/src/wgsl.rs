@@ -6,7 +6,7 @@ use wgpu::Features;
 use crate::{Error, Result};
 
 /// The optional features that WGSL can need, as wgpu and as naga know them.
-const OPTIONAL: [(Features, Capabilities, &str); 5] = [
+pub(crate) const OPTIONAL: [(Features, Capabilities, &str); 5] = [
     (Features::SUBGROUP, Capabilities::SUBGROUP, "subgroups"),
     (Features::SHADER_F16, Capabilities::SHADER_FLOAT16, "f16"),
     (Features::SHADER_F64, Capabilities::FLOAT64, "f64"),

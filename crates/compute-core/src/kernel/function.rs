@@ -9,7 +9,7 @@ use wgpu::Features;
 use super::flow::Flow;
 use super::{depth, listed, print};
 use crate::platform::with_deep_stack;
-use crate::wgsl::Text;
+use crate::wgsl::{OPTIONAL, Text};
 use crate::{Error, Gpu, Result, driver_faults};
 
 /// The levels of nesting that are left to the shader around a function.
@@ -19,7 +19,7 @@ const NESTING_AROUND: usize = 8;
 ///
 /// It can reach nothing but its arguments, and cannot change the meaning of the text around it. A plan that includes
 /// one must keep its run-time checks.
-#[derive(Debug, Hash)]
+#[derive(Debug)]
 pub struct UserFunction {
     name: String,
     alias: String,
@@ -28,6 +28,8 @@ pub struct UserFunction {
     operations: u32,
     has_loop: bool,
     nesting: usize,
+    /// Each feature that it needs, and the error without it. A program that makes no function then links no parser.
+    needs: Vec<(Features, Error)>,
 }
 
 impl UserFunction {
@@ -65,6 +67,9 @@ impl UserFunction {
         let result = function.result.as_ref().map_or("()".into(), |result| spell(result.ty));
         let operations = module.functions.iter().map(|(_, function)| function.expressions.len() as u32).sum();
 
+        let without = |feature| Some((feature, text.validate(&module, Features::all() - feature).err()?));
+        let needs = OPTIONAL.into_iter().filter_map(|(feature, ..)| without(feature)).collect();
+
         let prefix = format!("user{:x}_", BuildHasherDefault::<DefaultHasher>::default().hash_one((name, text.source)));
         rename(&mut module, &prefix);
         let wgsl = print::wgsl(module, &info)?;
@@ -76,6 +81,7 @@ impl UserFunction {
             operations,
             has_loop: flows[handle.index()].has_loop,
             nesting: flows[handle.index()].nesting,
+            needs,
         })
     }
 
@@ -106,15 +112,16 @@ impl UserFunction {
 
     /// An error unless `gpu` can run it.
     pub fn check(&self, gpu: &Gpu) -> Result<()> {
-        let (text, limit) = (Text { file: &self.name, source: &self.wgsl }, driver_faults::max_nesting(gpu.info()));
-        let check = || match limit - NESTING_AROUND {
-            limit if self.nesting > limit => Err(Error::Limit(format!(
+        let limit = driver_faults::max_nesting(gpu.info()) - NESTING_AROUND;
+        let error = match self.needs.iter().find(|(feature, _)| !gpu.capabilities().features.contains(*feature)) {
+            Some((_, error)) => error.clone(),
+            None if self.nesting > limit => Error::Limit(format!(
                 "{} levels of nested branches and loops, past this device's limit of {limit}",
                 self.nesting
-            ))),
-            _ => text.validate(&text.parse()?, gpu.capabilities().features).map(drop),
+            )),
+            None => return Ok(()),
         };
-        with_deep_stack(check)?.map_err(|error| error.within(&format!("function `{}`", self.name)))
+        Err(error.within(&format!("function `{}`", self.name)))
     }
 }
 
