@@ -52,7 +52,7 @@ gpu_tests! {
         check::<f32>(&gpu, &mut rng, &[2, 3001], &[30]).await?;
         check::<f32>(&gpu, &mut rng, &[2, 3], &[1]).await?;
         check::<Complex<f32>>(&gpu, &mut rng, &[700, 3], &[7, 1]).await?;
-        for [n, k] in effort(vec![[1, 2]], vec![[2, 3], [1, 2], [5, 400], [64, 64], [1000, 999], [30_000, 4097]]) {
+        for [n, k] in effort(vec![[1, 2], [5, 60]], vec![[2, 3], [1, 2], [5, 400], [64, 64], [1000, 999], [30_000, 4097]]) {
             check::<f32>(&gpu, &mut rng, &[n], &[k]).await?;
         }
     }

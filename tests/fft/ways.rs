@@ -63,6 +63,14 @@ gpu_tests! {
         assert_eq!(gpu.stats().used_bytes, bytes);
     }
 
+    async fn tables_give_way_to_an_allocation_that_needs_their_memory() {
+        let gpu = builder().memory_budget(4 << 20).open().await?;
+        for key in 0..3u32 {
+            gpu.constant(&key, || Ok(gpu.empty::<u8>(1 << 20)?.into_storage()))?;
+        }
+        assert_eq!(gpu.zeros::<u8>(3 << 20)?.slice(..2)?.read().await?, [0, 0]);
+    }
+
     async fn the_tables_of_many_lengths_stay_within_a_bound() {
         let (gpu, mut rng) = (open_small().await?, Rng::with_seed(2));
         // All are padded to one length, and their tables together are larger than this device's largest buffer.

@@ -24,13 +24,17 @@ impl Constants {
     pub fn clear(&self) {
         lock(&self.0).clear();
     }
+
+    pub fn is_empty(&self) -> bool {
+        lock(&self.0).is_empty()
+    }
 }
 
 impl Gpu {
     /// The buffer for `key`, from a cache or from `make`. Its contents are shared, and must not be changed.
     ///
     /// Keys are told apart as for [`program`](Self::program). The cache keeps the last 256 buffers, up to 1 GiB or the
-    /// size of the device's largest buffer in all, until [`trim`](Self::trim).
+    /// size of the device's largest buffer in all, until [`trim`](Self::trim), or until an allocation fails.
     pub fn constant<K: Hash + 'static>(&self, key: &K, make: impl FnOnce() -> Result<Storage>) -> Result<Arc<Storage>> {
         let (key, Constants(cache)) = (Key::of(key), &self.0.constants);
         if let Some(storage) = lock(cache).get(&key).and_then(|kept| kept.attach(self)) {
@@ -38,8 +42,11 @@ impl Gpu {
         }
         let storage = make()?;
         self.check_same(storage.gpu(), "constant", "the buffer")?;
-        let (mut cache, room) = (lock(cache), MOST_BYTES.min(self.capabilities().max_buffer_bytes()));
-        cache.put(key, storage.detach());
+        let room = MOST_BYTES.min(self.capabilities().max_buffer_bytes());
+        let mut cache = lock(cache);
+        if storage.bytes() <= room {
+            cache.put(key, storage.detach());
+        }
         while cache.len() > MOST_CONSTANTS || cache.iter().map(|(_, kept)| kept.bytes).sum::<u64>() > room {
             cache.pop_lru();
         }

@@ -66,7 +66,14 @@ impl Storage {
 
     pub(crate) fn allocate(gpu: &Gpu, bytes: u64) -> Result<Self> {
         let queue = gpu.queue();
-        Ok(Self::new(gpu, queue.lease(queue.pools.for_buffers(), bytes)?, bytes))
+        let lease = match queue.lease(queue.pools.for_buffers(), bytes) {
+            Err(Error::OutOfMemory(_)) if !gpu.0.constants.is_empty() => {
+                gpu.0.constants.clear();
+                queue.lease(queue.pools.for_buffers(), bytes)
+            }
+            lease => lease,
+        };
+        Ok(Self::new(gpu, lease?, bytes))
     }
 
     pub(crate) fn new(gpu: &Gpu, lease: Arc<Lease>, bytes: u64) -> Self {

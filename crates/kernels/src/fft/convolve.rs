@@ -9,7 +9,7 @@ use super::axes::{blocks, cut, pad};
 use super::line::{Direction, Line};
 use super::plan::{Form, Output};
 use super::{inverse_of_real, of_complex, of_real, tuning};
-use crate::view::{Shape, View, checked_len};
+use crate::view::{Shape, View, checked_len, len};
 use crate::{Array, Expr, Inexact, Pad, Part, Select};
 
 const OPERATION: &str = "fft_convolve";
@@ -90,6 +90,15 @@ where
         let job = Convolution { signal: self.clone(), taps: taps.broadcast_to(&taps_shape)?, shape, taps_shape, kept };
         match axes[..] {
             [] => (job.signal * job.taps).eval(),
+            // The longer of two lines is the one to take in blocks.
+            [axis]
+                if job.shape[axis] < job.taps_shape[axis]
+                    && len(&job.shape) == job.shape[axis] as u64
+                    && job.shape[axis] > 1 =>
+            {
+                let Convolution { signal, taps, shape, taps_shape, kept } = job;
+                Convolution { signal: taps, taps: signal, shape: taps_shape, taps_shape: shape, kept }.in_blocks(axis)
+            }
             [axis] => job.in_blocks(axis),
             _ => job.at_once(&axes),
         }

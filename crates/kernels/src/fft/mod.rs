@@ -97,7 +97,8 @@ where
     let ((gpu, mut shape), (others, last)) = (check(operation, &x, axes)?, axes.split_at(axes.len() - 1));
     let (axis, bins) = (last[0], shape[last[0]]);
     if len == 0 || len / 2 + 1 != bins {
-        let fitting = if bins == 1 { "1".into() } else { format!("{} or {}", 2 * bins - 2, 2 * bins - 1) };
+        let fitting =
+            if bins == 1 { "1".into() } else { format!("{} or {}", 2 * bins as u64 - 2, 2 * bins as u64 - 1) };
         return Err(Error::Invalid(format!(
             "{operation}: a length of {len} does not fit the {bins} bins along axis {axis} of {shape:?}; it must be {fitting}"
         )));

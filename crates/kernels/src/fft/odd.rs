@@ -56,7 +56,8 @@ where
         let sizes = [len / short, short / 2 + 1];
         let bin = |[q, h]: [Expr<u32>; 2]| q * short as u32 + h;
         let wanted = bin(Expr::coordinates(&self.gpu, sizes)?);
-        let found = self.values.take(wanted.minimum(len as u32 - &wanted), axis)?;
+        let values = self.counter(self.len()).equal(0).select(self.values.re().cast::<Complex<T>>(), &self.values);
+        let found = values.take(wanted.minimum(len as u32 - &wanted), axis)?;
         let rows = self.with(conjugate_unless(bin(coordinates(&self, sizes)).less(self.len() as u32), found))?;
         let [m, h] = coordinates(&self, sizes);
         let twiddles = self.roots(len, len, m * h)?.conj();

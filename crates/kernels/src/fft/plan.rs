@@ -127,6 +127,7 @@ impl Pass {
         let capabilities = bindings.gpu.capabilities();
         if fused.buffers.len() + usize::from(fused.code.reports()) + others <= kernel_bindings(capabilities) as usize
             && fused.code.cost() <= tuning::fused_cost(capabilities)
+            && fused.code.most_calls(capabilities) >= 32
             && fused.leaves.len() <= FUSED_VIEWS
         {
             return Ok((fused, bindings));
