@@ -28,7 +28,7 @@ use crate::element::Type;
 use crate::view::{Layout, Shape, broadcast};
 use crate::{Array, Element, Expr, Number};
 
-/// An element that matrices of it can be multiplied: `f32`, [`f16`], `f64`, `i32` and `u32`.
+/// An element that matrices of it can be multiplied: `f32`, `f16`, `f64`, `i32` and `u32`.
 ///
 /// Sums are of the type [`Element::Sum`], which is `f32` for `f16`. Integers wrap.
 pub trait Factor: Number {}
