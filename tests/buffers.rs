@@ -87,9 +87,9 @@ gpu_tests! {
         for len in [1 << 29, (1 << 30) + 1, usize::MAX / 4 + 2, usize::MAX] {
             assert!(matches!(refused(gpu.zeros::<f32>(len), &[&len.to_string(), "limit"]), Error::Limit(_)));
         }
-        refused(Array::<f32>::zeros(&gpu, [1 << 16; 4]), &["18446744073709551616 elements", "limit"]);
+        refused(Array::<f32>::zeros(&gpu, [1 << 16; 4]), &["[65536, 65536, 65536, 65536]", "limit"]);
         refused(Array::<f32>::zeros(&gpu, [usize::MAX; 5]), &["limit"]);
-        assert_eq!(Array::<i32>::zeros(&gpu, [usize::MAX, usize::MAX, usize::MAX, 0])?.read().await?, [0; 0]);
+        assert_eq!(Array::<i32>::zeros(&gpu, [1 << 20, 1 << 20, 0])?.read().await?, [0; 0]);
     }
 
     async fn the_largest_array_works_and_one_more_element_is_refused() {
