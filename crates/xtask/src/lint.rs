@@ -14,8 +14,11 @@ const DENY_WARNINGS: [&str; 2] = ["--", "-Dwarnings"];
 /// These bring in every other library.
 const WASM_PACKAGES: [&str; 4] =
     ["--package=lanework", "--package=lanework-benches", "--package=lanework-web", "--package=lanework-web-minimal"];
-/// Checking links nothing, so it needs only each system's standard library.
-const SYSTEMS: [(&str, &str); 2] = [("Windows", "x86_64-pc-windows-msvc"), ("macOS", "aarch64-apple-darwin")];
+/// Checking links nothing, so it needs only each system's standard library. Only Windows has tests of its own.
+const SYSTEMS: [(&str, &str, &[&str]); 2] = [
+    ("Windows", "x86_64-pc-windows-msvc", &["--all-targets"]),
+    ("macOS", "aarch64-apple-darwin", &["--lib", "--bins"]),
+];
 
 pub fn run(workspace: &Workspace) -> Result<()> {
     let mut summary = Summary::default();
@@ -42,10 +45,10 @@ pub fn run(workspace: &Workspace) -> Result<()> {
             .args(DENY_WARNINGS)
             .run()
     });
-    for (system, target) in SYSTEMS {
+    for (system, target, parts) in SYSTEMS {
         summary.step(&format!("clippy for {system}"), || {
             let mut clippy = rust::cargo_for(workspace, target, "clippy")?;
-            clippy.args(["--workspace", "--all-targets"]).args(DENY_WARNINGS).run()
+            clippy.arg("--workspace").args(parts).args(DENY_WARNINGS).run()
         });
     }
     summary.step("ruff check", || python_tool(workspace, &["ruff", "check"]));

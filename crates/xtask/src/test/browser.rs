@@ -95,6 +95,8 @@ impl Browser {
             .args(["--package=lanework", "--test=suite"])
             // No browser reads DWARF here, and it is half of what the runner has to parse.
             .args(["--config", "profile.dev.package.lanework.strip='debuginfo'"])
+            // The limits on a kernel's depth go by the size of an optimised naga's frames on wasm's small stack.
+            .args(["--config", "profile.dev.lto=false"])
             .arg("--config")
             // As a list, since Cargo splits a plain string at its blanks.
             .arg(format!("target.{}.runner={}", rust::WASM, json!([runner])))
