@@ -191,7 +191,8 @@ gpu_tests! {
     }
 
     async fn what_does_not_fit_is_refused() {
-        let gpu = open().await?;
+        // With a large card's submissions, the product of too many dispatches would be taken on, for minutes.
+        let gpu = crate::harness::builder().max_cost(2_000_000_000).open().await?;
         let zeros = |shape: &[usize]| Array::<f32>::zeros(&gpu, [])?.broadcast_to(shape);
         let product = |a: &[usize], b: &[usize]| zeros(a)?.matmul(&zeros(b)?);
         refused(product(&[3, 4], &[5, 2]), &["matmul: cannot multiply [3, 4] by [5, 2]: the inner sizes 4 and 5 differ"]);
