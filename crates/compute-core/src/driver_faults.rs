@@ -42,6 +42,11 @@ pub(crate) fn matrix_unit_widths(info: &AdapterInfo) -> Option<RangeInclusive<u3
     }
 }
 
+/// Whether an array and an alias of its type cannot both be made in one shader. naga's HLSL defines their constructor twice.
+pub(crate) fn redefines_aliases(info: &AdapterInfo) -> bool {
+    info.backend == Backend::Dx12
+}
+
 /// The back ends on which each device needs an instance of its own. wgpu gives all of an instance's OpenGL adapters one
 /// context and a lock each, so two devices that work at the same time panic.
 pub(crate) const UNSHARED_INSTANCES: wgpu::Backends = wgpu::Backends::GL;

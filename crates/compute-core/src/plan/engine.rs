@@ -80,7 +80,10 @@ impl Gpu {
         };
         let key = Key::clone(&step.shader.key).and(&signature).and(&plan.checks);
         self.0.pipelines.get_or_make(&key, || {
-            let (label, text) = (step.shader.label, step.shader.wgsl()?);
+            let (label, mut text) = (step.shader.label, step.shader.wgsl()?);
+            if crate::driver_faults::redefines_aliases(self.info()) {
+                text = super::aliases::expand(text);
+            }
             match Pipeline::new(self, label, wgpu::ShaderSource::Wgsl(text.as_str().into()), signature, plan.checks) {
                 // wgpu's error lacks the place of a mistake. A browser logs its own, and is spared the parser's size.
                 Err(error) if cfg!(not(target_family = "wasm")) => {

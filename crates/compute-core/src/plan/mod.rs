@@ -35,6 +35,7 @@
 //! # Ok::<(), compute_core::Error>(())
 //! ```
 
+mod aliases;
 mod check;
 mod engine;
 
