@@ -10,27 +10,16 @@
     ~ "9c845f8bbdf9283b1ff897ffde05980fef2f118b5a0a6d1f6d367ecf27cb09b74f463f669e5fea2d"
     ~ "7527bac7ebe5f17b3d0739f78a5292ea6bfb5fb11f8d5d0856033046fc7b6babf0cfbc209af4361d" %}
 {% set words = 9 if single else 20 %}
-// Word `i` of those digits. An array that is indexed here gave wrong angles on DirectX 12.
-fn digits_{{ T }}(i: u32) -> {{ U }} {
-    var word = {{ U }}(0);
-{% for i in range(words) %}
-    word = select(word, 0x{{ digits[i * bits // 4:(i + 1) * bits // 4] }}{{ "u" if single else "lu" }}, i == {{ i }}u);
-{% endfor %}
-    return word;
-}
-
 // Payne and Hanek's reduction. Of the product with 2/π only three words matter: what lies above them is whole turns.
 fn far_quarters_{{ T }}(x: {{ T }}) -> vec2<{{ T }}> {
+    var digits = array<{{ U }}, {{ words }}>({% for i in range(words) %}0x{{ digits[i * bits // 4:(i + 1) * bits // 4] }}{{ "u" if single else "lu" }}, {% endfor %});
     let size = magnitude_{{ T }}(x);
     let significand = (size & ~(highest_{{ U }}() << {{ fraction }}u)) | ({{ U }}(1) << {{ fraction }}u);
     let place = min(u32(size >> {{ fraction }}u), {{ 2 * bias }}u) - {{ bias + fraction + 2 - 64 }}u;
     let word = place / {{ bits }}u;
     let shift = place % {{ bits }}u;
-{% for i in range(4) %}
-    let digits{{ i }} = digits_{{ T }}(word + {{ i }}u);
-{% endfor %}
 {% for i in range(3) %}
-    let window{{ i }} = (digits{{ i }} << shift) | ((digits{{ i + 1 }} >> 1u) >> ({{ bits - 1 }}u - shift));
+    let window{{ i }} = (digits[word + {{ i }}u] << shift) | ((digits[word + {{ i + 1 }}u] >> 1u) >> ({{ bits - 1 }}u - shift));
 {% endfor %}
     let carried = multiply_high_{{ U }}(significand, window2);
     let low = significand * window1 + carried;
