@@ -118,9 +118,12 @@ async fn measure<T: Precision>(gpu: &Gpu, cases: Vec<Case<T>>) -> Outcome {
 fn shared<T: Precision>() -> Vec<Case<T>> {
     let mut cases: Vec<Case<T>> = cases!(
         abs 0.0, signum 0.0, floor 0.0, ceil 0.0, trunc 0.0, round 0.0, round_ties_even 0.0, fract 0.5, recip 2.5, sqrt 2.5,
-        exp 2.0, ln 2.0, sin 4.0, cos 4.0;
+        exp 2.0, ln 2.0;
         copysign 0.0, hypot 3.0, rem_euclid 0.5
     );
+    // MinGW's own are wrong for large arguments.
+    cases.push(("sin", 4.0, |x, _| x.sin(), |x, _| libm::sin(x)));
+    cases.push(("cos", 4.0, |x, _| x.cos(), |x, _| libm::cos(x)));
     cases.push(("%", 0.0, |x, y| x % y, |x, y| x % y));
     cases.push(("/", 2.5, |x, y| x / y, |x, y| x / y));
     cases.push(("powi", 8.0, |x, _| x.powi(-3), |x, _| x.recip().powi(3)));
