@@ -21,10 +21,11 @@ struct Params {
     period: u32,
     // A row of the twiddles that join them has `width` entries, of which the first 1 << `low_bits` are for low bits.
     width: u32,
-    @size(12) low_bits: u32,
+    low_bits: u32,
     // Each part is multiplied by these. An inverse is the conjugate of the transform of the conjugate.
-    @size(16) before: {{ C }},
-    @size(16) after: {{ C }},
+    // They take 16 bytes by their type, as naga's GLSL ignores `@size`.
+    before: {{ "vec4f" if complex.word == "f32" else C }},
+    after: {{ "vec4f" if complex.word == "f32" else C }},
 {{ access.params() -}}
 }
 
@@ -75,10 +76,10 @@ fn along(row: Position, n: u32) -> Position {
 fn load(row: Position, n: u32) -> {{ C }} {
 {% if is_chirped %}
     let inside = min(n, params.chirp - 1u);
-    let x = compute(along(row, inside), 1u)[0].out0 * params.before;
+    let x = compute(along(row, inside), 1u)[0].out0 * params.before.xy;
     return select({{ C }}(), times(x, factors[{{ len }}u + inside]), n == inside);
 {% else %}
-    return compute(along(row, n), 1u)[0].out0 * params.before;
+    return compute(along(row, n), 1u)[0].out0 * params.before.xy;
 {% endif %}
 }
 
@@ -91,7 +92,7 @@ fn keep(row: Position, k: u32, result: {{ C }}) {
 {% else %}
     let n = k;
 {% endif %}
-    let z = {{ "times(result, factors[" ~ len ~ "u + n])" if is_chirped else "result" }} * params.after;
+    let z = {{ "times(result, factors[" ~ len ~ "u + n])" if is_chirped else "result" }} * params.after.xy;
 {% if stored == "Complex" %}
     store0(along(row, n), 1u, array(z));
 {% else %}

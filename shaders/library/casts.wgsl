@@ -19,7 +19,8 @@ fn narrow_f32(x: f32) -> u32 {
 {% for T in ["f32", "f64"] %}
 {% for to, bits in [("i32", 31), ("u32", 32), ("i64", 63), ("u64", 64)] %}
 fn {{ to }}_from_{{ T }}(x: {{ T }}) -> {{ to }} {
-    return select(select({{ to }}(x), highest_{{ to }}(), x >= 0x1p{{ bits }}), {{ to }}(0), is_nan_{{ T }}(x));
+    let not_below = select({{ to }}(x), lowest_{{ to }}(), x <= {{ "-0x1p" ~ bits if to[0] == "i" else "0.0" }});
+    return select(select(not_below, highest_{{ to }}(), x >= 0x1p{{ bits }}), {{ to }}(0), is_nan_{{ T }}(x));
 }
 
 {% endfor %}
