@@ -3,7 +3,7 @@
    A skeleton gets:
    - locate(outer, inner): the position with these row-major numbers along the outer and the inner axes
    - compute(at, live): the `Results` of the run of `width` positions that starts there, of which `live` exist
-   - store0(at, live, values), and so on for each output #}
+   - store0(at, live, values), and so on for each output, or put0(number, value) for one that has no layout #}
 {% from "expression.wgsl" import scalars, functions, evaluate %}
 {% set view_count = (loads | length) + (stores | length) %}
 
@@ -178,7 +178,7 @@ fn compute(at0: Position, live: u32) -> array<Results, {{ width }}> {
 {% set b = target.buffer %}
 {% set type = buffers[b].type %}
 {% set view = "params.views[" ~ ((loads | length) + o) ~ "]" %}
-{% if target.reach == "each" %}
+{% if target.reach != "run" %}
 fn put{{ o }}(i: u32, value: {{ type.register }}) {
 {% if type.packed > 1 %}
     // Only this element's bits are flipped, whatever other lanes do to the word meanwhile.
@@ -191,6 +191,7 @@ fn put{{ o }}(i: u32, value: {{ type.register }}) {
 }
 
 {% endif %}
+{% if target.reach != "table" %}
 fn store{{ o }}(at0: Position, live: u32, values: array<{{ type.register }}, {{ width }}>) {
 {% if target.reach == "run" %}
     buffer{{ b }}[address({{ view }}, at0) / {{ width }}u] = {{ chunk_type(buffers[b]) }}(
@@ -212,6 +213,7 @@ fn store{{ o }}(at0: Position, live: u32, values: array<{{ type.register }}, {{ 
 {% endif %}
 }
 
+{% endif %}
 {% endmacro %}
 
 {% macro declare() %}

@@ -9,6 +9,8 @@ macro_rules! templates {
 
 templates![
     "access.wgsl",
+    "bins/count.wgsl",
+    "bins/place.wgsl",
     "expression.wgsl",
     "library/arithmetic.wgsl",
     "library/bits.wgsl",
@@ -31,6 +33,11 @@ templates![
     "reduce/normalize.wgsl",
     "reduce/state.wgsl",
     "reduce/team.wgsl",
+    "scan/main.wgsl",
+    "scan/workgroup.wgsl",
+    "sort/count.wgsl",
+    "sort/keys.wgsl",
+    "sort/main.wgsl",
     "span.wgsl",
     "stencil/cells.wgsl",
     "stencil/grid.wgsl",

@@ -14,5 +14,6 @@ pub mod prelude {
 #[doc = include_str!("../docs/arrays.md")]
 #[doc = include_str!("../docs/from-cuda.md")]
 #[doc = include_str!("../docs/kernels.md")]
+#[doc = include_str!("../docs/ordering.md")]
 #[doc = include_str!("../docs/runtime.md")]
 struct Manual;

@@ -3,6 +3,7 @@
 #[macro_use]
 mod harness;
 
+#[macro_use]
 mod arrays;
 #[cfg(target_family = "wasm")]
 mod browser;
@@ -18,6 +19,7 @@ mod matmul;
 mod model;
 #[cfg(not(target_family = "wasm"))]
 mod native;
+mod ordering;
 mod plans;
 mod stencil;
 mod streams;

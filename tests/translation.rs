@@ -5,6 +5,7 @@ mod arrays;
 mod compile_time;
 mod devices;
 mod languages;
+mod ordering;
 mod variants;
 
 use std::collections::BTreeSet;
@@ -55,6 +56,7 @@ fn every_template_fits_every_device_and_translates() {
                 }
             }
             arrays::use_skeletons(&gpu)?;
+            ordering::use_skeletons(&gpu)?;
             // The library depends on no limit, so one device that has every type is enough.
             if device.name == "AMD at width 32" {
                 arrays::use_library(&gpu)?;

@@ -5,10 +5,10 @@ The libraries take seconds to import, so each function imports its own, and thei
 
 from functools import partial
 
-from . import arrays, matmul, runtime, stencil
+from . import arrays, matmul, ordering, runtime, stencil
 from .common import Case, Named, Sized
 
-AREAS = (arrays, matmul, stencil, runtime)
+AREAS = (arrays, matmul, stencil, ordering, runtime)
 
 NAMED: Named = {name: case for area in AREAS for name, case in area.NAMED.items()}
 SIZED: Sized = {pattern: case for area in AREAS for pattern, case in area.SIZED.items()}

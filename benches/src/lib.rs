@@ -8,6 +8,7 @@ pub mod brighten;
 mod case;
 pub mod common;
 pub mod matmul;
+mod ordering;
 mod runtime;
 pub mod stencil;
 mod timing;
@@ -15,4 +16,4 @@ mod timing;
 pub use case::{Case, Measurement};
 pub use matmul::first_product;
 
-const AREAS: &[case::Area] = &[arrays::CASES, matmul::CASES, stencil::CASES, runtime::CASES];
+const AREAS: &[case::Area] = &[arrays::CASES, matmul::CASES, stencil::CASES, ordering::CASES, runtime::CASES];

@@ -94,3 +94,8 @@ fn scale_{{ T }}(x: {{ T }}, n: i32) -> {{ T }} {
     return opaque_{{ T }}(x * first) * bitcast<{{ T }}>({{ U }}(held - (held >> 1u) + {{ bias }}) << {{ fraction }}u);
 }
 
+// The order of a sort: both zeros are equal, and so are all NaNs, which come last.
+fn sort_key_{{ T }}(x: {{ T }}) -> {{ I }} {
+    return select(rank_{{ T }}(x), highest_{{ I }}(), is_nan_{{ T }}(x));
+}
+

@@ -55,6 +55,33 @@ fn combine(a: State, b: State) -> State {
     let weighted = apart * (a.count * share);
     return State(a.mean + apart * share, a.squares + b.squares + {{ "dot(apart, weighted)" if value.complex else "apart * weighted" }}, count);
 }
+{% elif reduction == "Affine" %}
+// What some steps do to the value before them: y becomes factor * y + term.
+struct State {
+    factor: {{ R }},
+    term: {{ R }},
+}
+
+fn nothing() -> State {
+    return State({{ R }}(1{{ ", 0" if value.complex }}), {{ R }}());
+}
+
+fn single(factor: {{ R }}, term: {{ R }}) -> State {
+    return State(factor, term);
+}
+
+fn times(a: {{ R }}, b: {{ R }}) -> {{ R }} {
+{% if T in ["f32", "f64"] %}
+    // A product of factors may overflow where the value that it would scale is zero.
+    return select(a * b, 0.0, (a == 0.0 && is_infinite_{{ T }}(b)) || (b == 0.0 && is_infinite_{{ T }}(a)));
+{% else %}
+    return {{ "multiply_" ~ T ~ "(a, b)" if value.complex else "a * b" }};
+{% endif %}
+}
+
+fn combine(a: State, b: State) -> State {
+    return State(times(b.factor, a.factor), times(b.factor, a.term) + b.term);
+}
 {% elif reduction == "Exponentials" %}
 // The sum of the elements' exponentials is `sum` times that of `top`, which is always finite.
 struct State {
@@ -111,7 +138,7 @@ fn combine(a: State, b: State) -> State {
 // The state of one position of a run.
 fn lift(results: Results, is_live: bool) -> State {
     if is_live {
-        return single(results.out0{{ ", results.out1" if reduction[:3] == "Arg" }});
+        return single(results.out0{{ ", results.out1" if reduction in ["ArgMinimum", "ArgMaximum", "Affine"] }});
     }
     return nothing();
 }

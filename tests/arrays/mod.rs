@@ -1,7 +1,7 @@
 //! Arrays, their views and their expressions.
 
 #[macro_use]
-mod host;
+pub mod host;
 
 mod creation;
 mod floats;

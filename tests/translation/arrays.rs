@@ -83,6 +83,7 @@ where
     each!(x: less_equal(&x) not_equal(&x) is_infinite());
     each!(z: sqrt() exp() powi(2));
     (z.abs().cast::<T>(), z.not_equal(&z), x.clamp(&x, &x)).eval()?;
+    x.sort(0)?;
     casts(x.into())
 }
 

@@ -49,3 +49,9 @@ pub(crate) fn check_workgroup(
     }
     Ok(())
 }
+
+/// The largest power of two up to `wanted` lanes that the device runs, with `bytes` of workgroup memory each.
+pub(crate) fn workgroup_size(capabilities: &Capabilities, wanted: u32, bytes: u32) -> u32 {
+    let fitting = capabilities.limits.max_compute_workgroup_storage_size / bytes;
+    1 << wanted.min(capabilities.max_workgroup_size()).min(fitting).max(1).ilog2()
+}

@@ -8,6 +8,7 @@
 
 mod access;
 mod array;
+mod bins;
 mod dispatch;
 mod element;
 mod expr;
@@ -17,11 +18,14 @@ mod map;
 mod matmul;
 mod random;
 mod reduce;
+mod scan;
+mod sort;
 mod stencil;
 mod template;
 mod view;
 
 pub use array::Array;
+pub use bins::{Segments, Side};
 pub use element::{Bits, Element, Float, Inexact, Integer, Number, Ordered, Part};
 pub use expr::{Expr, Function, Operand};
 pub use fast_paths::FastPaths;
@@ -30,5 +34,7 @@ pub use matmul::{Matmul, MatmulBuilder, Tile};
 pub use num_complex::{self, Complex};
 pub use random::Random;
 pub use reduce::Along;
+pub use scan::{Compacted, Scan};
+pub use sort::Sorting;
 pub use stencil::{Boundary, Stencil, StencilBuilder, StencilKernel, Window};
 pub use view::{Pad, Select};

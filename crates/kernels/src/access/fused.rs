@@ -35,6 +35,11 @@ impl Leaf {
         Self { source: Source::Elements(buffer), ty, layout: Layout::dense(shape) }
     }
 
+    /// An output whose elements the skeleton puts by their numbers.
+    pub fn scattered(buffer: usize, ty: Type) -> Self {
+        Self { source: Source::Table(buffer), ty, layout: Layout::default() }
+    }
+
     pub fn buffer(&self) -> Option<usize> {
         match self.source {
             Source::Elements(buffer) | Source::Table(buffer) => Some(buffer),
@@ -73,6 +78,14 @@ impl Fused {
         let flat = Flat::new(operation, roots, MAX_OPERATIONS)?;
         let (gpu, shape) = flat.place(operation)?;
         Ok(Self::over(flat, gpu, shape))
+    }
+
+    /// Of `root`, over a `shape` to which it must broadcast. It need not hold any array.
+    pub fn filling(operation: &str, root: &Term, gpu: &Gpu, shape: &[usize]) -> Result<(Self, Bindings)> {
+        let flat = Flat::new(operation, [root], MAX_OPERATIONS)?;
+        flat.gpu(operation)?;
+        Layout::dense(&flat.shape(operation)?).broadcast_to(operation, shape)?;
+        Ok(Self::over(flat, gpu, shape.into()))
     }
 
     /// Of `flat`, over a `shape` to which it broadcasts.

@@ -1,6 +1,7 @@
 //! How a kernel gets at the views of an expression: which buffers it binds, and how it loads and stores each. The
 //! shaders' side of this is `shaders/access.wgsl`.
 
+mod complaint;
 mod fused;
 mod space;
 
@@ -47,10 +48,6 @@ pub(crate) unsafe fn finish(plan: PlanBuilder, code: &Code) -> Plan {
     unsafe { plan.build_unchecked() }
 }
 
-fn out_of_range(size: u32) -> Error {
-    Error::Invalid(format!("take: an index is out of range for an axis of {size} elements"))
-}
-
 #[derive(Clone, Hash)]
 struct Binding {
     ty: Type,
@@ -93,6 +90,15 @@ pub(crate) struct Buffers<'a> {
 impl<'a> Buffers<'a> {
     pub fn new(operation: &'static str, capabilities: &'a Capabilities) -> Self {
         Self { operation, capabilities, plan: Plan::builder(operation), slots: Vec::new() }
+    }
+
+    /// With the buffers of `fused` as its inputs.
+    pub fn reading(operation: &'static str, capabilities: &'a Capabilities, fused: &Fused) -> Self {
+        let mut buffers = Self::new(operation, capabilities);
+        for &bytes in &fused.buffers {
+            buffers.add(PlanBuilder::input, bytes);
+        }
+        buffers
     }
 
     /// Declares the next buffer, with one of the plan's calls for that.
@@ -157,7 +163,7 @@ impl<'a> Buffers<'a> {
         let (reads, writes) = order.split_at(order.len() - written.len());
         let slots = |buffers: &[usize]| buffers.iter().map(|&buffer| self.slots[buffer].0).collect::<Vec<_>>();
         let (reads, mut writes) = (slots(reads), slots(writes));
-        writes.extend(code.reports().then(|| self.plan.status(out_of_range)));
+        writes.extend(code.reports().then(|| self.plan.status(complaint::of(&code))));
         let bytes = views().filter(|leaf| leaf.buffer().is_some()).map(|leaf| u64::from(leaf.ty.size())).sum();
         let work = Work { bytes, operations: code.cost().into() }.times(width.into());
         let access = Access { code, outer: space.outer, rank, width, bindings, loads, stores };

@@ -77,7 +77,7 @@ impl Space {
         // Lanes that store single elements fill whole sectors of memory only if each takes the one after its neighbour's.
         let is_scattered = |leaf| self.reach(leaf, width) != Reach::Run;
         let least = self.targets.iter().map(|leaf| 4 / leaf.ty.size()).fold(1, u32::max);
-        if self.targets.iter().any(is_scattered) { least } else { width.max(least) }
+        if self.targets.iter().filter(|leaf| leaf.is_elements()).any(is_scattered) { least } else { width.max(least) }
     }
 
     pub(super) fn reach(&self, leaf: &Leaf, width: u32) -> Reach {

@@ -137,7 +137,7 @@ impl<T: Element> Array<T> {
         Ok(Arc::into_inner(storage).expect("it has one owner").into_buffer())
     }
 
-    fn make_own(&mut self) -> Result<()> {
+    pub(crate) fn make_own(&mut self) -> Result<()> {
         if !(self.view().is_dense() && self.is_sole_owner(0)) {
             *self = self.eval()?;
         }

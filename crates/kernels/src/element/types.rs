@@ -81,6 +81,11 @@ impl Type {
         if matches!(self, Self::F16) { Self::F32 } else { self }
     }
 
+    /// The type that a reduction or a scan of it carries. No buffer can hold a `bool` as a register does.
+    pub(crate) const fn folded(self) -> Self {
+        if matches!(self, Self::Bool) { Self::U8 } else { self.computed() }
+    }
+
     fn name(self) -> &'static str {
         match self {
             Self::C32 => "Complex<f32>",

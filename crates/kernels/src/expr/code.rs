@@ -3,7 +3,7 @@
 use compute_core::plan::UserFunction;
 use smallvec::SmallVec;
 
-use super::node::{Operator, Shared};
+use super::node::{Checked, Operator, Shared};
 use crate::element::Type;
 
 /// What an instruction reads, by its number among its kind.
@@ -65,7 +65,14 @@ impl Code {
 
     /// Whether it needs a status word.
     pub fn reports(&self) -> bool {
-        self.instructions.iter().any(|instruction| matches!(instruction.operator, Operator::Check))
+        self.checks().next().is_some()
+    }
+
+    pub fn checks(&self) -> impl Iterator<Item = Checked> {
+        self.instructions.iter().filter_map(|instruction| match instruction.operator {
+            Operator::Check(checked) => Some(checked),
+            _ => None,
+        })
     }
 
     /// The users' functions that it calls. With any, its kernel keeps its run-time checks.

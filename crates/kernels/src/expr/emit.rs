@@ -38,6 +38,7 @@ fn built_in(name: &str, x: &[String], result: Type) -> Option<String> {
         "im" => format!("{}.y", x[0]),
         "complex" => format!("{}({}, {})", result.register(), x[0], x[1]),
         "mul_add" => format!("fma({})", x.join(", ")),
+        "bits" => format!("bitcast<u32>({})", x[0]),
         "trunc" => format!("trunc({})", x[0]),
         "round_ties_even" => format!("round({})", x[0]),
         _ => return None,
@@ -67,7 +68,7 @@ impl Code {
             Operator::Cast => format!("{}({})", instruction.ty.register(), x[0]),
             Operator::Select => format!("select({}, {}, {})", x[2], x[1], x[0]),
             Operator::Load => format!("look_up_{}(min({}, {}))", x[0], x[1], x[2]),
-            Operator::Check => format!("checked({}, {}, is_live)", x[0], x[1]),
+            Operator::Check(_) => format!("checked({}, {}, is_live)", x[0], x[1]),
             Operator::User(Shared(function)) => format!("{}({})", function.alias(), x.join(", ")),
         })
     }

@@ -50,8 +50,19 @@ pub(crate) enum Operator {
     /// Of a table, an element's number, and the last number that it has.
     Load,
     /// Of a coordinate and a size. It reports a coordinate that is too large, and clamps it.
-    Check,
+    Check(Checked),
     User(Shared),
+}
+
+/// What a coordinate is to the user.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Checked {
+    Take,
+    Scatter,
+    Segment,
+    SegmentOrder,
+    Bin,
+    Key,
 }
 
 /// A user's function, which a cache knows by its text.

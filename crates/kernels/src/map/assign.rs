@@ -7,8 +7,6 @@ use compute_core::Result;
 use super::{Map, evaluate};
 use crate::access::{Fused, Leaf, Source};
 use crate::expr::node::Term;
-use crate::expr::{Flat, MAX_OPERATIONS};
-use crate::view::Layout;
 use crate::{Array, Element, Expr, Operand, Select};
 
 impl<T: Element> Array<T> {
@@ -48,10 +46,7 @@ impl<T: Element> Array<T> {
 
     pub(crate) fn write(&mut self, operation: &'static str, selection: &[Select], value: Term) -> Result<()> {
         let mut target = self.view().layout.slice(operation, selection)?;
-        let flat = Flat::new(operation, [&value], MAX_OPERATIONS)?;
-        flat.gpu(operation)?;
-        Layout::dense(&flat.shape(operation)?).broadcast_to(operation, &target.shape)?;
-        let (mut fused, mut bindings) = Fused::over(flat, self.gpu(), target.shape.clone());
+        let (mut fused, mut bindings) = Fused::filling(operation, &value, self.gpu(), &target.shape)?;
         drop(value);
 
         let mut own = bindings.buffers.iter().position(|buffer| Arc::ptr_eq(buffer, &self.view().storage));

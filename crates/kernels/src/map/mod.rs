@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 use split::Splitter;
 
 use crate::access::{Bindings, Fused, kernel_bindings};
-use crate::expr::node::Term;
+use crate::expr::node::{self, Input, Node, Term};
 use crate::expr::{Flat, MAX_OPERATIONS};
 use crate::view::View;
 use crate::{Array, Element, Expr};
@@ -38,10 +38,10 @@ pub(crate) fn evaluate_one(operation: &'static str, root: &Term) -> Result<View>
     Ok(evaluate(operation, fused, &bindings)?.swap_remove(0))
 }
 
-/// A new array of `shape` that holds `root`, which need not hold any array.
+/// A new array of `shape` that holds `root`, which must broadcast to that, and need not hold any array.
 pub(crate) fn evaluate_over(operation: &'static str, gpu: &Gpu, shape: &[usize], root: &Term) -> Result<View> {
     root.ty().bytes(gpu.capabilities(), operation, shape)?;
-    let (fused, bindings) = Fused::over(Flat::new(operation, [root], MAX_OPERATIONS)?, gpu, shape.into());
+    let (fused, bindings) = Fused::filling(operation, root, gpu, shape)?;
     Ok(evaluate(operation, fused, &bindings)?.swap_remove(0))
 }
 
@@ -60,8 +60,24 @@ fn evaluate_all(roots: &[Term]) -> Result<std::vec::IntoIter<View>> {
     Ok(views.into_iter().map(|(_, view)| view).collect::<Vec<_>>().into_iter())
 }
 
+/// `roots` fused for a kernel that binds `others` buffers of its own. If that is too much, each is evaluated first.
+pub(crate) fn fuse(operation: &'static str, roots: &[Term], others: usize) -> Result<(Fused, Bindings)> {
+    let (fused, bindings) = Fused::new(operation, roots)?;
+    if is_one_kernel(&fused, &bindings.gpu, others) {
+        return Ok((fused, bindings));
+    }
+    let leaf = |root: &Term| match **root {
+        Node::Apply { .. } => {
+            let shape = Flat::new(operation, [root], MAX_OPERATIONS)?.shape(operation)?;
+            evaluate_over(operation, &bindings.gpu, &shape, root).map(|view| node::input(Input::View(view)))
+        }
+        _ => Ok(root.clone()),
+    };
+    Fused::new(operation, &roots.iter().map(leaf).collect::<Result<Vec<_>>>()?)
+}
+
 /// Whether `fused` is one kernel, when `others` buffers are bound in place of its outputs.
-pub(crate) fn is_one_kernel(fused: &Fused, gpu: &Gpu, others: usize) -> bool {
+fn is_one_kernel(fused: &Fused, gpu: &Gpu, others: usize) -> bool {
     let bindings = (kernel_bindings(gpu.capabilities()) as usize + fused.code.outputs.len()).saturating_sub(others);
     let is_short = fused.code.instructions.len() <= 8 && fused.buffers.len() + 1 + fused.code.outputs.len() <= bindings;
     is_short || Splitter::new(fused, bindings).ranges().nth(1).is_none()

@@ -78,7 +78,7 @@ impl<'a> Splitter<'a> {
                     Value::Scalar(_) => {}
                 }
             }
-            if matches!(instruction.operator, Operator::Check) {
+            if matches!(instruction.operator, Operator::Check(_)) {
                 bind(Binding::Status);
             }
             cost = cost.saturating_add(self.code.cost_of(instruction));

@@ -2,7 +2,7 @@
 
 mod normalize;
 mod plan;
-mod state;
+pub(crate) mod state;
 mod tuning;
 
 use compute_core::{Error, Result};
@@ -10,11 +10,10 @@ use plan::Job;
 use smallvec::SmallVec;
 use state::Reduction;
 
-use crate::access::{Bindings, Fused};
 use crate::element::Type;
-use crate::expr::node::{self, Input, Term, call, cast, convert};
+use crate::expr::node::{self, Term, call, cast, convert};
 use crate::expr::{Flat, MAX_OPERATIONS};
-use crate::map::{evaluate_one, is_one_kernel};
+use crate::map::fuse;
 use crate::view::{Layout, Shape, View, check_axes, len};
 use crate::{Array, Element, Expr, Number, Operand, Ordered};
 
@@ -35,15 +34,6 @@ struct Options {
     axes: Option<SmallVec<[usize; 4]>>,
     keep_dims: bool,
     ddof: usize,
-}
-
-/// `value` and `others` fused, or with `value` evaluated first if they are too much for one kernel.
-fn fuse(operation: &'static str, value: &Term, others: Option<&Term>) -> Result<(Fused, Bindings)> {
-    let (fused, bindings) = Fused::new(operation, [value].into_iter().chain(others))?;
-    if is_one_kernel(&fused, &bindings.gpu, 1) {
-        return Ok((fused, bindings));
-    }
-    Fused::new(operation, [&node::input(Input::View(evaluate_one(operation, value)?))].into_iter().chain(others))
 }
 
 impl Options {
@@ -67,7 +57,7 @@ impl Options {
         }
 
         let positions = reduction.finds_position().then(|| node::index(gpu, Layout::dense(&reduced)));
-        let (fused, bindings) = fuse(operation, &value, positions.as_ref())?;
+        let (fused, bindings) = fuse(operation, &[value.clone()].into_iter().chain(positions).collect::<Vec<_>>(), 1)?;
         let kept = |axis| if axes.contains(&axis) { self.keep_dims.then_some(1) } else { Some(shape[axis]) };
         let result: Shape = (0..shape.len()).filter_map(kept).collect();
         let divisor = count.saturating_sub(self.ddof as u64) as u32;
@@ -115,9 +105,7 @@ impl<T: Element> Along<T> {
 
     /// Reduces the elements as `ty`.
     fn run<R: Element>(&self, operation: &'static str, reduction: Reduction, ty: Type) -> Result<Array<R>> {
-        // No buffer can hold a `bool` as a register does.
-        let ty = if ty == Type::Bool { Type::U8 } else { ty.computed() };
-        self.options.run(operation, reduction, cast(self.expr.node.clone(), ty), R::TYPE).map(Array::new)
+        self.options.run(operation, reduction, cast(self.expr.node.clone(), ty.folded()), R::TYPE).map(Array::new)
     }
 }
 

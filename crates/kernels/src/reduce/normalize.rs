@@ -5,12 +5,12 @@ use compute_core::{Gpu, Result};
 use minijinja::context;
 
 use super::state::{Reduction, State};
-use super::{Options, fuse, tuning};
+use super::{Options, tuning};
 use crate::access::{self, Access, Buffers, Fused, Leaf, Space};
-use crate::dispatch::spread;
+use crate::dispatch::{spread, workgroup_size};
 use crate::element::Type;
 use crate::expr::node::{self, Input, Term, call, cast, convert, scalar};
-use crate::map::evaluate_one;
+use crate::map::{evaluate_one, fuse};
 use crate::template::render;
 use crate::view::{View, axis_size, len};
 use crate::{Array, Expr, Float};
@@ -49,7 +49,7 @@ impl<T: Float> Expr<T> {
         scale: &dyn Fn(Term, Term, Term) -> Term,
     ) -> Result<Array<T>> {
         let x = node::widened(self.node.clone());
-        let (fused, mut bindings) = fuse(operation, &x, None)?;
+        let (fused, mut bindings) = fuse(operation, std::slice::from_ref(&x), 1)?;
         axis_size(operation, &fused.shape, axis)?;
         let (gpu, state) = (bindings.gpu.clone(), State { reduction, value: x.ty(), output: T::TYPE });
         let job = Job { operation, fused, axis, state };
@@ -116,7 +116,7 @@ impl Job {
         let width = self.space().width(code.cost(), 4);
         let (runs, cost) = ((shape[self.axis] as u32).div_ceil(width), code.cost() + bytes);
         [tuning::WORKGROUP_SIZE, 512, 1024].into_iter().find_map(|wanted| {
-            let workgroup_size = tuning::workgroup_size(gpu.capabilities(), wanted, bytes);
+            let workgroup_size = workgroup_size(gpu.capabilities(), wanted, bytes);
             tuning::holding(workgroup_size, runs, width, cost)
                 .map(|(team, held)| (Sharing { width, held, workgroup_size }, team))
         })
@@ -125,10 +125,7 @@ impl Job {
     fn plan(&self, gpu: &Gpu, (sharing, team): (Sharing, u32)) -> Result<Plan> {
         let (Self { operation, fused: Fused { code, shape, .. }, .. }, capabilities) = (self, gpu.capabilities());
         code.check(gpu, operation)?;
-        let mut buffers = Buffers::new(operation, capabilities);
-        for &bytes in &self.fused.buffers {
-            buffers.add(PlanBuilder::input, bytes);
-        }
+        let mut buffers = Buffers::reading(operation, capabilities, &self.fused);
         buffers.add(PlanBuilder::output, self.state.output.bytes(capabilities, operation, shape)?);
         let (access, bound) = buffers.bind(&self.space(), code.clone(), 0..code.arguments(), sharing.width)?;
         let count = shape[self.axis] as u32;

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::state::{Reduction, State};
 use super::tuning::{self, Sharing};
 use crate::access::{self, Access, Buffers, Fused, Leaf, Space};
-use crate::dispatch::spread;
+use crate::dispatch::{spread, workgroup_size};
 use crate::element::Type;
 use crate::expr::code::Code;
 use crate::template::render;
@@ -86,10 +86,7 @@ impl Job {
             State { reduction: self.reduction, value: fused.code.type_of(fused.code.outputs[0]), output: self.output };
         let result: Shape =
             (0..fused.shape.len()).map(|axis| if axes.contains(&axis) { 1 } else { fused.shape[axis] }).collect();
-        let mut buffers = Buffers::new(operation, capabilities);
-        for &bytes in &fused.buffers {
-            buffers.add(PlanBuilder::input, bytes);
-        }
+        let mut buffers = Buffers::reading(operation, capabilities, fused);
         let output = buffers.add(PlanBuilder::output, self.output.bytes(capabilities, operation, &result)?);
         let (target, kept) = ([Leaf::dense(output, self.output, &result)], len(&result) as u32);
         if kept == 0 {
@@ -110,7 +107,7 @@ impl Job {
             let width = if leaves.is_empty() { 1 } else { order.space(shape, leaves, &[]).width(code.cost(), most) };
             let (slots, steps, states) =
                 if order.along_rows { (kept, count.div_ceil(width), 1) } else { (kept.div_ceil(width), count, width) };
-            let lanes = tuning::workgroup_size(capabilities, tuning::WORKGROUP_SIZE, states * state.bytes());
+            let lanes = workgroup_size(capabilities, tuning::WORKGROUP_SIZE, states * state.bytes());
             let run_cost = (code.cost() + state.bytes()).saturating_mul(width);
             let Sharing { team, in_flight, turns, parts } =
                 Sharing::new(capabilities, lanes, order.along_rows, slots, steps, run_cost);

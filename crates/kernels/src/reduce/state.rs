@@ -5,7 +5,7 @@ use minijinja::{Value, context};
 use crate::element::Type;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Reduction {
+pub(crate) enum Reduction {
     Sum,
     Mean,
     /// The square root of the sum.
@@ -23,6 +23,8 @@ pub(super) enum Reduction {
     Moments,
     /// In the same way, the maximum and the sum of the exponentials of the distances from it.
     Exponentials,
+    /// The map `y -> a * y + b`, of the code's two outputs. Unlike the others, it depends on the order.
+    Affine,
 }
 
 impl Reduction {
@@ -38,7 +40,7 @@ impl Reduction {
 }
 
 #[derive(Clone, Copy, Hash)]
-pub(super) struct State {
+pub(crate) struct State {
     pub reduction: Reduction,
     pub value: Type,
     pub output: Type,
@@ -51,7 +53,7 @@ impl State {
         value
             * match self.reduction {
                 Reduction::Variance | Reduction::Deviation | Reduction::Moments if !self.value.is_complex() => 3,
-                Reduction::Variance | Reduction::Deviation | Reduction::Exponentials => 2,
+                Reduction::Variance | Reduction::Deviation | Reduction::Exponentials | Reduction::Affine => 2,
                 reduction => 1 + u32::from(reduction.finds_position()),
             }
     }

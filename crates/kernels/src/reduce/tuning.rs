@@ -28,12 +28,6 @@ const MAX_HELD: u32 = 32;
 /// The most that a lane's unrolled code may [cost](crate::expr::code::Code::cost).
 const UNROLLED_COST: u32 = 1024;
 
-/// The largest power of two up to `wanted` lanes that the device runs, with `bytes` of workgroup memory each.
-pub(super) fn workgroup_size(capabilities: &Capabilities, wanted: u32, bytes: u32) -> u32 {
-    let fitting = capabilities.limits.max_compute_workgroup_storage_size / bytes;
-    1 << wanted.min(capabilities.max_workgroup_size()).min(fitting).max(1).ilog2()
-}
-
 /// One pass over `slots` independent sequences of `steps` runs each.
 #[derive(Clone, Copy)]
 pub(super) struct Sharing {

@@ -4,7 +4,7 @@ use compute_core::{Error, Result};
 
 use super::{Layout, Rearrange, Shape, axis_size, broadcast, checked_len};
 use crate::element::Type;
-use crate::expr::node::{self, Input, Operator, Term, call, cast, index, scalar, test};
+use crate::expr::node::{self, Checked, Input, Operator, Term, call, cast, index, scalar, test};
 use crate::expr::{Flat, MAX_OPERATIONS};
 use crate::{Array, Element, Expr, Integer};
 
@@ -48,17 +48,18 @@ pub(super) fn gather(operation: &str, root: &Term, change: Rearrange, computed: 
 }
 
 /// `indices` as coordinates along an axis of `size`. Those out of range are reported, and clamped.
-fn checked_coordinate(indices: Term, size: usize) -> Term {
+/// Only an index counts from the end if it is negative.
+pub(crate) fn checked_coordinate(checked: Checked, indices: Term, size: usize) -> Term {
     let (ty, size) = (indices.ty(), scalar(size as u32));
     let mut coordinate = indices;
-    if matches!(ty, Type::I32 | Type::I64) {
+    if matches!(ty, Type::I32 | Type::I64) && matches!(checked, Checked::Take | Checked::Scatter) {
         let is_negative = test("less", [coordinate.clone(), cast(scalar(0), ty)]);
         coordinate = node::select(is_negative, call("add", [coordinate.clone(), cast(size.clone(), ty)]), coordinate);
     }
     if ty.size() == 8 {
         coordinate = call("minimum", [cast(coordinate, Type::U64), scalar(u64::from(u32::MAX))]);
     }
-    node::apply(Operator::Check, Type::U32, [cast(coordinate, Type::U32), size])
+    node::apply(Operator::Check(checked), Type::U32, [cast(coordinate, Type::U32), size])
 }
 
 /// The shape of `indices`, which is that of a single element if they are a scalar.
@@ -99,7 +100,8 @@ impl<T: Element> Expr<T> {
             indices =
                 indices.rearrange("take", &|layout| Ok(layout.splice(picks.len()..picks.len(), after.clone())))?;
         }
-        gather("take", &self.node, &change, &[(axis, checked_coordinate(indices.node, size))]).map(Self::new)
+        gather("take", &self.node, &change, &[(axis, checked_coordinate(Checked::Take, indices.node, size))])
+            .map(Self::new)
     }
 
     /// At each position, the element whose coordinate along `axis` is the index at that position, as in
@@ -115,7 +117,8 @@ impl<T: Element> Expr<T> {
         let mut result = change(&Layout::dense(&shape))?.shape;
         broadcast(OPERATION, &mut result, &picks)?;
         refuse_empty(OPERATION, &shape, axis, &result)?;
-        gather(OPERATION, &self.node, &change, &[(axis, checked_coordinate(indices.node, size))]).map(Self::new)
+        gather(OPERATION, &self.node, &change, &[(axis, checked_coordinate(Checked::Take, indices.node, size))])
+            .map(Self::new)
     }
 
     /// With `widths[axis]` more elements before and after each axis. Nothing is copied until it is evaluated.

@@ -1,0 +1,168 @@
+//! Counting into bins.
+
+use compute_core::plan::{Plan, Shader, Source, Step, Word};
+use compute_core::{Error, Gpu, Result};
+use minijinja::context;
+
+use super::Side;
+use crate::access::{self, Access, Buffers, Fused, RUN_COST, Space};
+use crate::dispatch::{cores, spread, workgroup_size};
+use crate::element::Type;
+use crate::expr::node::{Checked, Term};
+use crate::map::fuse;
+use crate::template::render;
+use crate::view::{checked_coordinate, len};
+use crate::{Array, Expr, Integer, Number, Ordered};
+
+/// The words of workgroup memory to count in: 256 bins, with a copy for each of 32 banks.
+const ROOM: u32 = 8192;
+const MAX_COPIES: u32 = 32;
+const GROUPS_TO_A_CORE: u32 = 4;
+
+/// Some software drivers cut a long loop short.
+const MAX_TURNS: u32 = 4096;
+
+/// The most elements that are counted. A kernel numbers them in 32 bits.
+const MAX_COUNT: u64 = 4_000_000_000;
+
+impl<T: Integer> Expr<T> {
+    /// How often each number from 0 to below `bins` occurs. Any other is an error when the result is read.
+    ///
+    /// ```
+    /// # use kernels::Array;
+    /// # let gpu = compute_core::Gpu::open().wait()?;
+    /// let rolls = Array::from_slice(&gpu, [4], &[2u8, 0, 2, 3])?;
+    /// assert_eq!(rolls.bincount(5)?.read().wait()?, [1, 0, 2, 1, 0]);
+    /// # Ok::<(), compute_core::Error>(())
+    /// ```
+    pub fn bincount(&self, bins: usize) -> Result<Array<u32>> {
+        if bins == 0 {
+            return Err(Error::Invalid("bincount: there are no bins".into()));
+        }
+        let is_covered = T::TYPE == Type::U8 && bins >= 256;
+        count(
+            "bincount",
+            if is_covered {
+                self.cast::<u32>().node
+            } else {
+                checked_coordinate(Checked::Bin, self.node.clone(), bins)
+            },
+            bins,
+        )
+    }
+}
+
+impl<T: Number + Ordered + PartialOrd> Expr<T> {
+    /// How many elements lie in each bin between two `edges`, which must rise. A bin holds its lower edge, and the last
+    /// its upper one too. Elements outside, and NaN, are not counted.
+    ///
+    /// ```
+    /// # use kernels::Array;
+    /// # let gpu = compute_core::Gpu::open().wait()?;
+    /// let x = Array::from_slice(&gpu, [5], &[0.5f32, 1.0, 3.0, 2.0, 9.0])?;
+    /// assert_eq!(x.histogram(&[0.0, 1.0, 3.0])?.read().wait()?, [1, 3]);
+    /// # Ok::<(), compute_core::Error>(())
+    /// ```
+    pub fn histogram(&self, edges: &[T]) -> Result<Array<u32>> {
+        let [_, .., last] = *edges else {
+            return Err(Error::Invalid(format!("histogram: {} edges make no bin", edges.len())));
+        };
+        if let Some(pair) = edges.windows(2).find(|pair| !pair[0].lt(&pair[1])) {
+            return Err(Error::Invalid(format!(
+                "histogram: the edges must rise, but {:?} is followed by {:?}",
+                pair[0], pair[1]
+            )));
+        }
+        let bins = edges.len() - 1;
+        let lower = Array::from_slice(self.place("histogram")?.0, [bins], &edges[..bins])?;
+        // Below the first edge, this wraps to a bin that does not exist.
+        let bin =
+            |x: &Self| Ok::<_, Error>(x.less_equal(last).select(lower.searchsorted(x, Side::Right)? - 1, u32::MAX));
+        if T::TYPE != Type::U8 {
+            return count("histogram", bin(self)?.node, bins);
+        }
+        // Bytes are counted as they are, and only the 256 counts are sorted into the bins.
+        let [byte] = Expr::coordinates(lower.gpu(), [256])?;
+        let [which, _] = Expr::coordinates(lower.gpu(), [bins, 1])?;
+        bin(&byte.cast())?.equal(which).select(count("histogram", self.cast::<u32>().node, 256)?, 0).along([1]).sum()
+    }
+}
+
+/// Counts the `u32` values of `root` that are below `bins`.
+fn count(operation: &'static str, root: Term, bins: usize) -> Result<Array<u32>> {
+    let (fused, bindings) = fuse(operation, &[root], 1)?;
+    let (gpu, count) = (&bindings.gpu, len(&fused.shape));
+    if count > MAX_COUNT {
+        return Err(Error::Limit(format!("{operation}: {count} elements, past the limit of {MAX_COUNT}")));
+    }
+    Type::U32.bytes(gpu.capabilities(), operation, &[bins])?;
+    let job = Job { operation, fused, bins: bins as u32 };
+    let program = gpu.program(&job, |_| job.plan(gpu))?;
+    let mut counts = Array::<u32>::zeros(gpu, [bins])?;
+    bindings.run(&program, &mut [counts.storage_mut()])?;
+    Ok(counts)
+}
+
+#[derive(Hash)]
+struct Job {
+    operation: &'static str,
+    fused: Fused,
+    bins: u32,
+}
+
+#[derive(Hash)]
+struct CountShader {
+    access: Access,
+    /// It is 0 if the bins do not fit workgroup memory.
+    room: u32,
+    in_flight: u32,
+    workgroup_size: u32,
+}
+
+impl Source for CountShader {
+    const LABEL: &str = "bincount";
+
+    fn wgsl(&self) -> Result<String> {
+        let Self { room, in_flight, workgroup_size, .. } = *self;
+        render("bins/count.wgsl", context! { room, in_flight, workgroup_size, ..self.access.context(1)? })
+    }
+}
+
+impl Job {
+    fn plan(&self, gpu: &Gpu) -> Result<Plan> {
+        let (Self { operation, fused, bins }, capabilities) = (self, gpu.capabilities());
+        let Fused { code, shape, leaves, .. } = fused;
+        code.check(gpu, operation)?;
+        let mut buffers = Buffers::reading(operation, capabilities, fused);
+        let (counts, count) = (buffers.plan.update(u64::from(*bins) * 4), len(shape) as u32);
+        if count == 0 {
+            return Ok(buffers.plan.build());
+        }
+        let space = Space::new(shape, &[], &(0..shape.len()).collect::<Vec<_>>(), leaves, &[]);
+        let width = space.width(code.cost(), u32::MAX);
+        let (access, bound) = buffers.bind(&space, code.clone(), 0..code.arguments(), width)?;
+
+        let room = Some(ROOM.min(capabilities.limits.max_compute_workgroup_storage_size / 4))
+            .filter(|room| room >= bins)
+            .unwrap_or(0);
+        let copies = 1 << (room / bins).clamp(1, MAX_COPIES).ilog2();
+        let in_flight = if code.cost().saturating_mul(2 * width) <= RUN_COST { 2 } else { 1 };
+        let lanes = workgroup_size(capabilities, 256, 1);
+        let tiles = count.div_ceil(width * in_flight * lanes);
+        // A workgroup counts at least as many elements as it has words to clear and to add up.
+        let least = room.div_ceil(width * in_flight * lanes).max(1);
+        let turns = tiles.div_ceil(cores(capabilities) * GROUPS_TO_A_CORE).max(least).min(MAX_TURNS).min(tiles);
+        let one = Step {
+            shader: Shader::new(CountShader { access, room, in_flight, workgroup_size: lanes }),
+            params: [count, *bins, turns, copies].map(Word::Fixed).into_iter().chain(bound.params).collect(),
+            reads: bound.reads,
+            writes: bound.writes.into_iter().chain([counts]).collect(),
+            grid: [1; 3],
+            work: bound.work.times((lanes * in_flight * turns).into()),
+        };
+        buffers.plan.repeat(1, spread(capabilities, &one, tiles.div_ceil(turns)));
+        // SAFETY: runs are clamped before they are loaded, and a bin is checked before it is counted. The loops count to
+        // parameters, and the copies of all bins fit the workgroup memory that is cleared first.
+        Ok(unsafe { access::finish(buffers.plan, code) })
+    }
+}

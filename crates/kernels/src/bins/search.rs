@@ -1,0 +1,63 @@
+//! Binary search, as an expression.
+
+use compute_core::{Error, Result};
+
+use crate::expr::node::{self, Input, Operator, call, scalar};
+use crate::expr::{Flat, MAX_OPERATIONS};
+use crate::sort::comes_before;
+use crate::view::Layout;
+use crate::{Array, Expr, Operand, Ordered};
+
+/// Where a value goes among those that equal it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    /// Before them.
+    Left,
+    /// After them.
+    Right,
+}
+
+impl<T: Ordered> Array<T> {
+    /// For each of `values`, the position at which it would keep this array sorted. The array has one axis, and is in
+    /// the order that [`sort`](Expr::sort) gives; if it is not, the result is some position from 0 to its length.
+    ///
+    /// ```
+    /// # use kernels::{Array, Side};
+    /// # let gpu = compute_core::Gpu::open().wait()?;
+    /// let sorted = Array::from_slice(&gpu, [4], &[1, 3, 3, 7])?;
+    /// let values = Array::from_slice(&gpu, [3], &[0, 3, 9])?;
+    /// assert_eq!(sorted.searchsorted(&values, Side::Left)?.eval()?.read().wait()?, [0, 1, 4]);
+    /// assert_eq!(sorted.searchsorted(&values, Side::Right)?.eval()?.read().wait()?, [0, 3, 4]);
+    /// # Ok::<(), compute_core::Error>(())
+    /// ```
+    pub fn searchsorted(&self, values: impl Operand<T>, side: Side) -> Result<Expr<u32>> {
+        let &[len] = self.shape() else {
+            return Err(Error::Invalid(format!(
+                "searchsorted: the sorted array must have one axis, and has the shape {:?}",
+                self.shape()
+            )));
+        };
+        let (values, sorted) = (values.into_expr().into_stored(), self.contiguous()?);
+        let shape = Flat::new("searchsorted", [&values], MAX_OPERATIONS)?.shape("searchsorted")?;
+        let mut position = node::index(self.gpu(), Layout::default().stretched(&shape));
+        let (table, last) =
+            (node::input(Input::Table(sorted.view().storage.clone(), T::TYPE)), scalar(len.saturating_sub(1) as u32));
+        // The answer is from `position` to `position + span`, and each probe halves that. Only the number of probes is
+        // part of the kernel.
+        let mut span = len as u32;
+        while span > 0 {
+            let element = node::apply(
+                Operator::Load,
+                T::TYPE,
+                [table.clone(), call("add", [position.clone(), scalar(span / 2)]), last.clone()],
+            );
+            let goes_after = match side {
+                Side::Left => comes_before(element, values.clone()),
+                Side::Right => call("not", [comes_before(values.clone(), element)]),
+            };
+            position = node::select(goes_after, call("add", [position.clone(), scalar(span.div_ceil(2))]), position);
+            span /= 2;
+        }
+        Ok(Expr::new(position))
+    }
+}

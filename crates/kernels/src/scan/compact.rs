@@ -1,0 +1,72 @@
+//! Keeping some elements, with no readback.
+
+use compute_core::{Pending, Result};
+
+use super::{Form, scan};
+use crate::element::Type;
+use crate::expr::node::{self, call, cast};
+use crate::expr::{Flat, MAX_OPERATIONS};
+use crate::reduce::state::Reduction;
+use crate::view::{Layout, View, len};
+use crate::{Array, Element, Expr, Operand, Ordered, Pad, s};
+
+/// Elements whose number only the device knows yet.
+///
+/// ```
+/// # use kernels::Array;
+/// # let gpu = compute_core::Gpu::open().wait()?;
+/// let x = Array::from_slice(&gpu, [4], &[5, -2, 0, 7])?;
+/// let positive = x.compact(x.greater(0))?;
+/// assert_eq!(positive.values.read().wait()?, [5, 7, 0, 0]);
+/// assert_eq!(positive.exact().wait()?.shape(), [2]);
+/// # Ok::<(), compute_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Compacted<T: Element> {
+    /// The elements in their order, and then zeros up to the length of the input.
+    pub values: Array<T>,
+    /// How many there are, with rank 0. It can be the count of an indirect launch.
+    pub count: Array<u32>,
+}
+
+impl<T: Element> Compacted<T> {
+    /// The elements alone, as a view of [`values`](Self::values). Only the count is read back.
+    pub fn exact(&self) -> Pending<'static, Array<T>> {
+        let values = self.values.view().clone();
+        self.count.item().map(move |count| Array::new(View { layout: Layout::dense(&[count as usize]), ..values }))
+    }
+}
+
+impl<T: Element> Expr<T> {
+    /// The elements where `mask` is true, in row-major order. The two broadcast against each other.
+    pub fn compact(&self, mask: impl Operand<bool>) -> Result<Compacted<T>> {
+        self.keep("compact", mask.into_expr())
+    }
+
+    fn keep(&self, operation: &'static str, mask: Expr<bool>) -> Result<Compacted<T>> {
+        let roots = [cast(mask.node, Type::U32), self.stored()];
+        let (gpu, shape) = Flat::new(operation, &roots, MAX_OPERATIONS)?.place(operation)?;
+        let values = Array::new(scan(operation, &roots, 0, Reduction::Sum, Form::Compaction, T::TYPE)?);
+        let everywhere = node::index(gpu, Layout::default().stretched(&shape));
+        Ok(Compacted { values, count: Expr::<u32>::new(call("add", [roots[0].clone(), everywhere])).sum()? })
+    }
+
+    /// The row-major positions of the elements that are not zero.
+    pub fn nonzero(&self) -> Result<Compacted<u32>> {
+        let (gpu, shape) = self.place("nonzero")?;
+        Expr::new(node::index(gpu, Layout::dense(&shape))).keep("nonzero", self.cast())
+    }
+}
+
+impl<T: Ordered> Expr<T> {
+    /// The different elements, in rising order. Both zeros are one, and so are all NaNs.
+    pub fn unique(&self) -> Result<Compacted<T>> {
+        let count = len(&self.place("unique")?.1) as usize;
+        let line =
+            if self.place("unique")?.1.len() == 1 { self.clone() } else { self.eval()?.reshape([count])?.into() };
+        let sorted = line.sort(0)?;
+        let before = sorted.pad([[1, 0]], Pad::Constant(T::default()))?.slice(s![..count])?;
+        let rises = Expr::<bool>::new(crate::sort::comes_before(before.node, sorted.node.clone()));
+        sorted.keep("unique", rises | sorted.coordinate(0)?.equal(0))
+    }
+}

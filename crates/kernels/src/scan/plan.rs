@@ -1,0 +1,146 @@
+//! An expression, an axis and a device, to one pass, or to one for the totals of the parts and one for the scan.
+
+use compute_core::plan::{Plan, PlanBuilder, Shader, Source, Step, Word};
+use compute_core::{Gpu, Result};
+use minijinja::context;
+use minijinja::value::merge_maps;
+
+use super::tuning::{self, Lines, Sharing};
+use crate::access::{self, Access, Buffers, Fused, Leaf, Space};
+use crate::dispatch::spread;
+use crate::element::Type;
+use crate::expr::node::Term;
+use crate::map::fuse;
+use crate::reduce::state::{Reduction, State};
+use crate::template::render;
+use crate::view::{View, axis_size, len};
+
+/// What is made of the running states.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Form {
+    Inclusive,
+    Exclusive,
+    /// Inclusive, and begun afresh wherever the second root is true.
+    Segmented,
+    /// The first root is 1 for each element to keep and else 0, and the second root is the element. All axes are one line.
+    Compaction,
+}
+
+/// Scans `roots` along `axis` into an array of `output`.
+pub(crate) fn scan(
+    operation: &'static str,
+    roots: &[Term],
+    axis: usize,
+    reduction: Reduction,
+    form: Form,
+    output: Type,
+) -> Result<View> {
+    let (fused, bindings) = fuse(operation, roots, 2)?;
+    if form != Form::Compaction {
+        axis_size(operation, &fused.shape, axis)?;
+    }
+    let (gpu, state) = (&bindings.gpu, State { reduction, value: roots[0].ty(), output });
+    let job = Job { operation, fused, axis, state, form };
+    let program = gpu.program(&job, |_| job.plan(gpu))?;
+    let mut storage = output.allocate(gpu, operation, &job.fused.shape)?;
+    bindings.run(&program, &mut [&mut storage])?;
+    let flat = [len(&job.fused.shape) as usize];
+    Ok(View::dense(storage, output, if form == Form::Compaction { &flat } else { &job.fused.shape }))
+}
+
+#[derive(Hash)]
+struct Job {
+    operation: &'static str,
+    fused: Fused,
+    axis: usize,
+    state: State,
+    form: Form,
+}
+
+#[derive(Hash)]
+struct ScanShader {
+    access: Access,
+    state: State,
+    form: Form,
+    along_rows: bool,
+    has_parts: bool,
+    only_totals: bool,
+    held: u32,
+    workgroup_size: u32,
+}
+
+impl Source for ScanShader {
+    const LABEL: &str = "scan";
+
+    fn wgsl(&self) -> Result<String> {
+        let Self { form, along_rows, has_parts, only_totals, held, workgroup_size, .. } = *self;
+        let [exclusive, segmented, compacts] =
+            [Form::Exclusive, Form::Segmented, Form::Compaction].map(|one| one == form);
+        let own = context! { exclusive, segmented, compacts, along_rows, has_parts, only_totals, held, workgroup_size };
+        let access = self.access.context(1 + usize::from(has_parts && !only_totals))?;
+        render("scan/main.wgsl", merge_maps([own, self.state.context(), access]))
+    }
+}
+
+impl Job {
+    fn plan(&self, gpu: &Gpu) -> Result<Plan> {
+        let (&Self { operation, state, form, .. }, capabilities) = (self, gpu.capabilities());
+        let Fused { code, shape, leaves, .. } = &self.fused;
+        code.check(gpu, operation)?;
+        let mut buffers = Buffers::reading(operation, capabilities, &self.fused);
+        let output = buffers.add(PlanBuilder::output, state.output.bytes(capabilities, operation, shape)?);
+        if len(shape) == 0 {
+            return Ok(buffers.plan.build());
+        }
+
+        let compacts = form == Form::Compaction;
+        let (along, across): (Vec<_>, Vec<_>) = (0..shape.len()).partition(|&axis| compacts || axis == self.axis);
+        let along_rows = compacts || len(&shape[self.axis + 1..]) == 1;
+        let [outer, inner] = if along_rows { [&across, &along] } else { [&along, &across] };
+        let target =
+            [if compacts { Leaf::scattered(output, state.output) } else { Leaf::dense(output, state.output, shape) }];
+        let space = |targets| Space::new(shape, outer, inner, leaves, targets);
+
+        let bytes = if form == Form::Segmented { 2 * state.bytes() } else { state.bytes() };
+        let width = space(&target).width(code.cost(), if along_rows { 4 } else { tuning::chains(bytes) });
+        let count = along.iter().map(|&axis| shape[axis] as u32).product::<u32>();
+        let lines = len(shape) as u32 / count;
+        let (slots, steps) = if along_rows { (lines, count.div_ceil(width)) } else { (lines.div_ceil(width), count) };
+        let Sharing { lanes, team, held, turns, parts, blocks } =
+            Lines { along_rows, slots, steps, width, bytes, cost: code.cost() + bytes }.share(capabilities);
+        let pitch = if along_rows { 1 } else { lanes / team };
+        let states = u64::from(parts) * u64::from(if along_rows { lines } else { blocks * pitch * width });
+        let totals = (parts > 1).then(|| buffers.plan.scratch(states * u64::from(bytes)));
+
+        for only_totals in totals.map(|_| true).into_iter().chain([false]) {
+            let space = space(if only_totals { &[] } else { &target });
+            let (access, bound) = buffers.bind(&space, code.clone(), 0..code.arguments(), width)?;
+            let shader = ScanShader {
+                access,
+                state,
+                form,
+                along_rows,
+                has_parts: parts > 1,
+                only_totals,
+                held,
+                workgroup_size: lanes,
+            };
+            let one = Step {
+                shader: Shader::new(shader),
+                params: [team, pitch, lines, count, turns, parts, blocks, 0]
+                    .map(Word::Fixed)
+                    .into_iter()
+                    .chain(bound.params)
+                    .collect(),
+                reads: totals.filter(|_| !only_totals).into_iter().chain(bound.reads).collect(),
+                writes: bound.writes.into_iter().chain(totals.filter(|_| only_totals)).collect(),
+                grid: [1; 3],
+                work: bound.work.times((lanes * held * turns).into()),
+            };
+            buffers.plan.repeat(1, spread(capabilities, &one, blocks * parts));
+        }
+        // SAFETY: a lane clamps its slot and its steps before it loads, and stores only those that it did not clamp, or
+        // at a clamped number. The loops count to parameters, and each rung is written whole a barrier before it is read.
+        Ok(unsafe { access::finish(buffers.plan, code) })
+    }
+}

@@ -1,0 +1,201 @@
+//! Stable sorts along an axis.
+
+mod plan;
+mod radix;
+mod tuning;
+
+use compute_core::{Error, Gpu, Result};
+use radix::Radix;
+
+use crate::element::Type;
+use crate::expr::node::{self, Checked, Operator, Term, call, cast, convert, scalar, test};
+use crate::view::{Layout, Shape, View, axis_size, checked_coordinate, len};
+use crate::{Array, Element, Expr, Integer, Ordered, Select};
+
+/// Keys and the axis to sort them along; see [`Expr::sorting`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Sorting<T: Element> {
+    keys: Expr<T>,
+    axis: usize,
+    is_descending: bool,
+    bits: Option<u32>,
+}
+
+/// A float as the integer by which it sorts, and anything else as it is.
+fn sort_key(x: Term) -> Term {
+    match x.ty().computed() {
+        Type::F32 => convert("sort_key", Type::I32, [x]),
+        Type::F64 => convert("sort_key", Type::I64, [x]),
+        _ => x,
+    }
+}
+
+/// Whether a sort in rising order puts `a` strictly before `b`.
+pub(crate) fn comes_before(a: Term, b: Term) -> Term {
+    test("less", [sort_key(a), sort_key(b)])
+}
+
+/// The bits of an element of at most four bytes.
+fn to_word<T: Element>(expr: &Expr<T>) -> Term {
+    match T::TYPE {
+        Type::F16 => node::apply(Operator::Identity, Type::U32, [expr.stored()]),
+        Type::F32 => convert("bits", Type::U32, [expr.stored()]),
+        _ => cast(expr.stored(), Type::U32),
+    }
+}
+
+fn from_words<T: Element>(words: View) -> Result<Array<T>> {
+    if T::TYPE.size() == 4 {
+        return Ok(Array::new(View { ty: T::TYPE, ..words }));
+    }
+    let words = Array::<u32>::new(words);
+    if T::TYPE == Type::F16 {
+        Expr::new(node::apply(Operator::Identity, Type::F16, [words.node.clone()]))
+    } else {
+        words.cast()
+    }
+    .eval()
+}
+
+impl<T: Integer> Sorting<T> {
+    /// Promises that every key is from 0 to below 2 to the power `bits`, which saves a pass over memory for each 8 that
+    /// the type has more. A key that is not is an error when the result is read.
+    pub fn key_bits(self, bits: u32) -> Self {
+        Self { bits: Some(bits.max(1)).filter(|&bits| bits < 32.min(8 * T::TYPE.size())), ..self }
+    }
+}
+
+impl<T: Ordered> Sorting<T> {
+    /// Puts the largest first. Equal keys still keep their order, and NaN is still last.
+    pub fn descending(self) -> Self {
+        Self { is_descending: true, ..self }
+    }
+
+    fn place(&self, operation: &'static str) -> Result<(&Gpu, Shape)> {
+        let (gpu, shape) = self.keys.place(operation)?;
+        axis_size(operation, &shape, self.axis)?;
+        Type::U32.bytes(gpu.capabilities(), operation, &shape).map(|_| (gpu, shape))
+    }
+
+    fn radix(&self, operation: &'static str, bits: u32, is_signed: bool, is_float: bool) -> Radix {
+        let flip = (u32::from(is_signed) << 31) ^ if self.is_descending { u32::MAX } else { 0 };
+        Radix { operation, axis: self.axis, bits, is_float, flip }
+    }
+
+    /// The keys as single words, and how those are ordered, unless they have 64 bits.
+    fn words(&self, operation: &'static str) -> Option<(Term, Radix)> {
+        if let Some(bits) = self.bits {
+            let words = checked_coordinate(Checked::Key, self.keys.node.clone(), 1 << bits);
+            return Some((words, self.radix(operation, bits, false, false)));
+        }
+        let bits = if T::TYPE == Type::Bool { 1 } else { 8 * T::TYPE.size() };
+        (bits <= 32).then(|| {
+            (to_word(&self.keys), self.radix(operation, bits, T::TYPE == Type::I32, T::TYPE.computed() == Type::F32))
+        })
+    }
+
+    /// The sorted keys.
+    pub fn sort(&self) -> Result<Array<T>> {
+        let (gpu, shape) = self.place("sort")?;
+        match self.words("sort") {
+            _ if len(&shape) == 0 => Array::zeros(gpu, shape),
+            Some((words, radix)) => from_words(radix.sort(vec![words], 1)?.swap_remove(0)),
+            None => self.keys.take_along_axis(self.order("sort")?, self.axis)?.eval(),
+        }
+    }
+
+    /// For each place in the sorted order, the position along the axis of the key that goes there.
+    pub fn argsort(&self) -> Result<Array<u32>> {
+        self.order("argsort")
+    }
+
+    fn order(&self, operation: &'static str) -> Result<Array<u32>> {
+        let (gpu, shape) = self.place(operation)?;
+        if len(&shape) == 0 {
+            return Array::zeros(gpu, shape);
+        }
+        let positions = node::index(gpu, Layout::coordinate(&shape, self.axis));
+        if let Some((words, radix)) = self.words(operation) {
+            return Ok(Array::new(radix.sort(vec![words, positions], 1)?.swap_remove(0)));
+        }
+        // By the low half of each key, and then by the high half.
+        let mut key = sort_key(self.keys.node.clone());
+        if T::TYPE == Type::F64 && self.is_descending {
+            key = node::select(test("is_nan", [self.keys.node.clone()]), scalar(i64::MIN), key);
+        }
+        let low = self.radix(operation, 32, false, false).sort(vec![cast(key.clone(), Type::U32), positions], 1)?;
+        let order = Array::<u32>::new(low.into_iter().next().expect("one is kept"));
+        let high = Expr::<u32>::new(cast(call("shift_right", [cast(key, Type::U64), scalar(32u64)]), Type::U32));
+        let roots = vec![high.take_along_axis(&order, self.axis)?.eval()?.node.clone(), Expr::from(order).node];
+        Ok(Array::new(self.radix(operation, 32, T::TYPE != Type::U64, false).sort(roots, 1)?.swap_remove(0)))
+    }
+
+    /// The sorted keys, and `values`, which has their shape, moved as they were.
+    pub fn sort_by_key<V: Element>(&self, values: impl Into<Expr<V>>) -> Result<(Array<T>, Array<V>)> {
+        const OPERATION: &str = "sort_by_key";
+        let ((_, shape), values) = (self.place(OPERATION)?, values.into());
+        let others = values.place(OPERATION)?.1;
+        if others != shape {
+            return Err(Error::Invalid(format!(
+                "{OPERATION}: the keys have the shape {shape:?}, and the values {others:?}"
+            )));
+        }
+        if let Some((words, radix)) = self.words(OPERATION).filter(|_| V::TYPE.size() <= 4 && len(&shape) > 0) {
+            let mut sorted = radix.sort(vec![words, to_word(&values)], 2)?;
+            let values = from_words(sorted.swap_remove(1))?;
+            return Ok((from_words(sorted.swap_remove(0))?, values));
+        }
+        let order = self.order(OPERATION)?;
+        Ok((self.keys.take_along_axis(&order, self.axis)?.eval()?, values.take_along_axis(&order, self.axis)?.eval()?))
+    }
+
+    /// The first `k` of the sorted keys, and their positions along the axis.
+    pub fn first(&self, k: usize) -> Result<(Array<T>, Array<u32>)> {
+        let shape = self.place("top_k")?.1;
+        if k > shape[self.axis] {
+            return Err(Error::Invalid(format!(
+                "top_k: {k} is more than axis {} of the shape {shape:?} has",
+                self.axis
+            )));
+        }
+        let selection: Vec<Select> = (0..self.axis).map(|_| (..).into()).chain([(..k).into()]).collect();
+        let positions = self.order("top_k")?.slice(selection)?.eval()?;
+        Ok((self.keys.take_along_axis(&positions, self.axis)?.eval()?, positions))
+    }
+}
+
+impl<T: Ordered> Expr<T> {
+    /// Chooses `axis` for a sort. Every sort is stable, has both zeros equal, and puts NaN last.
+    ///
+    /// ```
+    /// # use kernels::Array;
+    /// # let gpu = compute_core::Gpu::open().wait()?;
+    /// let cells = Array::from_slice(&gpu, [4], &[2u32, 0, 2, 1])?;
+    /// assert_eq!(cells.sorting(0).descending().key_bits(2).argsort()?.read().wait()?, [0, 2, 3, 1]);
+    /// # Ok::<(), compute_core::Error>(())
+    /// ```
+    pub fn sorting(&self, axis: usize) -> Sorting<T> {
+        Sorting { keys: self.clone(), axis, is_descending: false, bits: None }
+    }
+
+    /// In rising order along `axis`.
+    pub fn sort(&self, axis: usize) -> Result<Array<T>> {
+        self.sorting(axis).sort()
+    }
+
+    /// The positions along `axis` that would put it in rising order.
+    pub fn argsort(&self, axis: usize) -> Result<Array<u32>> {
+        self.sorting(axis).argsort()
+    }
+
+    /// These keys in rising order along `axis`, and `values`, which has their shape, moved as they were.
+    pub fn sort_by_key<V: Element>(&self, values: impl Into<Expr<V>>, axis: usize) -> Result<(Array<T>, Array<V>)> {
+        self.sorting(axis).sort_by_key(values)
+    }
+
+    /// The `k` largest along `axis`, the largest first, and their positions. NaN counts as the smallest.
+    pub fn top_k(&self, k: usize, axis: usize) -> Result<(Array<T>, Array<u32>)> {
+        self.sorting(axis).descending().first(k)
+    }
+}

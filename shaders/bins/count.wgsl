@@ -1,0 +1,67 @@
+{% import "access.wgsl" as access %}
+// Adds 1 to the bin that each element names, unless that is past the last. Integer sums do not depend on their order.
+
+{% include "span.wgsl" %}
+struct Params {
+    span: Span,
+    count: u32,
+    bins: u32,
+    turns: u32,
+    // Of each bin in workgroup memory: a power of two.
+    copies: u32,
+{{ access.params() -}}
+}
+
+{{ access.declare() -}}
+@group(0) @binding({{ next_binding }}) var<storage, read_write> counts: array<atomic<u32>>;
+
+{% if room %}
+// Neighbouring lanes count in different copies and memory banks, so data that is all one value is no slower.
+var<workgroup> tally: array<atomic<u32>, {{ room }}>;
+
+{% endif %}
+fn count(bin: u32, is_live: bool, lane: u32) {
+    if is_live && bin < params.bins {
+        atomicAdd(&{{ "tally[bin * params.copies + (lane & (params.copies - 1u))]" if room else "counts[bin]" }}, 1u);
+    }
+}
+
+@compute @workgroup_size({{ workgroup_size }})
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let group = group_number(params.span, id);
+    if group >= params.span.end {
+        return;
+    }
+{% if room %}
+    for (var i = lane; i < params.bins * params.copies; i += {{ workgroup_size }}u) {
+        atomicStore(&tally[i], 0u);
+    }
+    workgroupBarrier();
+{% endif %}
+    let runs = (params.count - 1u) / {{ width }}u + 1u;
+    for (var turn = 0u; turn < params.turns; turn++) {
+{% for u in range(in_flight) %}
+        let next{{ u }} = ((group * params.turns + turn) * {{ in_flight }}u + {{ u }}u) * {{ workgroup_size }}u + lane;
+        let start{{ u }} = min(next{{ u }}, runs - 1u) * {{ width }}u;
+        let live{{ u }} = select(0u, min(params.count - start{{ u }}, {{ width }}u), next{{ u }} < runs);
+        let run{{ u }} = compute(locate(0u, start{{ u }}), live{{ u }});
+{% endfor %}
+{% for u in range(in_flight) %}
+{% for j in range(width) %}
+        count(run{{ u }}[{{ j }}].out0, live{{ u }} > {{ j }}u, lane);
+{% endfor %}
+{% endfor %}
+    }
+{% if room %}
+    workgroupBarrier();
+    for (var bin = lane; bin < params.bins; bin += {{ workgroup_size }}u) {
+        var total = 0u;
+        for (var copy = 0u; copy < params.copies; copy++) {
+            total += atomicLoad(&tally[bin * params.copies + ((copy + lane) & (params.copies - 1u))]);
+        }
+        if total > 0u {
+            atomicAdd(&counts[bin], total);
+        }
+    }
+{% endif %}
+}

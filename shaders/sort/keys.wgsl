@@ -1,0 +1,37 @@
+{# What both kernels of a sort know: the elements travel as they are stored, and their keys are worked out when needed. #}
+{% import "access.wgsl" as access %}
+{% include "span.wgsl" %}
+struct Params {
+    span: Span,
+    // The lanes that work on one tile.
+    team: u32,
+    lines: u32,
+    count: u32,
+    // Of one line.
+    tiles: u32,
+    // The bits of the keys that this pass orders.
+    first_bit: u32,
+    end_bit: u32,
+    // The bits that make a larger element a smaller key, and an element whose key no other's is above.
+    flip: u32,
+    filler: u32,
+{{ access.params() -}}
+}
+
+{{ access.declare() -}}
+fn key(word: u32) -> u32 {
+{% if float_bits %}
+    // Both zeros have one key, and NaN has the last in either direction.
+    let sign = {{ 2 ** (float_bits - 1) }}u;
+    let size = word & (sign - 1u);
+    let rank = select(sign + size, sign - size, (word & sign) != 0u);
+    return select(rank ^ params.flip, 0xffffffffu, size > {{ "0x7f800000u" if float_bits == 32 else "0x7c00u" }});
+{% else %}
+    return word ^ params.flip;
+{% endif %}
+}
+
+fn digit(word: u32) -> u32 {
+    return (key(word) >> params.first_bit) & ((1u << (params.end_bit - params.first_bit)) - 1u);
+}
+

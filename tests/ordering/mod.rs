@@ -1,0 +1,39 @@
+//! Scans, sorts, compaction and bins, against the standard library.
+
+mod bins;
+mod scans;
+mod sorts;
+
+use fastrand::Rng;
+
+use crate::harness::effort;
+
+/// Lengths on either side of each size at which a kernel starts another lane, team, tile or part, up to `most`.
+fn lengths(most: usize) -> Vec<usize> {
+    let steps = (0..24).flat_map(|power| [1 << power, 3 << power]).flat_map(|step: usize| [step - 1, step, step + 1]);
+    steps.filter(|len| (1..=most).contains(len)).collect()
+}
+
+/// Random, sorted, reversed, constant or few-valued numbers, by `kind`.
+fn numbers(rng: &mut Rng, kind: usize, len: usize) -> Vec<u32> {
+    let few = [0, u32::MAX, rng.u32(..), rng.u32(..)];
+    let mut numbers: Vec<_> =
+        (0..len).map(|_| [rng.u32(..), few[1 + kind % 3], few[rng.usize(..4)]][(kind % 5).saturating_sub(2)]).collect();
+    match kind % 5 {
+        1 => numbers.sort_unstable(),
+        2 => numbers.sort_unstable_by(|a, b| b.cmp(a)),
+        _ => {}
+    }
+    numbers
+}
+
+/// A shape and an axis of it, which is short, long, first or last.
+fn shape_and_axis(rng: &mut Rng, case: usize) -> (Vec<usize>, usize) {
+    let long = rng.usize(4200..effort(9000, 70_000));
+    match case % 4 {
+        0 => (vec![rng.usize(1..4), long], 1),
+        1 => (vec![long, rng.usize(2..10)], 0),
+        2 => (vec![rng.usize(1..300), rng.usize(1..70)], 1),
+        _ => (vec![rng.usize(1..6), rng.usize(1..90), rng.usize(1..12) * rng.usize(1..5)], rng.usize(..2)),
+    }
+}

@@ -1,0 +1,130 @@
+//! Sorts.
+
+use std::cmp::Ordering;
+
+use fastrand::Rng;
+use lanework::prelude::*;
+use lanework::{Complex, Element, Ordered, f16};
+
+use super::{lengths, numbers, shape_and_axis};
+use crate::arrays::host::{Host, disguised};
+use crate::harness::{Outcome, all, effort, open, open_small, refused};
+
+/// The positions of `line` in a stable order with NaN last.
+fn order<T: PartialOrd>(line: &[T], is_descending: bool) -> Vec<u32> {
+    let is_nan = |x: &T| x.partial_cmp(x).is_none();
+    let mut order: Vec<u32> = (0..line.len() as u32).collect();
+    order.sort_by(|&a, &b| {
+        let (a, b) = (&line[a as usize], &line[b as usize]);
+        let by_size = a.partial_cmp(b).map(|order| if is_descending { Ordering::reverse(order) } else { order });
+        by_size.unwrap_or_else(|| is_nan(a).cmp(&is_nan(b)))
+    });
+    order
+}
+
+/// An element of any bits, or often one of a few: for floats, both zeros, an infinity and two NaNs.
+fn any<T: Element>(rng: &mut Rng) -> T::Stored {
+    let sign = 1u64 << (8 * size_of::<T>() - 1);
+    let infinity = [0, 0x7c00, 0x7f80_0000, 0x7ff0 << 48][size_of::<T>().ilog2() as usize];
+    let few = [0, sign, infinity, infinity | sign, sign - 1, u64::MAX, 1 << 32, 5];
+    let bits = if rng.bool() { rng.u64(..) } else { few[rng.usize(..few.len())] };
+    bytemuck::pod_read_unaligned(&bits.to_le_bytes()[..size_of::<T>()])
+}
+
+async fn sorts<T: Ordered<Stored = T> + PartialOrd>(
+    gpu: &Gpu,
+    rng: &mut Rng,
+    cases: std::ops::Range<usize>,
+) -> Outcome {
+    for case in cases {
+        let ((shape, axis), is_descending) = (shape_and_axis(rng, case), rng.bool());
+        let host = Host::from_fn(&shape, |_| any::<T>(rng));
+        let sorting = disguised(gpu, rng, &host, T::default())?.sorting(axis);
+        let sorting = if is_descending { sorting.descending() } else { sorting };
+        let last: Vec<_> = (0..shape.len()).filter(|&other| other != axis).chain([axis]).collect();
+        let (positions, keys) = (sorting.argsort()?.permute(&last)?.read(), sorting.sort()?.permute(&last)?.read());
+
+        let lines = host.lanes(&[axis]).data;
+        let exact: Vec<_> = lines
+            .iter()
+            .flat_map(|line| order(line, is_descending).into_iter().map(|i| (i, line[i as usize])))
+            .collect();
+        let what = format!("{sorting:?}");
+        assert!(positions.await?.into_iter().eq(exact.iter().map(|pair| pair.0)), "{what}");
+        assert!(
+            keys.await?.iter().map(bytemuck::bytes_of).eq(exact.iter().map(|pair| bytemuck::bytes_of(&pair.1))),
+            "{what}"
+        );
+    }
+    Ok(())
+}
+
+gpu_tests! {
+    async fn pairs_are_stable_around_every_boundary() {
+        let mut rng = Rng::with_seed(1);
+        for (gpu, most) in [(open().await?, effort(17_000, 4_000_000)), (open_small().await?, effort(1100, 30_000))] {
+            let mut checks = Vec::new();
+            for (kind, len) in lengths(most).into_iter().enumerate() {
+                let [keys, values] = [kind, 0].map(|kind| Host { shape: vec![len], data: numbers(&mut rng, kind, len) });
+                let (found, order) = (keys.upload(&gpu)?.sort_by_key(values.upload(&gpu)?, 0)?, order(&keys.data, false));
+                for (host, found) in [(keys, found.0), (values, found.1)] {
+                    checks.push(Host::from_fn(&[len], |at| host.data[order[at[0]] as usize]).check(&found, format!("kind {kind}")));
+                }
+            }
+            all(checks).await?;
+        }
+    }
+
+    async fn every_real_type_sorts_either_way_along_any_axis_and_keeps_its_bits() {
+        let (gpu, mut rng) = (open().await?, Rng::with_seed(2));
+        sorts::<f32>(&gpu, &mut rng, 1..effort(3, 24)).await?;
+        for_types!([u8, i32, f16], [u64, f64], sorts(&gpu, &mut rng, 2..effort(3, 16)));
+        if effort(false, true) {
+            for_types!([u32], [i64], sorts(&gpu, &mut rng, 0..16));
+        }
+    }
+
+    async fn values_of_any_type_follow_their_keys_and_the_largest_are_found() {
+        let gpu = open().await?;
+        let x = Array::from_slice(&gpu, [2, 3], &[3.0, f32::NAN, 7.0, 1.0, 1.0, -2.0])?;
+        let (values, positions) = x.top_k(2, 1)?;
+        assert_eq!((values.read().await?, positions.read().await?), (vec![7.0, 3.0, 1.0, 1.0], vec![2, 0, 0, 1]));
+        let (truths, z) = x.greater(2.0).sort_by_key(x.coordinate(1)?.cast::<Complex<f32>>(), 1)?;
+        assert_eq!(truths.slice(s![0])?.read().await?, [false, true, true]);
+        assert_eq!(z.re().slice(s![0])?.eval()?.read().await?, [1.0, 0.0, 2.0]);
+        assert_eq!((x.slice(s![..0])?.sort(1)?.shape(), x.top_k(0, 0)?.1.shape()), (&[0, 3][..], &[0, 3][..]));
+
+        refused(x.sort_by_key(x.slice(s![0])?, 1), &["sort_by_key", "[2, 3]", "[3]"]);
+        refused(x.argsort(2), &["argsort: axis 2"]);
+        refused(x.top_k(4, 1), &["top_k", "4", "[2, 3]"]);
+    }
+
+    async fn a_bound_on_the_bits_is_used_and_checked() {
+        let (gpu, mut rng) = (open().await?, Rng::with_seed(3));
+        let mut host = Host::from_fn(&[9001], |_| rng.i32(0..1 << 11));
+        let found = host.upload(&gpu)?.sorting(0).key_bits(11).descending().argsort()?;
+        assert!(found.read().await? == order(&host.data, true));
+        for wrong in [1 << 11, -1] {
+            host.data[9000] = wrong;
+            refused(host.upload(&gpu)?.sorting(0).key_bits(11).descending().argsort()?.read().await, &["sort", "out of range", "2048"]);
+        }
+    }
+
+    async fn a_large_sort_repeats_and_needs_little_scratch() {
+        let (gpu, len) = (open().await?, effort(1 << 19, 1 << 24));
+        let keys = Random::new(&gpu, 4).bits([len])?;
+        let first = keys.sort(0)?;
+        gpu.finish().await?;
+        // The input, the result, and the scratch.
+        assert!(gpu.stats().allocated_bytes <= 4 * len as u64 * 13 / 4 + 4096, "{:?}", gpu.stats());
+        let mut exact = keys.read().await?;
+        exact.sort_unstable();
+        assert!(first.read().await? == exact);
+        let mut differs = Array::full(&gpu, [], false)?;
+        for _ in 0..effort(1, 1000) {
+            let again = keys.sort(0)?.not_equal(&first).any()?;
+            differs.update(|differs| differs | again)?;
+        }
+        assert!(!differs.item().await?);
+    }
+}
