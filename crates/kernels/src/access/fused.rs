@@ -84,7 +84,10 @@ impl Fused {
     pub fn filling(operation: &str, root: &Term, gpu: &Gpu, shape: &[usize]) -> Result<(Self, Bindings)> {
         let flat = Flat::new(operation, [root], MAX_OPERATIONS)?;
         flat.gpu(operation)?;
-        Layout::dense(&flat.shape(operation)?).broadcast_to(operation, shape)?;
+        // As in NumPy, leading axes of size 1 are no obstacle.
+        let own = flat.shape(operation)?;
+        let extra = own.iter().take(own.len().saturating_sub(shape.len())).take_while(|&&size| size == 1).count();
+        Layout::dense(&own[extra..]).broadcast_to(operation, shape)?;
         Ok(Self::over(flat, gpu, shape.into()))
     }
 

@@ -9,7 +9,7 @@ use crate::access::{self, Access, Buffers, Fused, RUN_COST, Space};
 use crate::dispatch::{cores, spread, workgroup_size};
 use crate::element::Type;
 use crate::expr::node::{Checked, Term};
-use crate::map::fuse;
+use crate::map::fuse_cheap;
 use crate::template::render;
 use crate::view::{checked_coordinate, len};
 use crate::{Array, Expr, Integer, Number, Ordered};
@@ -90,7 +90,7 @@ impl<T: Number + Ordered + PartialOrd> Expr<T> {
 
 /// Counts the `u32` values of `root` that are below `bins`.
 fn count(operation: &'static str, root: Term, bins: usize) -> Result<Array<u32>> {
-    let (fused, bindings) = fuse(operation, &[root], 1)?;
+    let (fused, bindings) = fuse_cheap(operation, &[root], 1, RUN_COST)?;
     let (gpu, count) = (&bindings.gpu, len(&fused.shape));
     if count > MAX_COUNT {
         return Err(Error::Limit(format!("{operation}: {count} elements, past the limit of {MAX_COUNT}")));

@@ -62,8 +62,26 @@ fn evaluate_all(roots: &[Term]) -> Result<std::vec::IntoIter<View>> {
 
 /// `roots` fused for a kernel that binds `others` buffers of its own. If that is too much, each is evaluated first.
 pub(crate) fn fuse(operation: &'static str, roots: &[Term], others: usize) -> Result<(Fused, Bindings)> {
+    fuse_if(operation, roots, |fused, gpu| is_one_kernel(fused, gpu, others))
+}
+
+/// As [`fuse`], for a kernel that computes them twice, or many times in one invocation, if they cost at most `cost`.
+pub(crate) fn fuse_cheap(
+    operation: &'static str,
+    roots: &[Term],
+    others: usize,
+    cost: u32,
+) -> Result<(Fused, Bindings)> {
+    fuse_if(operation, roots, |fused, gpu| {
+        is_one_kernel(fused, gpu, others)
+            && fused.code.cost() <= cost
+            && fused.code.most_calls(gpu.capabilities()) == u32::MAX
+    })
+}
+
+fn fuse_if(operation: &'static str, roots: &[Term], fits: impl Fn(&Fused, &Gpu) -> bool) -> Result<(Fused, Bindings)> {
     let (fused, bindings) = Fused::new(operation, roots)?;
-    if is_one_kernel(&fused, &bindings.gpu, others) {
+    if fits(&fused, &bindings.gpu) {
         return Ok((fused, bindings));
     }
     let leaf = |root: &Term| match **root {
@@ -95,7 +113,7 @@ impl<T: Element> Expr<T> {
 
 /// Several expressions from one kernel, which computes what they share once.
 ///
-/// It is there for tuples of two to six, and for arrays of any length. Those of different shapes take a kernel each.
+/// It is there for tuples of two to six, and for arrays and vectors of any length. Those of different shapes take a kernel each.
 ///
 /// ```
 /// # use kernels::{Array, Eval};
@@ -123,6 +141,14 @@ impl<T: Element, const N: usize> Eval for [Expr<T>; N] {
     fn eval(self) -> Result<Self::Arrays> {
         let mut views = evaluate_all(&self.map(|expr| expr.stored()))?;
         Ok(std::array::from_fn(|_| next(&mut views)))
+    }
+}
+
+impl<T: Element> Eval for Vec<Expr<T>> {
+    type Arrays = Vec<Array<T>>;
+
+    fn eval(self) -> Result<Self::Arrays> {
+        Ok(evaluate_all(&self.iter().map(Expr::stored).collect::<Vec<_>>())?.map(Array::new).collect())
     }
 }
 

@@ -10,7 +10,7 @@ use crate::access::{self, Access, Buffers, Fused, Leaf, Space};
 use crate::dispatch::spread;
 use crate::element::Type;
 use crate::expr::node::Term;
-use crate::map::fuse;
+use crate::map::fuse_cheap;
 use crate::reduce::state::{Reduction, State};
 use crate::template::render;
 use crate::view::{View, axis_size, len};
@@ -35,7 +35,7 @@ pub(crate) fn scan(
     form: Form,
     output: Type,
 ) -> Result<View> {
-    let (fused, bindings) = fuse(operation, roots, 2)?;
+    let (fused, bindings) = fuse_cheap(operation, roots, 2, access::RUN_COST)?;
     if form != Form::Compaction {
         axis_size(operation, &fused.shape, axis)?;
     }

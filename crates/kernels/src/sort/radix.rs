@@ -7,7 +7,7 @@ use super::tuning::{DIGIT_BITS, Tile};
 use crate::access::{Bindings, Fused, kernel_bindings};
 use crate::element::Type;
 use crate::expr::node::{self, Input, Term};
-use crate::map::{evaluate_one, evaluate_over, fuse};
+use crate::map::{evaluate_one, fuse_cheap};
 use crate::view::{Layout, Shape, View};
 use crate::{Array, s};
 
@@ -30,13 +30,7 @@ impl Radix {
     pub fn sort(&self, mut roots: Vec<Term>, kept: usize) -> Result<Vec<View>> {
         let (all, mut first_bit) = (&BOTH[..roots.len()], 0);
         loop {
-            let (mut fused, mut bindings) = fuse(self.operation, &roots, 2)?;
-            if fused.code.cost() > Tile::FUSED_COST {
-                let stored = |root| {
-                    Ok(node::input(Input::View(evaluate_over(self.operation, &bindings.gpu, &fused.shape, root)?)))
-                };
-                (fused, bindings) = Fused::new(self.operation, &roots.iter().map(stored).collect::<Result<Vec<_>>>()?)?;
-            }
+            let (fused, mut bindings) = fuse_cheap(self.operation, &roots, 2, Tile::FUSED_COST)?;
             let is_short = fused.shape[self.axis] <= Tile::new(bindings.gpu.capabilities()).len() as usize;
             let end_bit = if is_short { self.bits } else { self.bits.min(first_bit + DIGIT_BITS) };
             let filler = if self.is_float { u32::MAX } else { !self.flip };
