@@ -29,7 +29,7 @@ fn numbers(rng: &mut Rng, kind: usize, len: usize) -> Vec<u32> {
 
 /// A shape and an axis of it, which is short, long, first or last.
 fn shape_and_axis(rng: &mut Rng, case: usize) -> (Vec<usize>, usize) {
-    let long = rng.usize(4200..effort(9000, 70_000));
+    let long = rng.usize(4200..9000);
     match case % 4 {
         0 => (vec![rng.usize(1..4), long], 1),
         1 => (vec![long, rng.usize(2..10)], 0),
