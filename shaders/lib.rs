@@ -9,6 +9,8 @@ macro_rules! templates {
 
 templates![
     "access.wgsl",
+    "bins/count.wgsl",
+    "bins/place.wgsl",
     "expression.wgsl",
     "fft/butterflies.wgsl",
     "fft/main.wgsl",
@@ -42,6 +44,11 @@ templates![
     "reduce/normalize.wgsl",
     "reduce/state.wgsl",
     "reduce/team.wgsl",
+    "scan/main.wgsl",
+    "scan/workgroup.wgsl",
+    "sort/count.wgsl",
+    "sort/keys.wgsl",
+    "sort/main.wgsl",
     "span.wgsl",
     "stencil/cell.wgsl",
     "stencil/direct.wgsl",

@@ -3,6 +3,7 @@
 #[macro_use]
 mod harness;
 
+#[macro_use]
 mod arrays;
 #[cfg(target_family = "wasm")]
 mod browser;
@@ -21,6 +22,7 @@ mod matmul;
 mod model;
 #[cfg(not(target_family = "wasm"))]
 mod native;
+mod ordering;
 mod plans;
 #[cfg(not(target_family = "wasm"))]
 mod resnet;

@@ -7,6 +7,7 @@ mod devices;
 mod fft;
 mod languages;
 mod matmul;
+mod ordering;
 mod stencils;
 mod variants;
 
@@ -58,6 +59,7 @@ fn every_template_fits_every_device_and_translates() {
             }
             arrays::use_skeletons(&gpu)?;
             fft::LARGEST.iter().try_for_each(|(_, transform)| transform(&gpu))?;
+            ordering::use_skeletons(&gpu)?;
             // The library depends on no limit, so one device that has every type is enough.
             if device.name == "AMD at width 32" {
                 arrays::use_library(&gpu)?;

@@ -11,6 +11,7 @@ pub mod convolution;
 mod fft;
 mod filters;
 pub mod matmul;
+mod ordering;
 mod runtime;
 pub mod stencil;
 mod timing;
@@ -18,5 +19,13 @@ mod timing;
 pub use case::{Case, Measurement};
 pub use matmul::first_product;
 
-const AREAS: &[case::Area] =
-    &[arrays::CASES, matmul::CASES, convolution::CASES, stencil::CASES, filters::CASES, fft::CASES, runtime::CASES];
+const AREAS: &[case::Area] = &[
+    arrays::CASES,
+    matmul::CASES,
+    convolution::CASES,
+    stencil::CASES,
+    filters::CASES,
+    fft::CASES,
+    ordering::CASES,
+    runtime::CASES,
+];

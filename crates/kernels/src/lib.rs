@@ -9,6 +9,7 @@
 
 mod access;
 mod array;
+mod bins;
 mod convolution;
 mod dispatch;
 mod element;
@@ -22,11 +23,14 @@ mod matmul;
 mod pool;
 mod random;
 mod reduce;
+mod scan;
+mod sort;
 mod stencil;
 mod template;
 mod view;
 
 pub use array::Array;
+pub use bins::{Segments, Side};
 pub use convolution::Convolution;
 pub use element::{Bits, Element, Float, Inexact, Integer, Number, Ordered, Part};
 pub use expr::{Expr, Function, Operand};
@@ -39,5 +43,7 @@ pub use num_complex::{self, Complex};
 pub use pool::Pool;
 pub use random::Random;
 pub use reduce::Along;
+pub use scan::{Compacted, Scan};
+pub use sort::Sorting;
 pub use stencil::{Boundary, Edges, Field, Stencil, StencilKernel, Team};
 pub use view::{Pad, Select};

@@ -37,6 +37,11 @@ impl Leaf {
         Self { source: Source::Elements(buffer), ty, layout: Layout::dense(shape) }
     }
 
+    /// An output whose elements the skeleton puts by their numbers.
+    pub fn scattered(buffer: usize, ty: Type) -> Self {
+        Self { source: Source::Table(buffer), ty, layout: Layout::default() }
+    }
+
     pub fn buffer(&self) -> Option<usize> {
         match self.source {
             Source::Elements(buffer) | Source::Table(buffer) => Some(buffer),
@@ -75,6 +80,17 @@ impl Fused {
         let flat = Flat::new(operation, roots, MAX_OPERATIONS)?;
         let (gpu, shape) = flat.place(operation)?;
         Ok(Self::over(flat, gpu, shape))
+    }
+
+    /// Of `root`, over a `shape` to which it must broadcast. It need not hold any array.
+    pub fn filling(operation: &str, root: &Term, gpu: &Gpu, shape: &[usize]) -> Result<(Self, Bindings)> {
+        let flat = Flat::new(operation, [root], MAX_OPERATIONS)?;
+        flat.gpu(operation)?;
+        // As in NumPy, leading axes of size 1 are no obstacle.
+        let own = flat.shape(operation)?;
+        let extra = own.iter().take(own.len().saturating_sub(shape.len())).take_while(|&&size| size == 1).count();
+        Layout::dense(&own[extra..]).broadcast_to(operation, shape)?;
+        Ok(Self::over(flat, gpu, shape.into()))
     }
 
     /// Of `flat`, over a `shape` to which it broadcasts.
