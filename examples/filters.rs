@@ -66,11 +66,25 @@ fn filter<T: Sample>(
         save(name, result.wait()?)?;
     }
 
+    save("equalised", equalise(&image.cast::<f32>().eval()?, &is_colour, color, white)?.to_image(color).wait()?)?;
+
     let shown = weighted.map_or_else(|| image.cast::<f32>(), Expr::from).slice(s![.., .., ..colours as usize])?;
     let grey = (shown.along([2]).sum()? / (colours as f32 * white)).eval()?;
     let (down, along) = (Filter::sobel(0).apply(&grey)?, Filter::sobel(1).apply(&grey)?);
     let depth = if color.bytes_per_pixel() > color.channel_count() { ColorType::L16 } else { ColorType::L8 };
     save("edges", ((&down * &down + &along * &along).sqrt() * 0.5).eval()?.to_image(depth).wait()?)
+}
+
+/// Gives each colour sample the share of all that are darker, so that every level is about as common.
+fn equalise(image: &Array<f32>, is_colour: &Expr<bool>, color: ColorType, white: f32) -> Result<Array<f32>> {
+    let levels = if color.bytes_per_pixel() > color.channel_count() { 1 << 16 } else { 1 << 8 };
+    let level = (image * ((levels - 1) as f32 / white)).round().cast::<u32>().minimum(levels - 1);
+    // Alpha, and what a clear pixel hides, are counted in a bin of their own.
+    let is_seen = image.slice(s![.., .., -1..])?.greater(0.0) | !color.has_alpha();
+    let counts = (is_colour & is_seen).select(&level, levels).bincount(levels as usize + 1)?.slice(s![..-1])?;
+    let darker = counts.scan(0).exclusive().sum()?.cast::<f32>();
+    let table = ((darker + counts.cast::<f32>() * 0.5) / counts.sum()?.maximum(1).cast::<f32>()).eval()?;
+    Ok(is_colour.select(table.take(level, 0)?, image / white).eval()?)
 }
 
 /// Goes by the file's contents and not its name, and turns a photo the way that its camera was held.

@@ -1,10 +1,13 @@
 //! A million particles that push each other apart. Each step hashes them to cells, sorts them by cell, finds each cell's
 //! range, and runs a kernel of our own over the neighbours, with no readback.
+//!
+//! The argument is the number of particles. With none, a software adapter gets fewer.
 
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use lanework::prelude::*;
+use lanework::wgpu::DeviceType;
 use lanework::{Side, include_kernel};
 
 const STEPS: usize = 4;
@@ -58,10 +61,11 @@ fn check_sample(step: &Step, cells: u32) -> Result<()> {
 
 fn main() -> Result<()> {
     env_logger::init();
-    let count: usize =
-        std::env::args().nth(1).map_or(Ok(1_000_000), |count| count.parse()).context("usage: particles [COUNT]")?;
-    ensure!(count > 0, "there must be a particle");
     let gpu = Gpu::open().wait()?;
+    let usual = if gpu.info().device_type == DeviceType::Cpu { 50_000 } else { 1_000_000 };
+    let count: usize =
+        std::env::args().nth(1).map_or(Ok(usual), |count| count.parse()).context("usage: particles [COUNT]")?;
+    ensure!(count > 0, "there must be a particle");
     let interact = include_kernel!("particles.wgsl").build(&gpu)?;
     let positions = Random::new(&gpu, 1).uniform::<f32>([count, 2])?;
     let cells = (count / PARTICLES_TO_A_CELL).isqrt().max(3) as u32;

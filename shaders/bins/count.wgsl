@@ -16,7 +16,7 @@ struct Params {
 @group(0) @binding({{ next_binding }}) var<storage, read_write> counts: array<atomic<u32>>;
 
 {% if room %}
-// Neighbouring lanes count in different copies and memory banks, so data that is all one value is no slower.
+// Neighbouring lanes count in different copies and memory banks, so data that is all one value is little slower.
 var<workgroup> tally: array<atomic<u32>, {{ room }}>;
 
 {% endif %}

@@ -1,34 +1,41 @@
-// Counts how often each digit occurs in each tile.
+{% set runs = held // width %}
+// Counts how often each digit occurs in each part of a line.
 
 {% include "sort/keys.wgsl" %}
+// By line, digit and part, so that one scan along a line gives each part's first place for each digit.
 @group(0) @binding({{ next_binding }}) var<storage, read_write> counts: array<u32>;
 
 var<workgroup> tally: array<atomic<u32>, 256>;
 
 @compute @workgroup_size({{ workgroup_size }})
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let group = group_number(params.span, id);
+    var group = group_number(params.span, id);
     if group >= params.span.end {
         return;
     }
-    let line = group / params.tiles;
-    let start = group % params.tiles * {{ workgroup_size * held }}u;
-    let count = params.count - start;
-{% for k in range(held) %}
-    let i{{ k }} = lane + {{ k * workgroup_size }}u;
-    let word{{ k }} = compute(locate(line, start + min(i{{ k }}, count - 1u)), 1u)[0].out0;
-{% endfor %}
+    // From the end back: the cache still holds what the last pass wrote last, and then what the next reads first.
+    group = params.lines * params.parts - 1u - group;
+    let line = group / params.parts;
+    let part = group % params.parts;
     for (var d = lane; d < 256u; d += {{ workgroup_size }}u) {
         atomicStore(&tally[d], 0u);
     }
     workgroupBarrier();
-{% for k in range(held) %}
-    if i{{ k }} < count {
-        atomicAdd(&tally[digit(word{{ k }})], 1u);
-    }
+    for (var turn = 0u; turn < params.tiles; turn++) {
+{% for u in range(runs) %}
+        let next{{ u }} = (((part * params.tiles + turn) * {{ runs }}u + {{ u }}u) * {{ workgroup_size }}u + lane) * {{ width }}u;
+        let start{{ u }} = min(next{{ u }}, (params.count - 1u) / {{ width }}u * {{ width }}u);
+        let live{{ u }} = select(0u, min(params.count - start{{ u }}, {{ width }}u), next{{ u }} == start{{ u }});
+        let run{{ u }} = compute(locate(line, start{{ u }}), live{{ u }});
 {% endfor %}
+{% for u in range(runs) %}
+{% for j in range(width) %}
+        atomicAdd(&tally[digit(run{{ u }}[{{ j }}].out0, params.first_bit)], u32(live{{ u }} > {{ j }}u));
+{% endfor %}
+{% endfor %}
+    }
     workgroupBarrier();
     for (var d = lane; d < 256u; d += {{ workgroup_size }}u) {
-        counts[group * 256u + d] = atomicLoad(&tally[d]);
+        counts[(line * 256u + d) * params.parts + part] = atomicLoad(&tally[d]);
     }
 }

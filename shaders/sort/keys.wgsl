@@ -1,13 +1,12 @@
-{# What both kernels of a sort know: the elements travel as they are stored, and their keys are worked out when needed. #}
+{# What all kernels of a sort know: the elements travel as they are stored, and their keys are worked out when needed. #}
 {% import "access.wgsl" as access %}
 {% include "span.wgsl" %}
 struct Params {
     span: Span,
-    // The lanes that work on one tile.
-    team: u32,
     lines: u32,
     count: u32,
-    // Of one line.
+    // The workgroups along a line, and the tiles that each has: one after the other, or whole lines side by side.
+    parts: u32,
     tiles: u32,
     // The bits of the keys that this pass orders.
     first_bit: u32,
@@ -31,7 +30,7 @@ fn key(word: u32) -> u32 {
 {% endif %}
 }
 
-fn digit(word: u32) -> u32 {
-    return (key(word) >> params.first_bit) & ((1u << (params.end_bit - params.first_bit)) - 1u);
+fn digit(word: u32, bit: u32) -> u32 {
+    return (key(word) >> bit) & 255u;
 }
 

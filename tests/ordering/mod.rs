@@ -5,6 +5,22 @@ mod scans;
 mod sorts;
 
 use fastrand::Rng;
+use lanework::prelude::*;
+use lanework::wgpu::DeviceType;
+use lanework::{Element, Result};
+
+use crate::harness::{Outcome, effort};
+
+/// Runs `work` again and again, a thousand times in a thorough run on a real card, and fails if a result differs.
+async fn repeats<T: Element>(gpu: &Gpu, work: impl Fn() -> Result<Array<T>>) -> Outcome {
+    let (first, mut differs) = (work()?, Array::full(gpu, [], false)?);
+    for _ in 0..effort(1, if gpu.info().device_type == DeviceType::Cpu { 3 } else { 1000 }) {
+        let again = work()?.not_equal(&first).any()?;
+        differs.update(|differs| differs | again)?;
+    }
+    assert!(!differs.item().await?, "{first:?} differs from run to run");
+    Ok(())
+}
 
 /// Lengths on either side of each size at which a kernel starts another lane, team, tile or part, up to `most`.
 fn lengths(most: usize) -> Vec<usize> {

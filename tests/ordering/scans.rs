@@ -2,9 +2,9 @@
 
 use fastrand::Rng;
 use lanework::prelude::*;
-use lanework::{Complex, Ordered, f16};
+use lanework::{Complex, Number, Ordered, f16};
 
-use super::{lengths, numbers, shape_and_axis};
+use super::{lengths, numbers, repeats, shape_and_axis};
 use crate::arrays::host::{Host, Model, disguised, positions, random_view};
 use crate::harness::{Outcome, all, effort, open, open_small, refused};
 
@@ -30,6 +30,16 @@ async fn sums<T: Model<Sum: Model>>(gpu: &Gpu, rng: &mut Rng, cases: std::ops::R
         checks.push(exact.map(T::Sum::of).check(&found, format!("{found:?} along {axis}")));
     }
     all(checks).await
+}
+
+/// Factors of 1 and -1 keep every value exact.
+async fn long_recurrences<T: Model + Number>(gpu: &Gpu, rng: &mut Rng) -> Outcome {
+    let shape = [3, effort(30_011, 1_300_021)];
+    let (factors, terms) =
+        (Host::from_fn(&shape, |_| rng.i128(0..2) * 2 - 1), Host::from_fn(&shape, |_| rng.i128(-9..9)));
+    let exact = running(&terms, 1, |i, y, term| factors.data[i] * y + term);
+    let found = terms.map(T::of).upload(gpu)?.scan(1).recurrence(factors.map(i32::of).upload(gpu)?.cast::<T>())?;
+    exact.map(T::of).check(&found, "recurrence".into()).await
 }
 
 async fn extremes<T: Model + Ordered>(gpu: &Gpu, rng: &mut Rng) -> Outcome {
@@ -79,6 +89,14 @@ gpu_tests! {
         sums::<i32>(&open_small().await?, &mut rng, 1..effort(2, 4)).await?;
     }
 
+    async fn long_lines_of_wide_types_are_handed_on_whole() {
+        let (gpu, mut rng) = (open().await?, Rng::with_seed(7));
+        for_types!([Complex<f32>], [i64], long_recurrences(&gpu, &mut rng));
+        if effort(false, true) {
+            for_types!([f32], [f64, Complex<f64>], long_recurrences(&gpu, &mut rng));
+        }
+    }
+
     async fn extremes_and_products_are_right() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(3));
         for_types!([bool, f16], [], extremes(&gpu, &mut rng));
@@ -111,12 +129,13 @@ gpu_tests! {
             exact += f64::from(x);
             assert!((f64::from(found) - exact).abs() <= 1e-6 * exact, "{found}, not {exact}");
         }
-        let mut differs = Array::full(&gpu, [], false)?;
-        for _ in 0..effort(2, 1000) {
-            let again = x.cumsum(0)?.not_equal(&first).any()?;
-            differs.update(|differs| differs | again)?;
+        repeats(&gpu, || x.cumsum(0)).await?;
+        if effort(false, true) {
+            let bins = (&x * 999.0).cast::<u32>();
+            repeats(&gpu, || Ok(x.compact(x.less(0.5))?.values)).await?;
+            repeats(&gpu, || bins.bincount(1000)).await?;
+            repeats(&gpu, || Array::<f32>::zeros(&gpu, [1000]).and_then(|mut sums| sums.scatter_add(&bins, &x).map(|()| sums))).await?;
         }
-        assert!(!differs.item().await?);
     }
 
     async fn compaction_keeps_the_order_and_counts_on_the_device() {

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use lanework::prelude::*;
 use lanework::{Complex, Element, Ordered, f16};
 
-use super::{lengths, numbers, shape_and_axis};
+use super::{lengths, numbers, repeats, shape_and_axis};
 use crate::arrays::host::{Host, disguised};
 use crate::harness::{Outcome, all, effort, open, open_small, refused};
 
@@ -59,6 +59,28 @@ async fn sorts<T: Ordered<Stored = T> + PartialOrd>(
     Ok(())
 }
 
+async fn firsts<T: Ordered<Stored = T> + PartialOrd>(
+    gpu: &Gpu,
+    rng: &mut Rng,
+    cases: std::ops::Range<usize>,
+) -> Outcome {
+    for case in cases {
+        let (axis, is_descending, k, mut shape) = (case % 2, case % 4 < 2, rng.usize(1..20), vec![9, 9]);
+        shape[axis] = rng.usize(2000..4000);
+        // Most lines are one value, often NaN, but for a few others.
+        let usual: Vec<_> = (0..9).map(|_| any::<T>(rng)).collect();
+        let host = Host::from_fn(&shape, |at| {
+            if rng.usize(..=at[1 - axis] * 50) == 0 { any::<T>(rng) } else { usual[at[1 - axis]] }
+        });
+        let sorting = host.upload(gpu)?.sorting(axis);
+        let found = if is_descending { sorting.descending() } else { sorting }.first(k)?.1.permute([1 - axis, axis])?;
+        let lines = host.lanes(&[axis]).data;
+        let exact = lines.iter().flat_map(|line| order(line, is_descending).into_iter().take(k));
+        assert!(found.read().await?.into_iter().eq(exact), "{k} of {shape:?}, case {case}");
+    }
+    Ok(())
+}
+
 gpu_tests! {
     async fn pairs_are_stable_around_every_boundary() {
         let mut rng = Rng::with_seed(1);
@@ -99,6 +121,14 @@ gpu_tests! {
         refused(x.top_k(4, 1), &["top_k", "4", "[2, 3]"]);
     }
 
+    async fn the_first_of_long_lines_are_those_of_the_whole_sort() {
+        let (gpu, mut rng) = (open().await?, Rng::with_seed(5));
+        firsts::<f32>(&gpu, &mut rng, 0..effort(1, 12)).await?;
+        if effort(false, true) {
+            for_types!([u8, i32, f16], [u64, f64], firsts(&gpu, &mut rng, 0..8));
+        }
+    }
+
     async fn a_bound_on_the_bits_is_used_and_checked() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(3));
         let mut host = Host::from_fn(&[9001], |_| rng.i32(0..1 << 11));
@@ -120,11 +150,10 @@ gpu_tests! {
         let mut exact = keys.read().await?;
         exact.sort_unstable();
         assert!(first.read().await? == exact);
-        let mut differs = Array::full(&gpu, [], false)?;
-        for _ in 0..effort(1, 1000) {
-            let again = keys.sort(0)?.not_equal(&first).any()?;
-            differs.update(|differs| differs | again)?;
+        repeats(&gpu, || keys.sort(0)).await?;
+        if effort(false, true) {
+            repeats(&gpu, || (&keys % 1000).argsort(0)).await?;
+            repeats(&gpu, || (keys.reshape([len / 1024, 1024])? % 1000).argsort(1)).await?;
         }
-        assert!(!differs.item().await?);
     }
 }

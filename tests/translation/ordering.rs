@@ -1,7 +1,7 @@
 //! Scans, sorts and counts that between them reach every line of their templates.
 
-use lanework::f16;
 use lanework::prelude::*;
+use lanework::{Complex, f16};
 
 use crate::harness::Outcome;
 
@@ -10,5 +10,8 @@ pub fn use_skeletons(gpu: &Gpu) -> Outcome {
     let ids = Array::<u32>::zeros(gpu, [1 << 14])?;
     drop((long.scan(0).recurrence(0.5)?, ids.scan(0).exclusive().recurrence(2)?, long.unique()?));
     drop((bytes.cast::<f16>().argsort(1)?, bytes.bincount(256)?, ids.bincount(1 << 20)?));
+    drop((ids.reshape([16, 1024])?.sort_by_key(ids.reshape([16, 1024])?, 1)?, bytes.cumsum(0)?, long.scan(0).max()?));
+    let cumulative = long.cast::<Complex<f32>>().cumsum(0)?;
+    drop(cumulative.segments(Array::<u32>::zeros(gpu, [1 << 16])?, 1)?.sum()?);
     bytes.scatter_add(&ids, 1)
 }

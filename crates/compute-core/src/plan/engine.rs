@@ -183,9 +183,7 @@ impl Gpu {
             Word::Argument(index) => arguments[index],
             Word::Repeat => repeat as u32,
         };
-        if let Some(status) = &compiled.plan.status {
-            transfer::clear(self, region(&status.slot))?;
-        }
+        compiled.plan.zeroed.iter().try_for_each(|slot| transfer::clear(self, region(slot)))?;
         for (round, pipelines) in compiled.plan.rounds.iter().zip(&compiled.pipelines) {
             let steps =
                 |repeat| round.steps.iter().zip(pipelines).map(move |(step, pipeline)| (repeat, step, pipeline));

@@ -166,6 +166,7 @@ pub struct Plan {
     operation: &'static str,
     slots: Vec<(Role, u64)>,
     rounds: Vec<Round>,
+    zeroed: Vec<Slot>,
     status: Option<Status>,
     checks: Checks,
 }
@@ -180,7 +181,8 @@ struct Status {
 impl Plan {
     /// Starts a plan. Its errors begin with `operation`.
     pub fn builder(operation: &'static str) -> PlanBuilder {
-        PlanBuilder(Self { operation, slots: Vec::new(), rounds: Vec::new(), status: None, checks: Checks::On })
+        let (slots, rounds, zeroed) = Default::default();
+        PlanBuilder(Self { operation, slots, rounds, zeroed, status: None, checks: Checks::On })
     }
 
     /// The steps in order, a repeated one once.
@@ -217,13 +219,20 @@ impl PlanBuilder {
     /// The plan's one status word, which starts each run as 0. If the steps leave anything else there, the error that
     /// `complaint` makes of it sticks to all outputs.
     pub fn status(&mut self, complaint: fn(u32) -> Error) -> Slot {
-        let slot = self.0.status.map(|status| status.slot).unwrap_or_else(|| self.scratch(4));
+        let slot = self.0.status.map(|status| status.slot).unwrap_or_else(|| self.zeroed(4));
         self.0.status.insert(Status { slot, complaint }).slot
     }
 
     /// Declares a buffer that the engine lends for each run.
     pub fn scratch(&mut self, bytes: u64) -> Slot {
         self.slot(Role::Scratch, bytes)
+    }
+
+    /// As [`scratch`](Self::scratch), for one that starts each run as zeros.
+    pub fn zeroed(&mut self, bytes: u64) -> Slot {
+        let slot = self.scratch(bytes);
+        self.0.zeroed.push(slot);
+        slot
     }
 
     /// Adds a step.

@@ -14,10 +14,12 @@ use crate::template::render;
 use crate::view::{checked_coordinate, len};
 use crate::{Array, Expr, Integer, Number, Ordered};
 
-/// The words of workgroup memory to count in: 256 bins, with a copy for each of 32 banks.
-const ROOM: u32 = 8192;
+/// The words of workgroup memory to count in, for few bins and for many. Few leave room for copies.
+const ROOMS: [u32; 2] = [2048, 8192];
 const MAX_COPIES: u32 = 32;
-const GROUPS_TO_A_CORE: u32 = 4;
+
+/// Enough to keep memory busy.
+const LANES_TO_A_CORE: u32 = 4096;
 
 /// Some software drivers cut a long loop short.
 const MAX_TURNS: u32 = 4096;
@@ -142,16 +144,16 @@ impl Job {
         let width = space.width(code.cost(), u32::MAX);
         let (access, bound) = buffers.bind(&space, code.clone(), 0..code.arguments(), width)?;
 
-        let room = Some(ROOM.min(capabilities.limits.max_compute_workgroup_storage_size / 4))
-            .filter(|room| room >= bins)
-            .unwrap_or(0);
+        let most = capabilities.limits.max_compute_workgroup_storage_size / 4;
+        let room = ROOMS.into_iter().map(|room| room.min(most)).find(|room| room >= bins).unwrap_or(0);
         let copies = 1 << (room / bins).clamp(1, MAX_COPIES).ilog2();
         let in_flight = if code.cost().saturating_mul(2 * width) <= RUN_COST { 2 } else { 1 };
-        let lanes = workgroup_size(capabilities, 256, 1);
+        // A core holds only so much workgroup memory, so more of it needs more lanes.
+        let lanes = workgroup_size(capabilities, (room / 8).max(256), 1);
         let tiles = count.div_ceil(width * in_flight * lanes);
         // A workgroup counts at least as many elements as it has words to clear and to add up.
         let least = room.div_ceil(width * in_flight * lanes).max(1);
-        let turns = tiles.div_ceil(cores(capabilities) * GROUPS_TO_A_CORE).max(least).min(MAX_TURNS).min(tiles);
+        let turns = tiles.div_ceil(cores(capabilities) * LANES_TO_A_CORE / lanes).max(least).min(MAX_TURNS).min(tiles);
         let one = Step {
             shader: Shader::new(CountShader { access, room, in_flight, workgroup_size: lanes }),
             params: [count, *bins, turns, copies].map(Word::Fixed).into_iter().chain(bound.params).collect(),

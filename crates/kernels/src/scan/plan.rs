@@ -1,4 +1,4 @@
-//! An expression, an axis and a device, to one pass, or to one for the totals of the parts and one for the scan.
+//! An expression, an axis and a device, to steps.
 
 use compute_core::plan::{Plan, PlanBuilder, Shader, Source, Step, Word};
 use compute_core::{Gpu, Result};
@@ -77,8 +77,9 @@ impl Source for ScanShader {
         let [exclusive, segmented, compacts] =
             [Form::Exclusive, Form::Segmented, Form::Compaction].map(|one| one == form);
         let own = context! { exclusive, segmented, compacts, along_rows, has_parts, only_totals, held, workgroup_size };
-        let access = self.access.context(1 + usize::from(has_parts && !only_totals))?;
-        render("scan/main.wgsl", merge_maps([own, self.state.context(), access]))
+        let access = self.access.context(1 + usize::from(has_parts && !along_rows && !only_totals))?;
+        let path = if has_parts && along_rows { "scan/relay.wgsl" } else { "scan/walk.wgsl" };
+        render(path, merge_maps([own, self.state.context(), access]))
     }
 }
 
@@ -106,11 +107,15 @@ impl Job {
         let count = along.iter().map(|&axis| shape[axis] as u32).product::<u32>();
         let lines = len(shape) as u32 / count;
         let (slots, steps) = if along_rows { (lines, count.div_ceil(width)) } else { (lines.div_ceil(width), count) };
+        let staged = if compacts { width * state.output.size().max(4) } else { 0 };
         let Sharing { lanes, team, held, turns, parts, blocks } =
-            Lines { along_rows, slots, steps, width, bytes, cost: code.cost() + bytes }.share(capabilities);
+            Lines { along_rows, slots, steps, width, bytes, staged, cost: code.cost() + bytes }.share(capabilities);
         let pitch = if along_rows { 1 } else { lanes / team };
+        // Along rows the parts leave each other notes. Across them a first pass finds each part's total.
         let states = u64::from(parts) * u64::from(if along_rows { lines } else { blocks * pitch * width });
-        let totals = (parts > 1).then(|| buffers.plan.scratch(states * u64::from(bytes)));
+        let notes = (parts > 1 && along_rows).then(|| buffers.plan.zeroed(4 + states * u64::from(2 * state.bytes())));
+        let lag = notes.map(|_| tuning::lag(capabilities, lines * parts, lanes * held * width * state.bytes()));
+        let totals = (parts > 1 && !along_rows).then(|| buffers.plan.scratch(states * u64::from(bytes)));
 
         for only_totals in totals.map(|_| true).into_iter().chain([false]) {
             let space = space(if only_totals { &[] } else { &target });
@@ -127,20 +132,30 @@ impl Job {
             };
             let one = Step {
                 shader: Shader::new(shader),
-                params: [team, pitch, lines, count, turns, parts, blocks, 0]
-                    .map(Word::Fixed)
-                    .into_iter()
-                    .chain(bound.params)
-                    .collect(),
+                params: [
+                    team,
+                    pitch,
+                    lines,
+                    count,
+                    lag.unwrap_or(turns),
+                    parts,
+                    blocks,
+                    tuning::patience(capabilities),
+                ]
+                .map(Word::Fixed)
+                .into_iter()
+                .chain(bound.params)
+                .collect(),
                 reads: totals.filter(|_| !only_totals).into_iter().chain(bound.reads).collect(),
-                writes: bound.writes.into_iter().chain(totals.filter(|_| only_totals)).collect(),
+                writes: bound.writes.into_iter().chain(totals.filter(|_| only_totals)).chain(notes).collect(),
                 grid: [1; 3],
                 work: bound.work.times((lanes * held * turns).into()),
             };
-            buffers.plan.repeat(1, spread(capabilities, &one, blocks * parts));
+            buffers.plan.repeat(1, spread(capabilities, &one, blocks * parts + lag.unwrap_or(0)));
         }
         // SAFETY: a lane clamps its slot and its steps before it loads, and stores only those that it did not clamp, or
-        // at a clamped number. The loops count to parameters, and each rung is written whole a barrier before it is read.
+        // at a clamped number. The loops count to parameters, or publish a note or move to an earlier one each
+        // time round. Workgroup memory is written a barrier before it is used.
         Ok(unsafe { access::finish(buffers.plan, code) })
     }
 }

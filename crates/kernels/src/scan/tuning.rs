@@ -1,6 +1,7 @@
 //! How a scan is shared among lanes and workgroups.
 
 use compute_core::Capabilities;
+use compute_core::wgpu::DeviceType;
 
 use crate::access::RUN_COST;
 use crate::dispatch::{cores, workgroup_size};
@@ -8,7 +9,7 @@ use crate::dispatch::{cores, workgroup_size};
 /// The runs that a lane loads at once.
 const HELD: u32 = 4;
 
-/// A lane's chains take at most this much workgroup memory, on each of two rungs.
+/// The states of a lane's chains take at most this much.
 const CHAIN_BYTES: u32 = 32;
 
 /// Lanes side by side that read different lines from one stretch of memory.
@@ -17,15 +18,31 @@ const LANES_ACROSS: u32 = 32;
 /// These keep memory busy while others wait at a barrier.
 const GROUPS_TO_A_CORE: u32 = 8;
 
-/// A line of this many tiles is soon done, and a pass for the totals would cost more than it saves.
+/// A line of this many tiles is soon done, and cutting it would cost more than it saves.
 const FEW_TURNS: u32 = 4;
 
 /// A workgroup's carry is a running total, so this bounds the rounding error of a line that is not cut.
 const MAX_TURNS: u32 = 256;
 
+/// How far in bytes a relay's scans keep behind. Less waits for the slowest load, and more has left the cache.
+const LAG_TO_A_CORE: u32 = 24 << 10;
+
 /// The most chains of `bytes` each that a lane has.
 pub(super) fn chains(bytes: u32) -> u32 {
     1 << (CHAIN_BYTES / bytes).clamp(1, 4).ilog2()
+}
+
+/// How many of its `tiles`, each of about `bytes`, a relay's scans keep behind its notes.
+pub(super) fn lag(capabilities: &Capabilities, tiles: u32, bytes: u32) -> u32 {
+    let lag = cores(capabilities) * LAG_TO_A_CORE / bytes;
+    // A short scan has all its workgroups running at once, and would only read twice.
+    if tiles > 4 * lag { lag } else { 0 }
+}
+
+/// How often a lane looks for a note before its workgroup works that out itself.
+pub(super) fn patience(capabilities: &Capabilities) -> u32 {
+    // A thread that has lost its core is gone for longer than a tile takes.
+    if capabilities.device_type == DeviceType::Cpu { 1 } else { 128 }
 }
 
 #[derive(Clone, Copy)]
@@ -47,16 +64,36 @@ pub(super) struct Lines {
     pub steps: u32,
     pub width: u32,
     pub bytes: u32,
+    /// The workgroup memory that a lane needs for its stores.
+    pub staged: u32,
     pub cost: u32,
 }
 
 impl Lines {
     pub fn share(&self, capabilities: &Capabilities) -> Sharing {
-        let &Self { along_rows, slots, steps, width, bytes, cost } = self;
-        let most = if along_rows { chains(bytes) } else { HELD };
-        let held = if steps >= HELD && cost.saturating_mul(width * most) <= RUN_COST { most } else { 1 };
-        let lanes = workgroup_size(capabilities, 256, 2 * bytes * if along_rows { held } else { width });
-        let across = if along_rows { 1 } else { slots.min(LANES_ACROSS).next_power_of_two() };
+        if self.along_rows { self.along(capabilities) } else { self.across(capabilities) }
+    }
+
+    /// Up to `most` runs for a lane, if their code is short enough.
+    fn held(&self, most: u32) -> u32 {
+        1 << (RUN_COST / self.cost.saturating_mul(self.width)).clamp(1, most).ilog2()
+    }
+
+    fn along(&self, capabilities: &Capabilities) -> Sharing {
+        let &Self { slots, steps, bytes, staged, .. } = self;
+        let held = if steps < LANES_ACROSS { 1 } else { self.held(chains(bytes)) };
+        let lanes = workgroup_size(capabilities, 256, (held + 3) * bytes + staged);
+        let team = steps.div_ceil(held).min(lanes).next_power_of_two();
+        let (blocks, tiles) = (slots.div_ceil(lanes / team), steps.div_ceil(team * held));
+        let turns = if tiles > FEW_TURNS { 1 } else { tiles };
+        Sharing { lanes, team, held, turns, parts: tiles / turns, blocks }
+    }
+
+    fn across(&self, capabilities: &Capabilities) -> Sharing {
+        let &Self { slots, steps, width, bytes, .. } = self;
+        let held = if steps >= HELD { self.held(HELD) } else { 1 };
+        let lanes = workgroup_size(capabilities, 256, 2 * bytes * width);
+        let across = slots.min(LANES_ACROSS).next_power_of_two();
         let team = steps.div_ceil(held).min((lanes / across).max(1)).next_power_of_two();
 
         let (blocks, tiles) = (slots.div_ceil(lanes / team), steps.div_ceil(team * held));

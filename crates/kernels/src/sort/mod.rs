@@ -1,5 +1,6 @@
 //! Stable sorts along an axis.
 
+mod first;
 mod plan;
 mod radix;
 mod tuning;
@@ -10,7 +11,7 @@ use radix::Radix;
 use crate::element::Type;
 use crate::expr::node::{self, Checked, Operator, Term, call, cast, convert, scalar, test};
 use crate::view::{Layout, Shape, View, axis_size, checked_coordinate, len};
-use crate::{Array, Element, Expr, Integer, Ordered, Select};
+use crate::{Array, Element, Expr, Integer, Ordered};
 
 /// Keys and the axis to sort them along; see [`Expr::sorting`].
 #[derive(Clone, Debug)]
@@ -83,11 +84,22 @@ impl<T: Ordered> Sorting<T> {
         Radix { operation, axis: self.axis, bits, is_float, flip }
     }
 
+    /// The keys as integers with the same order in this direction, and checked against their bound.
+    fn rank(&self) -> Term {
+        let keys = self.keys.node.clone();
+        let last = match (T::TYPE.computed(), self.bits) {
+            (_, Some(bits)) => return checked_coordinate(Checked::Key, keys, 1 << bits),
+            (Type::F32, _) if self.is_descending => scalar(i32::MIN),
+            (Type::F64, _) if self.is_descending => scalar(i64::MIN),
+            _ => return sort_key(keys),
+        };
+        node::select(test("is_nan", [keys.clone()]), last, sort_key(keys))
+    }
+
     /// The keys as single words, and how those are ordered, unless they have 64 bits.
     fn words(&self, operation: &'static str) -> Option<(Term, Radix)> {
         if let Some(bits) = self.bits {
-            let words = checked_coordinate(Checked::Key, self.keys.node.clone(), 1 << bits);
-            return Some((words, self.radix(operation, bits, false, false)));
+            return Some((self.rank(), self.radix(operation, bits, false, false)));
         }
         let bits = if T::TYPE == Type::Bool { 1 } else { 8 * T::TYPE.size() };
         (bits <= 32).then(|| {
@@ -120,10 +132,7 @@ impl<T: Ordered> Sorting<T> {
             return Ok(Array::new(radix.sort(vec![words, positions], 1)?.swap_remove(0)));
         }
         // By the low half of each key, and then by the high half.
-        let mut key = sort_key(self.keys.node.clone());
-        if T::TYPE == Type::F64 && self.is_descending {
-            key = node::select(test("is_nan", [self.keys.node.clone()]), scalar(i64::MIN), key);
-        }
+        let key = self.rank();
         let low = self.radix(operation, 32, false, false).sort(vec![cast(key.clone(), Type::U32), positions], 1)?;
         let order = Array::<u32>::new(low.into_iter().next().expect("one is kept"));
         let high = Expr::<u32>::new(cast(call("shift_right", [cast(key, Type::U64), scalar(32u64)]), Type::U32));
@@ -148,20 +157,6 @@ impl<T: Ordered> Sorting<T> {
         }
         let order = self.order(OPERATION)?;
         Ok((self.keys.take_along_axis(&order, self.axis)?.eval()?, values.take_along_axis(&order, self.axis)?.eval()?))
-    }
-
-    /// The first `k` of the sorted keys, and their positions along the axis.
-    pub fn first(&self, k: usize) -> Result<(Array<T>, Array<u32>)> {
-        let shape = self.place("top_k")?.1;
-        if k > shape[self.axis] {
-            return Err(Error::Invalid(format!(
-                "top_k: {k} is more than axis {} of the shape {shape:?} has",
-                self.axis
-            )));
-        }
-        let selection: Vec<Select> = (0..self.axis).map(|_| (..).into()).chain([(..k).into()]).collect();
-        let positions = self.order("top_k")?.slice(selection)?.eval()?;
-        Ok((self.keys.take_along_axis(&positions, self.axis)?.eval()?, positions))
     }
 }
 

@@ -1,10 +1,11 @@
 //! One kernel of a sort of 32-bit words, and a device, to steps.
 
 use compute_core::plan::{Plan, PlanBuilder, Shader, Source, Step, Word, Work};
-use compute_core::{Gpu, Result};
+use compute_core::{Capabilities, Gpu, Result};
 use minijinja::context;
+use minijinja::value::merge_maps;
 
-use super::tuning::{DIGIT_BITS, Tile};
+use super::tuning::{DIGIT_BITS, Share, Tile};
 use crate::access::{self, Access, Buffers, Fused, Leaf, Space};
 use crate::dispatch::spread;
 use crate::element::Type;
@@ -13,12 +14,11 @@ use crate::view::len;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Kernel {
-    /// Writes how often each digit occurs in each tile.
+    /// Writes how often each digit occurs in each part.
     Count,
-    /// Takes those counts, scanned, as its last input, and moves the elements. It writes the words, the values or both.
+    /// Moves the elements, and writes the words, the values or both. Where a line has parts, its last input is the counts,
+    /// scanned.
     Move(&'static [&'static str]),
-    /// The whole sort, where a tile holds a line.
-    Lines(&'static [&'static str]),
 }
 
 /// All that a kernel's plan depends on. The code gives each element's word, and perhaps a value that goes with it.
@@ -38,7 +38,9 @@ const ARGUMENTS: usize = 4;
 #[derive(Hash)]
 struct SortShader {
     access: Access,
-    kernel: Kernel,
+    path: &'static str,
+    written: &'static [&'static str],
+    first_binding: usize,
     float_bits: u32,
     tile: Tile,
 }
@@ -47,28 +49,24 @@ impl Source for SortShader {
     const LABEL: &str = "sort";
 
     fn wgsl(&self) -> Result<String> {
-        let (path, written, first) = match self.kernel {
-            Kernel::Count => ("sort/count.wgsl", &[][..], 1),
-            Kernel::Move(written) => ("sort/main.wgsl", written, 2),
-            Kernel::Lines(written) => ("sort/main.wgsl", written, 1),
-        };
-        let context = context! {
-            written => written.to_vec(),
-            whole_lines => matches!(self.kernel, Kernel::Lines(_)),
-            float_bits => self.float_bits,
-            workgroup_size => self.tile.lanes,
-            held => self.tile.held,
-            ..self.access.context(first)?
-        };
-        render(path, context)
+        let Self { path, written, float_bits, tile: Tile { lanes, held }, .. } = *self;
+        let own = context! { written => written.to_vec(), float_bits, workgroup_size => lanes, held };
+        render(path, merge_maps([own, self.access.context(self.first_binding)?]))
     }
 }
 
 impl Job {
-    /// The shape of the counts: lines, tiles and digits.
-    pub fn counts(&self, tile: Tile) -> [usize; 3] {
-        let count = self.fused.shape[self.axis];
-        [len(&self.fused.shape) as usize / count, count.div_ceil(tile.len() as usize), 1 << DIGIT_BITS]
+    /// The shape of the counts, which is the lines by their digits and parts. `None` if a workgroup holds a whole line.
+    pub fn counts(&self, capabilities: &Capabilities) -> Option<[usize; 2]> {
+        let (tile, (lines, count)) = (Tile::new(capabilities), self.lines());
+        let Share::Tiles(tiles) = tile.share(count) else { return None };
+        Some([lines as usize, (count.div_ceil(tiles * tile.len()) as usize) << DIGIT_BITS])
+    }
+
+    /// How many lines there are, and their length.
+    fn lines(&self) -> (u32, u32) {
+        let count = self.fused.shape[self.axis] as u32;
+        (len(&self.fused.shape) as u32 / count, count)
     }
 
     /// The outputs hold one line after the other. The shape must not be empty.
@@ -76,40 +74,47 @@ impl Job {
         let (&Self { operation, ref fused, kernel, float_bits, .. }, capabilities) = (self, gpu.capabilities());
         let (Fused { code, shape, leaves, .. }, tile) = (fused, Tile::new(capabilities));
         code.check(gpu, operation)?;
-        let bytes = |shape| Type::U32.bytes(capabilities, operation, shape);
-        let counts = self.counts(tile);
-        let (words, [lines, tiles, _], count) =
-            (bytes(shape)?, counts.map(|size| size as u32), shape[self.axis] as u32);
+        let bytes = |shape: &[usize]| Type::U32.bytes(capabilities, operation, shape);
+        let (words, (lines, count)) = (bytes(shape)?, self.lines());
+        let counts = self.counts(capabilities).map(|shape| bytes(&shape)).transpose()?;
 
         let mut buffers = Buffers::reading(operation, capabilities, fused);
-        let (ends, tallies, written) = match kernel {
-            Kernel::Count => (None, Some(buffers.plan.output(bytes(&counts)?)), 0),
-            Kernel::Move(written) => (Some(buffers.plan.input(bytes(&counts)?)), None, written.len()),
-            Kernel::Lines(written) => (None, None, written.len()),
+        let (starts, tallies, written) = match kernel {
+            Kernel::Count => (None, counts.map(|bytes| buffers.plan.output(bytes)), &[][..]),
+            Kernel::Move(written) => (counts.map(|bytes| buffers.plan.input(bytes)), None, written),
         };
         let targets: Vec<_> =
-            (0..written).map(|_| Leaf::scattered(buffers.add(PlanBuilder::output, words), Type::U32)).collect();
+            written.iter().map(|_| Leaf::scattered(buffers.add(PlanBuilder::output, words), Type::U32)).collect();
         let others: Vec<_> = (0..shape.len()).filter(|&axis| axis != self.axis).collect();
         let space = Space::new(shape, &others, &[self.axis], leaves, &targets);
-        let (access, bound) = buffers.bind(&space, code.clone(), 0..code.arguments(), 1)?;
+        let width = if kernel == Kernel::Count { space.width(code.cost(), 4) } else { 1 };
+        let (access, bound) = buffers.bind(&space, code.clone(), 0..code.arguments(), width)?;
 
-        let team = count.min(tile.len()).div_ceil(tile.held).next_power_of_two();
+        // With the operations that ordering takes for each element.
+        let (path, tiles, parts, ordering) = match (tile.share(count), kernel) {
+            (Share::Short(lines), _) => ("sort/short.wgsl", lines, 1, 4 * count),
+            (Share::Lines(lines), _) => ("sort/lines.wgsl", lines, 1, 200),
+            (Share::Tiles(tiles), Kernel::Count) => ("sort/count.wgsl", tiles, count.div_ceil(tiles * tile.len()), 5),
+            (Share::Tiles(tiles), _) => ("sort/move.wgsl", tiles, count.div_ceil(tiles * tile.len()), 50),
+        };
+        let groups = if counts.is_some() { lines * parts } else { lines.div_ceil(tiles) };
+        let run = Work { operations: bound.work.operations + u64::from(ordering * width), ..bound.work };
         let arguments = (0..ARGUMENTS).map(|i| Word::Argument(code.arguments() + i));
-        let ranking = if matches!(kernel, Kernel::Lines(_)) { 400 } else { 100 };
+        let first_binding = 1 + usize::from(starts.is_some());
         let one = Step {
-            shader: Shader::new(SortShader { access, kernel, float_bits, tile }),
-            params: [team, lines, count, tiles]
+            shader: Shader::new(SortShader { access, path, written, first_binding, float_bits, tile }),
+            params: [lines, count, parts, tiles]
                 .map(Word::Fixed)
                 .into_iter()
                 .chain(arguments)
                 .chain(bound.params)
                 .collect(),
-            reads: ends.into_iter().chain(bound.reads).collect(),
+            reads: starts.into_iter().chain(bound.reads).collect(),
             writes: bound.writes.into_iter().chain(tallies).collect(),
             grid: [1; 3],
-            work: Work { operations: bound.work.operations + ranking, ..bound.work }.times(tile.len().into()),
+            work: run.times(len(shape).div_ceil(u64::from(groups) * u64::from(width))),
         };
-        buffers.plan.repeat(1, spread(capabilities, &one, (lines * tiles).div_ceil(tile.lanes / team)));
+        buffers.plan.repeat(1, spread(capabilities, &one, groups));
         // SAFETY: loads are clamped to their line, and so are the places that the counts give. A tile's places are a
         // permutation whatever its keys are, and all that is read of the shelf has been written a barrier before.
         Ok(unsafe { access::finish(buffers.plan, code) })

@@ -1,37 +1,73 @@
-//! The size of a sort's tiles.
+//! How a sort is shared among lanes and workgroups.
 
 use compute_core::Capabilities;
+use compute_core::wgpu::DeviceType;
 
 use crate::access::RUN_COST;
 
 /// The bits that one pass over memory orders.
 pub(super) const DIGIT_BITS: u32 = 8;
 
+/// The lanes that share their counters. Each has a bit in half a word.
+const BAND: u32 = 16;
+
+/// Up to this length, comparing all pairs of a line takes less than a pass for each digit.
+const SHORT: u32 = 128;
+
+/// The fewest elements that have counts of their own, which then take an eighth of the keys' memory. With more, the
+/// workgroups that run together no longer write side by side.
+const PART: u32 = 4096;
+
 #[derive(Clone, Copy, Hash)]
 pub(super) struct Tile {
+    /// A power of two from 16 to 256.
     pub lanes: u32,
-    /// The elements in a lane's registers. It is at least 8, as its counters take as much workgroup memory.
+    /// The elements in a lane's registers: a multiple of 4.
     pub held: u32,
+}
+
+/// What a workgroup takes of lines of some length.
+#[derive(Clone, Copy)]
+pub(super) enum Share {
+    /// So many whole lines, a lane for each element.
+    Short(u32),
+    /// So many whole lines, a team for each.
+    Lines(u32),
+    /// So many tiles of one line.
+    Tiles(u32),
 }
 
 impl Tile {
     /// The most that an expression may cost to be computed for each element that a lane holds.
     pub const FUSED_COST: u32 = RUN_COST / 16;
 
-    /// The largest that fits. A large tile sends longer stretches of each digit, and has fewer counts.
+    /// The widest that fits. A large tile sends longer stretches of each digit.
     pub fn new(capabilities: &Capabilities) -> Self {
+        // Each element is two barriers, and a software driver's compiler is slow over those.
+        let held = if capabilities.compiles_slowly || capabilities.device_type == DeviceType::Cpu { 8 } else { 16 };
         let fits = |tile: &Self| {
-            let bytes = 4 * (tile.len() * 33 / 32 + 1 + (1 << DIGIT_BITS) + 2 * tile.lanes);
+            let bytes = 4 * ((tile.held.max(BAND) + 2) * tile.lanes + (1 << DIGIT_BITS));
             tile.lanes <= capabilities.max_workgroup_size()
-                && bytes + 64 <= capabilities.limits.max_compute_workgroup_storage_size
-                && (tile.held == 8 || !capabilities.compiles_slowly)
+                && bytes <= capabilities.limits.max_compute_workgroup_storage_size
         };
-        let mut tiles =
-            [256, 128, 64, 32, 16].into_iter().flat_map(|lanes| [16, 12, 8].map(|held| Self { lanes, held }));
-        tiles.find(fits).unwrap_or(Self { lanes: 1, held: 8 })
+        [256, 128, 64, 32]
+            .map(|lanes| Self { lanes, held })
+            .into_iter()
+            .find(fits)
+            .unwrap_or(Self { lanes: BAND, held })
     }
 
     pub fn len(self) -> u32 {
         self.lanes * self.held
+    }
+
+    pub fn share(self, count: u32) -> Share {
+        if count <= SHORT.min(self.lanes) {
+            return Share::Short(self.lanes / count);
+        }
+        if count <= self.len() {
+            return Share::Lines(self.lanes / count.div_ceil(self.held).next_power_of_two().max(BAND));
+        }
+        Share::Tiles(PART.div_ceil(self.len()))
     }
 }

@@ -1,0 +1,79 @@
+//! The first few keys of a long line, without sorting all of it.
+//!
+//! The line is cut into blocks. An element of a block whose best key is not among the best `k` blocks' has `k` others
+//! before it, so only those blocks, and the line's odd end, are sorted.
+
+use compute_core::{Error, Result};
+
+use super::Sorting;
+use crate::element::Type;
+use crate::expr::node::{self, Term, cast};
+use crate::view::{Layout, Shape, len};
+use crate::{Array, Expr, Ordered, Select};
+
+/// Shorter blocks leave too much to sort.
+const LEAST_BLOCK: usize = 8;
+
+/// With fewer elements than this, the kernels that choose blocks take longer to launch than a sort takes.
+const LEAST_LEN: u64 = 1 << 13;
+
+impl<T: Ordered> Sorting<T> {
+    /// The first `k` of the sorted keys, and their positions along the axis.
+    pub fn first(&self, k: usize) -> Result<(Array<T>, Array<u32>)> {
+        let (shape, axis) = (self.place("top_k")?.1, self.axis);
+        if k > shape[axis] {
+            return Err(Error::Invalid(format!("top_k: {k} is more than axis {axis} of the shape {shape:?} has")));
+        }
+        let block = 1 << (shape[axis] / k.max(1)).isqrt().max(1).ilog2();
+        let positions = if k == 0 || block < LEAST_BLOCK || len(&shape) < LEAST_LEN {
+            self.leading(k)?.eval()?
+        } else {
+            let candidates =
+                Blocks { axis, shape, block, k, is_descending: self.is_descending }.candidates(self.rank())?;
+            let keys = self.keys.take_along_axis(&candidates, axis)?.eval()?.into();
+            candidates.take_along_axis(Self { keys, ..*self }.leading(k)?, axis)?.eval()?
+        };
+        Ok((self.keys.take_along_axis(&positions, axis)?.eval()?, positions))
+    }
+
+    /// The first `k` positions of the whole sort.
+    fn leading(&self, k: usize) -> Result<Array<u32>> {
+        let selection: Vec<Select> = (0..self.axis).map(|_| (..).into()).chain([(..k).into()]).collect();
+        self.order("top_k")?.slice(selection)
+    }
+}
+
+struct Blocks {
+    axis: usize,
+    shape: Shape,
+    block: usize,
+    k: usize,
+    is_descending: bool,
+}
+
+impl Blocks {
+    /// The positions along the axis that may be among the first, in rising order, given each key's integer `rank`.
+    fn candidates(&self, rank: Term) -> Result<Array<u32>> {
+        let chosen = match rank.ty() {
+            Type::I32 => self.choose::<i32>(rank),
+            Type::I64 => self.choose::<i64>(rank),
+            Type::U64 => self.choose::<u64>(rank),
+            _ => self.choose::<u32>(cast(rank, Type::U32)),
+        }?;
+        let (&Self { axis, block, k, .. }, count) = (self, self.shape[self.axis]);
+        let mut shape = self.shape.clone();
+        shape[axis] = k * block + count % block;
+        let slot = Expr::<u32>::new(node::index(chosen.gpu(), Layout::coordinate(&shape, axis)));
+        let which = &slot / block as u32;
+        let start = chosen.take_along_axis(which.minimum(k as u32 - 1), axis)?;
+        (which.less(k as u32).select(start, (count / block) as u32) * block as u32 + slot % block as u32).eval()
+    }
+
+    /// The numbers of the `k` best blocks, in rising order, which keeps the sort stable.
+    fn choose<K: Ordered>(&self, rank: Term) -> Result<Array<u32>> {
+        let blocks = Expr::<K>::new(rank).windows(self.axis, self.block, self.block)?.along([self.shape.len()]);
+        let keys = if self.is_descending { blocks.max() } else { blocks.min() }?.into();
+        let best = Sorting::<K> { keys, axis: self.axis, is_descending: self.is_descending, bits: None };
+        best.leading(self.k)?.sort(self.axis)
+    }
+}
