@@ -65,7 +65,7 @@ gpu_tests! {
 
     async fn segments_are_reduced_whatever_their_lengths() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(4));
-        for (shape, count) in [(vec![60_001], 9), (vec![60_001], 40_000), (vec![9001, 3], 50)] {
+        for (shape, count) in [(vec![effort(65_537, 3_000_001)], 9), (vec![60_001], 40_000), (vec![9001, 3], 50)] {
             let (mut ids, values) = (Host::from_fn(&shape[..1], |_| rng.i32(0..count).min(rng.i32(0..count))), Host::from_fn(&shape, |_| rng.u8(..)));
             ids.data.sort_unstable();
             let result = [&[count as usize + 1], &shape[1..]].concat();

@@ -12,6 +12,7 @@ use lanework::{Element, Result};
 use crate::harness::{Outcome, effort};
 
 /// Runs `work` again and again, a thousand times in a thorough run on a real card, and fails if a result differs.
+/// None may be NaN or -0, so that equal values have the same bits.
 async fn repeats<T: Element>(gpu: &Gpu, work: impl Fn() -> Result<Array<T>>) -> Outcome {
     let (first, mut differs) = (work()?, Array::full(gpu, [], false)?);
     for _ in 0..effort(1, if gpu.info().device_type == DeviceType::Cpu { 3 } else { 1000 }) {

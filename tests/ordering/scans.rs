@@ -1,6 +1,7 @@
 //! Scans and compaction.
 
 use fastrand::Rng;
+use lanework::plan::{Plan, Step};
 use lanework::prelude::*;
 use lanework::{Complex, Number, Ordered, f16};
 
@@ -71,11 +72,15 @@ async fn compactions<T: Model>(gpu: &Gpu, rng: &mut Rng) -> Outcome {
 gpu_tests! {
     async fn one_line_is_right_around_every_boundary() {
         let mut rng = Rng::with_seed(1);
-        for (gpu, most) in [(open().await?, effort(140_000, 13_000_000)), (open_small().await?, 70_000)] {
+        for (gpu, most) in [(open().await?, effort(400_000, 13_000_000)), (open_small().await?, 70_000)] {
             let mut checks = Vec::new();
             for (kind, len) in lengths(most).into_iter().enumerate() {
                 let host = Host { shape: vec![len], data: numbers(&mut rng, kind, len) };
-                checks.push(running(&host, 0, |_, a, b| a.wrapping_add(b)).check(&host.upload(&gpu)?.cumsum(0)?, "cumsum".into()));
+                let array = host.upload(&gpu)?;
+                checks.push(running(&host, 0, |_, a, b| a.wrapping_add(b)).check(&array.cumsum(0)?, "cumsum".into()));
+                let mut odd: Vec<_> = host.data.iter().copied().filter(|n| n % 2 == 1).collect();
+                odd.resize(len, 0);
+                checks.push(Host { data: odd, ..host }.check(&array.compact((&array & 1).equal(1))?.values, "compact".into()));
             }
             all(checks).await?;
         }
@@ -138,6 +143,35 @@ gpu_tests! {
         }
     }
 
+    // The scan's own kernel, run as a single workgroup that draws the last ticket, so that no note ever comes.
+    async fn a_workgroup_that_runs_alone_works_out_the_same_bits() {
+        let (gpu, len) = (open().await?, (1 << 21) + 1000);
+        let x = Random::new(&gpu, 8).normal::<f32>([len])?;
+        let whole = x.cumsum(0)?;
+        let step = gpu.programs()[0].plan().steps().last().expect("a scan has a step").clone();
+        let mut notes = gpu.upload(&[vec![u32::MAX], vec![0; 1 << 16]].concat())?;
+        let program = gpu.program(&"alone", |_| {
+            let (mut plan, bytes) = (Plan::builder("alone"), 4 * len as u64);
+            let (reads, writes) = (vec![plan.input(bytes)], vec![plan.update(bytes), plan.update(4 * notes.len() as u64)]);
+            plan.step(Step { reads, writes, grid: [1; 3], ..step });
+            Ok(plan.build())
+        })?;
+        let mut alone = gpu.zeros::<f32>(len)?;
+        gpu.run(&program, &[x.buffer()?.storage()], &mut [alone.storage_mut(), notes.storage_mut()], &[])?;
+        assert!(alone.read().await?[1 << 21..] == whole.read().await?[1 << 21..]);
+    }
+
+    async fn unique_matches_the_standard_library() {
+        let (gpu, mut rng) = (open().await?, Rng::with_seed(9));
+        for kind in 0..5 {
+            let mut host = Host { shape: vec![20_011], data: numbers(&mut rng, kind, 20_011) }.map(|n| n >> 18);
+            let found = host.upload(&gpu)?.unique()?.exact().await?;
+            host.data.sort_unstable();
+            host.data.dedup();
+            assert!(found.read().await? == host.data, "kind {kind}");
+        }
+    }
+
     async fn compaction_keeps_the_order_and_counts_on_the_device() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(6));
         for_types!([u8, f32], [f64], compactions(&gpu, &mut rng));
@@ -152,6 +186,8 @@ gpu_tests! {
                     @compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3u) { x[id.x] += 10u; }";
         Kernel::new(&gpu, mark)?.args().output("x", &mut found.values).launch_indirect(&found.count)?;
         assert_eq!(found.values.read().await?, [11, 13, 14, 15, 0, 0]);
+        found.values = found.values.slice(s![..2])?.eval()?;
+        refused(found.exact().await, &["slice", "4"]);
         refused(x.compact(x.transpose()?.is_nan()), &["compact", "[3, 2]", "[2, 3]"]);
     }
 }

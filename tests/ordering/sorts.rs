@@ -125,6 +125,10 @@ gpu_tests! {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(5));
         firsts::<f32>(&gpu, &mut rng, 0..effort(1, 12)).await?;
         if effort(false, true) {
+            // These all round to one value.
+            let mut halves = Array::<f16>::zeros(&gpu, [16_384])?;
+            halves.assign(s![9000], 0.5)?;
+            assert_eq!((halves + 2048.0).top_k(1, 0)?.1.read().await?, [0]);
             for_types!([u8, i32, f16], [u64, f64], firsts(&gpu, &mut rng, 0..8));
         }
     }
@@ -136,8 +140,31 @@ gpu_tests! {
         assert!(found.read().await? == order(&host.data, true));
         for wrong in [1 << 11, -1] {
             host.data[9000] = wrong;
-            refused(host.upload(&gpu)?.sorting(0).key_bits(11).descending().argsort()?.read().await, &["sort", "out of range", "2048"]);
+            refused(host.upload(&gpu)?.sorting(0).key_bits(11).descending().argsort()?.read().await, &["sort", "out of range", "key_bits"]);
         }
+        if gpu.capabilities().features.contains(lanework::wgpu::Features::SHADER_INT64) {
+            for bits in effort(vec![40], vec![9, 32, 33, 40, 63]) {
+                let mut host = Host::from_fn(&[5001], |_| (rng.u64(..) >> (64 - bits)) as i64);
+                let keys = host.upload(&gpu)?.sorting(0).key_bits(bits);
+                host.data.sort_unstable();
+                host.clone().check(&keys.sort()?, format!("{bits} bits")).await?;
+                host.data[77] = if bits < 63 { 1 << bits } else { -1 };
+                refused(host.upload(&gpu)?.sorting(0).key_bits(bits).sort()?.read().await, &["sort", "key_bits"]);
+            }
+        }
+    }
+
+    async fn narrow_keys_and_pairs_need_little_scratch() {
+        let len = 1 << 17;
+        // The input, the result, and the scratch.
+        let check = |gpu: &Gpu, bytes: u64| assert!(gpu.stats().allocated_bytes <= bytes * len as u64 * 13 / 4 + 8192, "{:?}", gpu.stats());
+        let gpu = open().await?;
+        drop(Array::<u8>::zeros(&gpu, [len])?.sort(0)?);
+        check(&gpu, 1);
+        gpu.finish().await?;
+        gpu.trim();
+        drop(Array::<u32>::zeros(&gpu, [len])?.sort_by_key(Array::<u32>::zeros(&gpu, [len])?, 0)?);
+        check(&gpu, 8);
     }
 
     async fn a_large_sort_repeats_and_needs_little_scratch() {

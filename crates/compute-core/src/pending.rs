@@ -34,7 +34,15 @@ impl<'a, T> Pending<'a, T> {
     where
         T: wgpu::WasmNotSend + 'a,
     {
-        Pending { gpu: self.gpu.clone(), ..Pending::new(async move { self.await.map(convert) }) }
+        self.and_then(|value| Ok(convert(value)))
+    }
+
+    /// As [`map`](Self::map), for a conversion that can fail.
+    pub fn and_then<U>(self, convert: impl FnOnce(T) -> Result<U> + wgpu::WasmNotSend + 'a) -> Pending<'a, U>
+    where
+        T: wgpu::WasmNotSend + 'a,
+    {
+        Pending { gpu: self.gpu.clone(), ..Pending::new(async move { self.await.and_then(convert) }) }
     }
 
     /// A future that fails at once.

@@ -20,7 +20,7 @@ pub(super) fn of(code: &Code) -> fn(u32) -> Error {
         Some(Checked::Segment) => saying!("segments: an id is out of range for {size} segments"),
         Some(Checked::SegmentOrder) => |_| Error::Invalid("segments: the ids are not in rising order".into()),
         Some(Checked::Bin) => saying!("bincount: a value is out of range for {size} bins"),
-        Some(Checked::Key) => saying!("sort: a key is out of range for its bits, which count to {size}"),
+        Some(Checked::Key) => |_| Error::Invalid("sort: a key is out of range for the `key_bits` given".into()),
         None => saying!("an index, id or key is out of range: it must be from 0 to below {size}"),
     }
 }

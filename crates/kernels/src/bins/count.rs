@@ -81,7 +81,7 @@ impl<T: Number + Ordered + PartialOrd> Expr<T> {
         let bin =
             |x: &Self| Ok::<_, Error>(x.less_equal(last).select(lower.searchsorted(x, Side::Right)? - 1, u32::MAX));
         if T::TYPE != Type::U8 {
-            return count("histogram", bin(self)?.node, bins);
+            return count("histogram", bin(&Self::new(self.stored()))?.node, bins);
         }
         // Bytes are counted as they are, and only the 256 counts are sorted into the bins.
         let [byte] = Expr::coordinates(lower.gpu(), [256])?;

@@ -71,7 +71,12 @@ pub struct Segments<T: Element> {
 /// An error from `operation`, unless `ids` has one element for each of the `rows`, which are along axis 0.
 fn check_rows<I: Integer>(operation: &str, ids: &Expr<I>, rows: &[usize], places: usize) -> Result<()> {
     let (shape, count) = (ids.place(operation)?.1, axis_size(operation, rows, 0)?);
-    if shape[..] != [count] {
+    if shape.len() != 1 {
+        return Err(Error::Invalid(format!(
+            "{operation}: the rows' numbers must have one axis, not the shape {shape:?}"
+        )));
+    }
+    if shape[0] != count {
         return Err(Error::Invalid(format!(
             "{operation}: the values have the shape {rows:?}, so their rows need [{count}], not {shape:?}"
         )));

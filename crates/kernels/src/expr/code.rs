@@ -63,6 +63,15 @@ impl Code {
         self.scalar_words().last().map_or(0, |words| words.end)
     }
 
+    /// Whether it may compute a float, whose last bits are then the compiler's choice.
+    pub fn rounds(&self) -> bool {
+        self.instructions.iter().any(|instruction| match instruction.operator {
+            Operator::User(_) => true,
+            Operator::Named(name) if name != "widen" => matches!(instruction.ty.real(), Type::F32 | Type::F64),
+            _ => false,
+        })
+    }
+
     /// Whether it needs a status word.
     pub fn reports(&self) -> bool {
         self.checks().next().is_some()

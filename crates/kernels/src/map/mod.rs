@@ -79,6 +79,15 @@ pub(crate) fn fuse_cheap(
     })
 }
 
+/// `root`, evaluated if it has arithmetic that two kernels might round differently.
+pub(crate) fn settled(operation: &'static str, root: &Term) -> Result<Term> {
+    let flat = Flat::new(operation, [root], MAX_OPERATIONS)?;
+    if !flat.code.rounds() || flat.gpu(operation)?.is_none() {
+        return Ok(root.clone());
+    }
+    evaluate_one(operation, root).map(|view| node::input(Input::View(view)))
+}
+
 fn fuse_if(operation: &'static str, roots: &[Term], fits: impl Fn(&Fused, &Gpu) -> bool) -> Result<(Fused, Bindings)> {
     let (fused, bindings) = Fused::new(operation, roots)?;
     if fits(&fused, &bindings.gpu) {

@@ -6,8 +6,9 @@ use super::{Form, scan};
 use crate::element::Type;
 use crate::expr::node::{self, call, cast};
 use crate::expr::{Flat, MAX_OPERATIONS};
+use crate::map::settled;
 use crate::reduce::state::Reduction;
-use crate::view::{Layout, View, len};
+use crate::view::{Layout, len};
 use crate::{Array, Element, Expr, Operand, Ordered, Pad, s};
 
 /// Elements whose number only the device knows yet.
@@ -32,8 +33,8 @@ pub struct Compacted<T: Element> {
 impl<T: Element> Compacted<T> {
     /// The elements alone, as a view of [`values`](Self::values). Only the count is read back.
     pub fn exact(&self) -> Pending<'static, Array<T>> {
-        let values = self.values.view().clone();
-        self.count.item().map(move |count| Array::new(View { layout: Layout::dense(&[count as usize]), ..values }))
+        let values = self.values.clone();
+        self.count.item().and_then(move |count| values.slice(s![..count as usize]))
     }
 }
 
@@ -44,7 +45,8 @@ impl<T: Element> Expr<T> {
     }
 
     fn keep(&self, operation: &'static str, mask: Expr<bool>) -> Result<Compacted<T>> {
-        let roots = [cast(mask.node, Type::U32), self.stored()];
+        // One kernel counts by the mask and another keeps by it.
+        let roots = [cast(settled(operation, &mask.node)?, Type::U32), self.stored()];
         let (gpu, shape) = Flat::new(operation, &roots, MAX_OPERATIONS)?.place(operation)?;
         let values = Array::new(scan(operation, &roots, 0, Reduction::Sum, Form::Compaction, T::TYPE)?);
         let everywhere = node::index(gpu, Layout::default().stretched(&shape));

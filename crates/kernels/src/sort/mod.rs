@@ -9,7 +9,7 @@ use compute_core::{Error, Gpu, Result};
 use radix::Radix;
 
 use crate::element::Type;
-use crate::expr::node::{self, Checked, Operator, Term, call, cast, convert, scalar, test};
+use crate::expr::node::{self, Checked, Term, cast, convert, scalar, test};
 use crate::view::{Layout, Shape, View, axis_size, checked_coordinate, len};
 use crate::{Array, Element, Expr, Integer, Ordered};
 
@@ -37,33 +37,16 @@ pub(crate) fn comes_before(a: Term, b: Term) -> Term {
     test("less", [sort_key(a), sort_key(b)])
 }
 
-/// The bits of an element of at most four bytes.
-fn to_word<T: Element>(expr: &Expr<T>) -> Term {
-    match T::TYPE {
-        Type::F16 => node::apply(Operator::Identity, Type::U32, [expr.stored()]),
-        Type::F32 => convert("bits", Type::U32, [expr.stored()]),
-        _ => cast(expr.stored(), Type::U32),
-    }
-}
-
-fn from_words<T: Element>(words: View) -> Result<Array<T>> {
-    if T::TYPE.size() == 4 {
-        return Ok(Array::new(View { ty: T::TYPE, ..words }));
-    }
-    let words = Array::<u32>::new(words);
-    if T::TYPE == Type::F16 {
-        Expr::new(node::apply(Operator::Identity, Type::F16, [words.node.clone()]))
-    } else {
-        words.cast()
-    }
-    .eval()
+/// Sorted keys, which may have travelled as a narrower type.
+fn widen<T: Element>(keys: View) -> Result<Array<T>> {
+    if keys.ty == T::TYPE { Ok(Array::new(keys)) } else { Array::<u32>::new(keys).cast().eval() }
 }
 
 impl<T: Integer> Sorting<T> {
     /// Promises that every key is from 0 to below 2 to the power `bits`, which saves a pass over memory for each 8 that
     /// the type has more. A key that is not is an error when the result is read.
     pub fn key_bits(self, bits: u32) -> Self {
-        Self { bits: Some(bits.max(1)).filter(|&bits| bits < 32.min(8 * T::TYPE.size())), ..self }
+        Self { bits: Some(bits.max(1)).filter(|&bits| bits < 8 * T::TYPE.size()), ..self }
     }
 }
 
@@ -75,8 +58,7 @@ impl<T: Ordered> Sorting<T> {
 
     fn place(&self, operation: &'static str) -> Result<(&Gpu, Shape)> {
         let (gpu, shape) = self.keys.place(operation)?;
-        axis_size(operation, &shape, self.axis)?;
-        Type::U32.bytes(gpu.capabilities(), operation, &shape).map(|_| (gpu, shape))
+        axis_size(operation, &shape, self.axis).map(|_| (gpu, shape))
     }
 
     fn radix(&self, operation: &'static str, bits: u32, is_signed: bool, is_float: bool) -> Radix {
@@ -86,8 +68,13 @@ impl<T: Ordered> Sorting<T> {
 
     /// The keys as integers with the same order in this direction, and checked against their bound.
     fn rank(&self) -> Term {
-        let keys = self.keys.node.clone();
+        let keys = self.keys.stored();
         let last = match (T::TYPE.computed(), self.bits) {
+            (_, Some(bits @ 32..)) => {
+                let keys = self.keys.cast::<u64>();
+                let high = Expr::<u32>::new(checked_coordinate(Checked::Key, (&keys >> 32).node, 1 << (bits - 32)));
+                return ((high.cast::<u64>() << 32) | (keys & u64::from(u32::MAX))).node;
+            }
             (_, Some(bits)) => return checked_coordinate(Checked::Key, keys, 1 << bits),
             (Type::F32, _) if self.is_descending => scalar(i32::MIN),
             (Type::F64, _) if self.is_descending => scalar(i64::MIN),
@@ -96,15 +83,20 @@ impl<T: Ordered> Sorting<T> {
         node::select(test("is_nan", [keys.clone()]), last, sort_key(keys))
     }
 
-    /// The keys as single words, and how those are ordered, unless they have 64 bits.
+    /// The keys in at most four bytes each, and how those are ordered, unless they need more.
     fn words(&self, operation: &'static str) -> Option<(Term, Radix)> {
-        if let Some(bits) = self.bits {
-            return Some((self.rank(), self.radix(operation, bits, false, false)));
+        let whole = if T::TYPE == Type::Bool { 1 } else { 8 * T::TYPE.size() };
+        match self.bits.unwrap_or(whole) {
+            33.. => None,
+            bits if bits < whole => {
+                let keys = cast(self.rank(), if whole == 64 { Type::U32 } else { T::TYPE });
+                Some((keys, self.radix(operation, bits, false, false)))
+            }
+            bits => {
+                let (is_signed, is_float) = (T::TYPE == Type::I32, T::TYPE.computed() == Type::F32);
+                Some((self.keys.stored(), self.radix(operation, bits, is_signed, is_float)))
+            }
         }
-        let bits = if T::TYPE == Type::Bool { 1 } else { 8 * T::TYPE.size() };
-        (bits <= 32).then(|| {
-            (to_word(&self.keys), self.radix(operation, bits, T::TYPE == Type::I32, T::TYPE.computed() == Type::F32))
-        })
     }
 
     /// The sorted keys.
@@ -112,7 +104,7 @@ impl<T: Ordered> Sorting<T> {
         let (gpu, shape) = self.place("sort")?;
         match self.words("sort") {
             _ if len(&shape) == 0 => Array::zeros(gpu, shape),
-            Some((words, radix)) => from_words(radix.sort(vec![words], 1)?.swap_remove(0)),
+            Some((words, radix)) => widen(radix.sort(vec![words], 1)?.swap_remove(0)),
             None => self.keys.take_along_axis(self.order("sort")?, self.axis)?.eval(),
         }
     }
@@ -132,12 +124,13 @@ impl<T: Ordered> Sorting<T> {
             return Ok(Array::new(radix.sort(vec![words, positions], 1)?.swap_remove(0)));
         }
         // By the low half of each key, and then by the high half.
-        let key = self.rank();
-        let low = self.radix(operation, 32, false, false).sort(vec![cast(key.clone(), Type::U32), positions], 1)?;
+        let key = Expr::<u64>::new(cast(self.rank(), Type::U64));
+        let low = self.radix(operation, 32, false, false).sort(vec![key.cast::<u32>().node, positions], 1)?;
         let order = Array::<u32>::new(low.into_iter().next().expect("one is kept"));
-        let high = Expr::<u32>::new(cast(call("shift_right", [cast(key, Type::U64), scalar(32u64)]), Type::U32));
-        let roots = vec![high.take_along_axis(&order, self.axis)?.eval()?.node.clone(), Expr::from(order).node];
-        Ok(Array::new(self.radix(operation, 32, T::TYPE != Type::U64, false).sort(roots, 1)?.swap_remove(0)))
+        let high = Expr::from((key >> 32).cast::<u32>().take_along_axis(&order, self.axis)?.eval()?);
+        let (bits, is_signed) = self.bits.map_or((32, T::TYPE != Type::U64), |bits| (bits - 32, false));
+        let roots = vec![high.node, Expr::from(order).node];
+        Ok(Array::new(self.radix(operation, bits, is_signed, false).sort(roots, 1)?.swap_remove(0)))
     }
 
     /// The sorted keys, and `values`, which has their shape, moved as they were.
@@ -151,9 +144,9 @@ impl<T: Ordered> Sorting<T> {
             )));
         }
         if let Some((words, radix)) = self.words(OPERATION).filter(|_| V::TYPE.size() <= 4 && len(&shape) > 0) {
-            let mut sorted = radix.sort(vec![words, to_word(&values)], 2)?;
-            let values = from_words(sorted.swap_remove(1))?;
-            return Ok((from_words(sorted.swap_remove(0))?, values));
+            let mut sorted = radix.sort(vec![words, values.stored()], 2)?;
+            let values = Array::new(sorted.swap_remove(1));
+            return Ok((widen(sorted.swap_remove(0))?, values));
         }
         let order = self.order(OPERATION)?;
         Ok((self.keys.take_along_axis(&order, self.axis)?.eval()?, values.take_along_axis(&order, self.axis)?.eval()?))

@@ -4,6 +4,7 @@ use compute_core::plan::{Plan, PlanBuilder, Shader, Source, Step, Word, Work};
 use compute_core::{Capabilities, Gpu, Result};
 use minijinja::context;
 use minijinja::value::merge_maps;
+use smallvec::SmallVec;
 
 use super::tuning::{DIGIT_BITS, Share, Tile};
 use crate::access::{self, Access, Buffers, Fused, Leaf, Space};
@@ -28,6 +29,8 @@ pub(super) struct Job {
     pub fused: Fused,
     pub axis: usize,
     pub kernel: Kernel,
+    /// What the words, and the values, are stored as.
+    pub types: SmallVec<[Type; 2]>,
     /// The width of a word that is a float, or 0.
     pub float_bits: u32,
 }
@@ -63,6 +66,11 @@ impl Job {
         Some([lines as usize, (count.div_ceil(tiles * tile.len()) as usize) << DIGIT_BITS])
     }
 
+    /// Of the output with this `name`.
+    pub fn type_of(&self, name: &str) -> Type {
+        self.types[usize::from(name == "value")]
+    }
+
     /// How many lines there are, and their length.
     fn lines(&self) -> (u32, u32) {
         let count = self.fused.shape[self.axis] as u32;
@@ -74,17 +82,21 @@ impl Job {
         let (&Self { operation, ref fused, kernel, float_bits, .. }, capabilities) = (self, gpu.capabilities());
         let (Fused { code, shape, leaves, .. }, tile) = (fused, Tile::new(capabilities));
         code.check(gpu, operation)?;
-        let bytes = |shape: &[usize]| Type::U32.bytes(capabilities, operation, shape);
-        let (words, (lines, count)) = (bytes(shape)?, self.lines());
-        let counts = self.counts(capabilities).map(|shape| bytes(&shape)).transpose()?;
+        let (lines, count) = self.lines();
+        let counts =
+            self.counts(capabilities).map(|shape| Type::U32.bytes(capabilities, operation, &shape)).transpose()?;
 
         let mut buffers = Buffers::reading(operation, capabilities, fused);
         let (starts, tallies, written) = match kernel {
             Kernel::Count => (None, counts.map(|bytes| buffers.plan.output(bytes)), &[][..]),
             Kernel::Move(written) => (counts.map(|bytes| buffers.plan.input(bytes)), None, written),
         };
-        let targets: Vec<_> =
-            written.iter().map(|_| Leaf::scattered(buffers.add(PlanBuilder::output, words), Type::U32)).collect();
+        let target = |name: &&str| {
+            // Each of these is a `u32` in a register.
+            let ty = [Type::U8, Type::F16, Type::U32][self.type_of(name).size().ilog2() as usize];
+            Leaf::scattered(buffers.add(PlanBuilder::output, len(shape) * u64::from(ty.size())), ty)
+        };
+        let targets: Vec<_> = written.iter().map(target).collect();
         let others: Vec<_> = (0..shape.len()).filter(|&axis| axis != self.axis).collect();
         let space = Space::new(shape, &others, &[self.axis], leaves, &targets);
         let width = if kernel == Kernel::Count { space.width(code.cost(), 4) } else { 1 };

@@ -1,13 +1,15 @@
 //! The passes of a sort of 32-bit words, which every other sort is made of.
 
 use compute_core::{Result, Storage};
+use smallvec::SmallVec;
 
 use super::plan::{Job, Kernel};
 use super::tuning::{DIGIT_BITS, Tile};
 use crate::access::{Bindings, kernel_bindings};
 use crate::element::Type;
-use crate::expr::node::{self, Input, Term};
-use crate::map::fuse_cheap;
+use crate::expr::node::{self, Input, Operator, Term, cast, convert};
+use crate::expr::{Flat, MAX_OPERATIONS};
+use crate::map::{fuse_cheap, settled};
 use crate::reduce::state::Reduction;
 use crate::scan::{Form, scan};
 use crate::view::{Layout, Shape, View};
@@ -26,15 +28,34 @@ pub(super) struct Radix {
 
 const BOTH: &[&str] = &["word", "value"];
 
+/// The bits of an element of at most four bytes.
+fn word(element: &Term) -> Term {
+    match element.ty() {
+        Type::F16 => node::apply(Operator::Identity, Type::U32, [element.clone()]),
+        Type::F32 => convert("bits", Type::U32, [element.clone()]),
+        _ => cast(element.clone(), Type::U32),
+    }
+}
+
 impl Radix {
-    /// Sorts `roots`, which are the `u32` words and perhaps their values, and not empty. It gives the last `kept`.
+    /// Sorts `roots`, which are the keys and perhaps their values, of at most four bytes each and not empty.
+    /// It gives the last `kept`.
     pub fn sort(&self, mut roots: Vec<Term>, kept: usize) -> Result<Vec<View>> {
         let (all, mut first_bit) = (&BOTH[..roots.len()], 0);
+        let types: SmallVec<[_; 2]> = roots.iter().map(|root| root.ty()).collect();
+        let (gpu, shape) = Flat::new(self.operation, &roots, MAX_OPERATIONS)?.place(self.operation)?;
+        let gpu = &gpu.clone();
+        types.iter().try_for_each(|ty| ty.bytes(gpu.capabilities(), self.operation, &shape).map(drop))?;
+        if shape[self.axis] > Tile::new(gpu.capabilities()).len() as usize {
+            // One kernel counts the keys and another moves them.
+            roots[0] = settled(self.operation, &roots[0])?;
+        }
         loop {
-            let (fused, mut bindings) = fuse_cheap(self.operation, &roots, 2, Tile::FUSED_COST)?;
-            let float_bits = if self.is_float { self.bits } else { 0 };
-            let job = Job { operation: self.operation, fused, axis: self.axis, kernel: Kernel::Count, float_bits };
-            let counts = job.counts(bindings.gpu.capabilities());
+            let words: SmallVec<[_; 2]> = roots.iter().map(word).collect();
+            let (fused, mut bindings) = fuse_cheap(self.operation, &words, 2, Tile::FUSED_COST)?;
+            let (&Self { operation, axis, .. }, float_bits) = (self, if self.is_float { self.bits } else { 0 });
+            let job = Job { operation, fused, axis, kernel: Kernel::Count, types: types.clone(), float_bits };
+            let counts = job.counts(gpu.capabilities());
             let end_bit = if counts.is_some() { self.bits.min(first_bit + DIGIT_BITS) } else { self.bits };
             let filler = if self.is_float { u32::MAX } else { !self.flip };
             bindings.arguments.extend([first_bit, end_bit, self.flip, filler]);
@@ -58,34 +79,28 @@ fn pass(
     written: &'static [&'static str],
 ) -> Result<Vec<View>> {
     let (&Job { operation, axis, .. }, gpu) = (&job, &bindings.gpu.clone());
-    let run = |bindings: &Bindings, job: &Job, shape: &[usize], count: usize| -> Result<Vec<Storage>> {
-        let program = gpu.program(job, |_| job.plan(gpu))?;
-        let mut outputs: Vec<_> =
-            (0..count).map(|_| Type::U32.allocate(gpu, operation, shape)).collect::<Result<_>>()?;
-        bindings.run(&program, &mut outputs.iter_mut().collect::<Vec<_>>())?;
-        Ok(outputs)
-    };
     if let Some(shape) = counts {
-        let counts =
-            node::input(Input::View(View::dense(run(&bindings, &job, &shape, 1)?.swap_remove(0), Type::U32, &shape)));
+        let mut counts = Type::U32.allocate(gpu, operation, &shape)?;
+        bindings.run(&gpu.program(&job, |_| job.plan(gpu))?, &mut [&mut counts])?;
+        let counts = node::input(Input::View(View::dense(counts, Type::U32, &shape)));
         bindings.buffers.push(scan(operation, &[counts], 1, Reduction::Sum, Form::Exclusive, Type::U32)?.storage);
     }
 
     // A device with few bindings moves the words and the values in two runs.
     let room = (kernel_bindings(gpu.capabilities()) as usize)
         .saturating_sub(bindings.buffers.len() + usize::from(job.fused.code.reports()));
-    let mut outputs = Vec::new();
-    for written in written.chunks(room.max(1)) {
+    let allocate = |name: &&str| job.type_of(name).allocate(gpu, operation, &job.fused.shape);
+    let mut outputs: Vec<_> = written.iter().map(allocate).collect::<Result<_>>()?;
+    for (written, outputs) in written.chunks(room.max(1)).zip(outputs.chunks_mut(room.max(1))) {
         job.kernel = Kernel::Move(written);
-        outputs.extend(run(&bindings, &job, &job.fused.shape, written.len())?);
+        bindings.run(&gpu.program(&job, |_| job.plan(gpu))?, &mut outputs.iter_mut().collect::<Vec<_>>())?;
     }
     let mut others = Shape::clone(&job.fused.shape);
     let count = others.remove(axis);
     let lines = Layout::dense(&others);
     let layout = Layout::of(lines.axes().map(|(size, stride)| (size, stride * count as i64)), 0)
         .splice(axis..axis, [(count, 1)]);
-    Ok(outputs
-        .into_iter()
-        .map(|storage| View { storage: storage.into(), ty: Type::U32, layout: layout.clone() })
-        .collect())
+    let view =
+        |(storage, name): (Storage, _)| View { storage: storage.into(), ty: job.type_of(name), layout: layout.clone() };
+    Ok(outputs.into_iter().zip(written.iter().copied()).map(view).collect())
 }
