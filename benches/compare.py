@@ -12,9 +12,8 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-Record = dict[str, Any]
+from ranking import Record, report
 
 HERE = Path(__file__).resolve().parent
 LANEWORK = [str(HERE / "lanework"), "bench"]
@@ -51,6 +50,12 @@ def bench(program: list[str], cases: list[str]) -> Iterator[Record]:
         raise BenchError(f"`{name}` timed nothing")
 
 
+def peers_of(records: list[Record]) -> Iterator[Record]:
+    """The peers of the cases that `records` holds when the first is asked for."""
+    if records:
+        yield from bench(CUDA, [record["case"] for record in records])
+
+
 def time_to_first_product() -> float:
     """Seconds from the start of the process until it reports its product; closing the device does not count."""
     command, environment = [*LANEWORK, "--first-product"], os.environ | NO_SHADER_CACHES
@@ -70,7 +75,7 @@ def startup() -> Iterator[Record]:
 
 
 def duration(record: Record | None) -> str:
-    if record is None:
+    if record is None or "seconds" not in record:
         return "-"
     seconds = record["seconds"]
     scale, unit = (1, "s ") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "us")
@@ -96,19 +101,25 @@ def print_table(records: list[Record]) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="run.sh", description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"a case of `lanework bench`, or {STARTUP}")
-    cases: list[str] = parser.parse_args().cases
+    parser.add_argument("--sweep", metavar="SEED", help="run the cases drawn from a seed, and rank the gaps")
+    options = parser.parse_args()
+    cases: list[str] = options.cases
+    records: list[Record] = []
 
     ours = [case for case in cases if case != STARTUP]
     paired = [case for case in ours if not case.startswith(WITHOUT_PEER)]
     sources = []
-    if not cases or STARTUP in cases:
-        sources.append(startup())
-    if not cases or ours:
-        sources.append(bench(LANEWORK, ours))
-    if not cases or paired:
-        sources.append(bench(CUDA, paired))
+    if options.sweep:
+        sources += [bench([*LANEWORK, "--sweep", options.sweep], []), peers_of(records)]
+    else:
+        if not cases or STARTUP in cases:
+            sources.append(startup())
+        if not cases or ours:
+            sources.append(bench(LANEWORK, ours))
+        if not cases or paired:
+            sources.append(bench(CUDA, paired))
 
-    records, errors = [], []
+    errors: list[Exception] = []
     # Line by line, so that a run that is cut short keeps what it has measured.
     with (HERE / "results.jsonl").open("w", buffering=1) as results:
         for source in sources:
@@ -120,7 +131,10 @@ def main() -> int:
             except (BenchError, OSError, json.JSONDecodeError) as error:
                 errors.append(error)
 
-    print_table(records)
+    if options.sweep:
+        errors += [BenchError(f"{case}: the results differ") for case in report(records)]
+    else:
+        print_table(records)
     sys.stdout.flush()
     for failure in errors:
         print(f"error: {failure}", file=sys.stderr)

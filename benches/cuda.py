@@ -52,7 +52,7 @@ def main() -> int:
             continue
         if options.json:
             print(json.dumps({"case": case, "library": "cuda", **timing}), flush=True)
-        else:
+        elif "seconds" in timing:
             print(f"{case:<24} {timing['seconds'] * 1e3:>10.4f} ms  {timing['peer']}, {timing['device']}", flush=True)
     return int(failed)
 

@@ -5,7 +5,7 @@ The libraries take seconds to import, so each function imports its own, and thei
 
 from functools import partial
 
-from . import arrays, convolution, fft, filters, matmul, ordering, runtime, stencil
+from . import arrays, convolution, fft, filters, matmul, ordering, runtime, stencil, sweep
 from .common import Case, Named, Sized
 
 AREAS = (arrays, matmul, convolution, stencil, filters, fft, ordering, runtime)
@@ -18,6 +18,8 @@ KNOWN = ", ".join([*NAMED, *SIZED])
 def find_case(case: str) -> Case:
     if case in NAMED:
         return NAMED[case]
+    if "/" in case:
+        return partial(sweep.run, case)
     name, _, shape = case.partition(":")
     patterns = [pattern for pattern in SIZED if pattern.startswith(f"{name}:")]
     if not patterns:

@@ -3,7 +3,7 @@
 import statistics
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 Array = Any
 Work = Callable[[], Array]
@@ -17,12 +17,17 @@ Sized = dict[str, Callable[..., Timing]]
 # PyTorch's name for the device, and JAX's.
 DEVICE = "cuda"
 
-WARM_UP_SECONDS = 1.0
-BATCH_SECONDS = 0.05
-BATCHES = 7
-
 TINY = 1024
 LAUNCHES = 10_000
+
+
+class Effort(NamedTuple):
+    warm_up_seconds: float
+    batch_seconds: float
+    batches: int
+
+
+THOROUGH = Effort(warm_up_seconds=1.0, batch_seconds=0.05, batches=7)
 
 
 def synchronize(_: Array) -> None:
@@ -31,7 +36,7 @@ def synchronize(_: Array) -> None:
     torch.cuda.synchronize()
 
 
-def measure(work: Work, wait: Wait = synchronize) -> float:
+def measure(work: Work, wait: Wait = synchronize, effort: Effort = THOROUGH) -> float:
     """The seconds that one call of `work` takes. `wait` is given the last result of a batch."""
 
     def batch(repeats: int) -> float:
@@ -42,10 +47,10 @@ def measure(work: Work, wait: Wait = synchronize) -> float:
         return (time.perf_counter() - start) / repeats
 
     # An idle card drops its clock. The batches that raise it also find the batch size.
-    repeats, warm = 1, time.perf_counter() + WARM_UP_SECONDS
+    repeats, warm = 1, time.perf_counter() + effort.warm_up_seconds
     while time.perf_counter() < warm:
-        repeats = max(1, round(BATCH_SECONDS / batch(repeats)))
-    return statistics.median(batch(repeats) for _ in range(BATCHES))
+        repeats = max(1, round(effort.batch_seconds / batch(repeats)))
+    return statistics.median(batch(repeats) for _ in range(effort.batches))
 
 
 def check(result: Array, reference: Array, tolerance: float = 0.0) -> None:

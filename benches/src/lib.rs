@@ -14,6 +14,8 @@ pub mod matmul;
 mod ordering;
 mod runtime;
 pub mod stencil;
+#[cfg(not(target_family = "wasm"))]
+pub mod sweep;
 mod timing;
 
 pub use case::{Case, Measurement};

@@ -4,13 +4,24 @@ use anyhow::Result;
 use lanework::{Gpu, Pending};
 use web_time::Instant;
 
-/// A card lowers its clock when idle, and takes about this long to raise it.
-const WARM_UP_SECONDS: f64 = 1.0;
-const BATCH_SECONDS: f64 = 0.05;
-const BATCHES: usize = 7;
+/// How long a case is run.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    pub warm_up_seconds: f64,
+    pub batch_seconds: f64,
+    pub batches: usize,
+}
+
+/// A card lowers its clock when idle, and takes about a second to raise it.
+const THOROUGH: Effort = Effort { warm_up_seconds: 1.0, batch_seconds: 0.05, batches: 7 };
 
 /// The median seconds of one call of `work`, over batches of calls that each end in one wait.
-pub async fn median(gpu: &Gpu, mut work: impl AsyncFnMut() -> Result<()>) -> Result<f64> {
+pub async fn median(gpu: &Gpu, work: impl AsyncFnMut() -> Result<()>) -> Result<f64> {
+    median_with(gpu, THOROUGH, work).await
+}
+
+/// As [`median`], with this `effort`.
+pub async fn median_with(gpu: &Gpu, effort: Effort, mut work: impl AsyncFnMut() -> Result<()>) -> Result<f64> {
     let mut batch = async |calls: u32| -> Result<f64> {
         let start = Instant::now();
         for _ in 0..calls {
@@ -23,15 +34,15 @@ pub async fn median(gpu: &Gpu, mut work: impl AsyncFnMut() -> Result<()>) -> Res
         Ok(start.elapsed().as_secs_f64() / f64::from(calls))
     };
     let (start, mut calls) = (Instant::now(), 1);
-    while start.elapsed().as_secs_f64() < WARM_UP_SECONDS {
-        calls = (BATCH_SECONDS / batch(calls).await?).clamp(1.0, 1e5).ceil() as u32;
+    while start.elapsed().as_secs_f64() < effort.warm_up_seconds {
+        calls = (effort.batch_seconds / batch(calls).await?).clamp(1.0, 1e5).ceil() as u32;
     }
-    let mut times = [0.0; BATCHES];
+    let mut times = vec![0.0; effort.batches];
     for time in &mut times {
         *time = batch(calls).await?;
     }
     times.sort_by(f64::total_cmp);
-    Ok(times[BATCHES / 2])
+    Ok(times[effort.batches / 2])
 }
 
 /// Waits as a program on this target would, and as the peers do: natively, by blocking.

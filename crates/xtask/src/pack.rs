@@ -11,7 +11,7 @@ use crate::setup::dawn;
 use crate::web::wasm;
 use crate::workspace::{Kind, Workspace};
 
-const SCRIPTS: [&str; 3] = ["run.sh", "compare.py", "cuda.py"];
+const SCRIPTS: [&str; 4] = ["run.sh", "compare.py", "ranking.py", "cuda.py"];
 const DAWN_SCRIPTS: [&str; 2] = ["dawn.sh", "dawn.mjs"];
 
 #[derive(clap::Args)]
