@@ -12,16 +12,18 @@ SAMPLES = 32
 WORD = 0xFFFFFFFF
 TYPES = {"f16": "half", "f32": "float", "f64": "double", "i32": "int", "i64": "long", "u8": "uint8", "c64": "cfloat"}
 
-# PyTorch's names for the functions of one array and of two, where they are not ours.
+# PyTorch's names for the functions of one array and of two.
+ROUNDINGS = ("abs", "round", "floor", "ceil", "trunc")
+POWERS = ("sqrt", "exp", "exp2", "log2", "log10", "erf")
+ANGLES = ("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh")
 FUNCTIONS = {
-    **{name: name for name in "abs sqrt exp sin tanh erf round floor ceil trunc exp2 log2 log10 cos tan".split()},
-    **{name: name for name in "asin acos atan sinh cosh asinh acosh atanh".split()},
+    **{name: name for name in ROUNDINGS + POWERS + ANGLES},
     **{"ln": "log", "signum": "sign", "recip": "reciprocal", "round_ties_even": "round", "fract": "frac"},
     **{"exp_m1": "expm1", "ln_1p": "log1p", "is_nan": "isnan", "is_finite": "isfinite"},
     **{"conj": "conj_physical", "arg": "angle"},
 }
 PAIRS = {
-    **{name: name for name in "add minimum maximum less hypot atan2 copysign".split()},
+    **{name: name for name in ("add", "minimum", "maximum", "less", "hypot", "atan2", "copysign")},
     **{"powf": "pow", "equal": "eq", "xor": "bitwise_xor"},
 }
 # No sample of these can be compared: they are random, or written in place.
