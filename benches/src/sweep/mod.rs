@@ -13,6 +13,7 @@ use std::sync::mpsc::{self, TryRecvError};
 
 use anyhow::{Context, Result};
 use fastrand::Rng;
+use lanework::wgpu::DeviceType;
 use lanework::{Array, Gpu};
 
 use self::data::{VIEWS, Work};
@@ -105,6 +106,9 @@ pub fn warm_up(gpu: &Gpu) -> Result<()> {
 
 /// Keeps the card busy while `task` compiles, so that its clock does not fall.
 fn keeping_warm<T>(gpu: &Gpu, task: impl FnOnce() -> Result<T>) -> Result<T> {
+    if gpu.info().device_type == DeviceType::Cpu {
+        return task();
+    }
     let mut ballast = Array::<f32>::zeros(gpu, [1 << 20])?;
     std::thread::scope(|scope| {
         let (_working, done) = mpsc::channel::<()>();
