@@ -119,11 +119,28 @@ fn {{ name }}(i: u32) -> {{ type.register }} {
 
 {% endmacro %}
 
+{# Loads the words of a run of buffer `b` that starts anywhere. The last may be past its end, and is then not needed. #}
+{% macro fetch_shifted(name, b) %}
+{% set buffer = buffers[b] %}
+{% set words = width // buffer.type.packed %}
+fn {{ name }}(i: u32) -> array<u32, {{ words }}> {
+    let shift = i % {{ buffer.type.packed }}u * {{ 8 * buffer.type.size }}u;
+{% for w in range(words + 1) %}
+    let number{{ w }} = min(i / {{ buffer.type.packed }}u + {{ w }}u, arrayLength(&buffer{{ b }}) * {{ buffer.words }}u - 1u);
+    let word{{ w }} = buffer{{ b }}[number{{ w }}{{ " / " ~ buffer.words ~ "u][number" ~ w ~ " % " ~ buffer.words ~ "u" if buffer.words > 1 }}];
+{% endfor %}
+    return array({% for w in range(words) %}(word{{ w }} >> shift) | ((word{{ w + 1 }} << (31u - shift)) << 1u), {% endfor %});
+}
+
+{% endmacro %}
+
 {% macro compute() %}
 {{ functions(expression) -}}
 {% for load in loads %}
 {% if load.reach in ["same", "each", "table"] %}
 {{ fetch("look_up_x" ~ loop.index0, load.buffer) -}}
+{% elif load.reach == "shifted" %}
+{{ fetch_shifted("look_up_x" ~ loop.index0, load.buffer) -}}
 {% endif %}
 {% endfor %}
 struct Results {
@@ -143,8 +160,8 @@ fn compute(at0: Position, live: u32) -> array<Results, {{ width }}> {
 {% for load in loads %}
 {% if load.reach == "run" %}
     let run{{ loop.index0 }} = buffer{{ load.buffer }}[address(params.views[{{ loop.index0 }}], at0) / {{ width }}u];
-{% elif load.reach == "same" %}
-    let same{{ loop.index0 }} = look_up_x{{ loop.index0 }}(address(params.views[{{ loop.index0 }}], at0));
+{% elif load.reach in ["same", "shifted"] %}
+    let found{{ loop.index0 }} = look_up_x{{ loop.index0 }}(address(params.views[{{ loop.index0 }}], at0));
 {% endif %}
 {% endfor %}
     return array(
@@ -155,7 +172,10 @@ fn compute(at0: Position, live: u32) -> array<Results, {{ width }}> {
 {% if load.reach == "run" %}
             {{ element(buffers[load.buffer], "run" ~ loop.index0, j) }},
 {% elif load.reach == "same" %}
-            same{{ loop.index0 }},
+            found{{ loop.index0 }},
+{% elif load.reach == "shifted" %}
+{% set type = buffers[load.buffer].type %}
+            {{ unpack(type, "found" ~ loop.index0 ~ "[" ~ j // type.packed ~ "]", j % type.packed * 8 * type.size ~ "u") }},
 {% elif load.reach == "each" %}
             look_up_x{{ loop.index0 }}({{ address }}),
 {% elif load.reach == "given" %}

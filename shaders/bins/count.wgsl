@@ -1,5 +1,6 @@
 {% import "access.wgsl" as access %}
-// Adds 1 to the bin that each element names, unless that is past the last. Integer sums do not depend on their order.
+{% set weight = "results.out1" if expression.outputs | length == 2 else "1u" %}
+// Adds 1, or its weight, to the bin that each element names, unless that is past the last. Integer sums do not depend on their order.
 
 {% include "span.wgsl" %}
 struct Params {
@@ -20,9 +21,10 @@ struct Params {
 var<workgroup> tally: array<atomic<u32>, {{ room }}>;
 
 {% endif %}
-fn count(bin: u32, is_live: bool, lane: u32) {
+fn count(results: Results, is_live: bool, lane: u32) {
+    let bin = results.out0;
     if is_live && bin < params.bins {
-        atomicAdd(&{{ "tally[bin * params.copies + (lane & (params.copies - 1u))]" if room else "counts[bin]" }}, 1u);
+        atomicAdd(&{{ "tally[bin * params.copies + (lane & (params.copies - 1u))]" if room else "counts[bin]" }}, {{ weight }});
     }
 }
 
@@ -48,7 +50,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
 {% endfor %}
 {% for u in range(in_flight) %}
 {% for j in range(width) %}
-        count(run{{ u }}[{{ j }}].out0, live{{ u }} > {{ j }}u, lane);
+        count(run{{ u }}[{{ j }}], live{{ u }} > {{ j }}u, lane);
 {% endfor %}
 {% endfor %}
     }

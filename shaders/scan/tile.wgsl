@@ -29,6 +29,8 @@ struct Params {
     blocks: u32,
     // How often a lane looks for another workgroup's note.
     patience: u32,
+    // The elements of an output that segments go to.
+    @size(16) room: u32,
 {{ access.params() -}}
 }
 
@@ -72,6 +74,11 @@ fn all_empty() -> Stretches {
 }
 
 {{ workgroup.declare("Stretches", "join_each", "all_empty()", "params.pitch") }}
+{% if compacts or (along_rows and has_parts) %}
+// The first word is for a compaction's count. A relay has the rest.
+@group(0) @binding({{ next_binding }}) var<storage, read_write> notes: array<atomic<u32>>;
+
+{% endif %}
 {% if along_rows %}
 // For each run of a tile, its total, and then that of the runs before it.
 var<workgroup> shelf: array<Stretch, {{ workgroup_size * held * 33 // 32 + 1 }}>;
@@ -151,6 +158,13 @@ fn finish(so_far: Stretch) -> {{ output.register }} {
         let start{{ c }} = join(carry[{{ c % carries }}], {{ "shelf[spot" ~ c ~ "]" if along_rows else "scanned.before[" ~ c ~ "]" }});
 {% endfor %}
 {% for u in range(held) %}
+{% if segmented %}
+{% for j in range(width) %}
+        if live{{ u }} > {{ j }}u && run{{ u }}[{{ j }}].out2 < params.room {
+            put0(run{{ u }}[{{ j }}].out2, finish({{ so_far(run_of(u, j), element_of(u, j) | int) }}));
+        }
+{% endfor %}
+{% else %}
         if live{{ u }} > 0u {
             store0(at{{ u }}, live{{ u }}, array(
 {% for j in range(width) %}
@@ -158,6 +172,7 @@ fn finish(so_far: Stretch) -> {{ output.register }} {
 {% endfor %}
             ));
         }
+{% endif %}
 {% endfor %}
 {% endif %}
 {% endmacro %}
@@ -168,6 +183,9 @@ fn finish(so_far: Stretch) -> {{ output.register }} {
         let above{{ u }} = shelf[spaced(base + {{ u }}u * team)].state;
 {% endfor %}
         let above{{ held }} = scanned.total[0].state;
+        if lane == 0u && tile + {{ held }}u * team >= steps {
+            atomicStore(&notes[0], carry[0].state + above{{ held }});
+        }
 {% for u in range(held) %}
         let start{{ u }} = shelf[spot{{ u }}];
 {% for j in range(width) %}

@@ -80,6 +80,7 @@ gpu_tests! {
         }
         let x = Array::arange(&gpu, 0, 3, 1)?;
         refused(x.segments(x.flip(0)?, 3)?.sum()?.read().await, &["segments", "rising order"]);
+        refused(x.segments((&x - 1).eval()?, 3)?.sum()?.read().await, &["segments", "out of range"]);
         refused(x.segments(&x, 2)?.sum()?.read().await, &["segments", "out of range", "2 segments"]);
         refused(x.segments(x.slice(s![1..])?, 3), &["segments", "[3]", "[2]"]);
         assert_eq!(x.slice(s![..0])?.segments(x.slice(s![..0])?, 2)?.product()?.read().await?, [1, 1]);
@@ -99,8 +100,14 @@ gpu_tests! {
             let (mut set, mut added) = (array.clone(), array.clone());
             set.scatter(&indices, &values)?;
             added.scatter_add(&indices, &values)?;
-            all(vec![last.check(&set, "scatter".into()), sums.check(&added, "scatter_add".into()), start.check(&array, "the clone".into())]).await?;
+            all(vec![last.check(&set, "scatter".into()), sums.clone().check(&added, "scatter_add".into()), start.check(&array, "the clone".into())]).await?;
 
+            // Bytes wrap too, and are summed as floats are: in order, and not by atomic additions.
+            let mut bytes = array.cast::<u8>().eval()?;
+            bytes.scatter_add(&indices, values.cast::<u8>())?;
+            sums.map(|sum| sum as u8).check(&bytes, "scatter_add of bytes".into()).await?;
+
+            refused(set.scatter(indices.reshape([2, count / 2])?, 1), &["scatter", "one axis"]);
             set.scatter(indices.slice(s![..0])?, 1)?;
             refused(set.scatter(indices.slice(s![..7])?, &values), &["scatter", "cannot broadcast"]);
             set.scatter(&indices * 2, &values)?;

@@ -1,7 +1,7 @@
 //! Scans, sorts and counts that between them reach every line of their templates.
 
 use lanework::prelude::*;
-use lanework::{Complex, f16};
+use lanework::{Complex, Side, f16};
 
 use crate::harness::Outcome;
 
@@ -13,5 +13,8 @@ pub fn use_skeletons(gpu: &Gpu) -> Outcome {
     drop((ids.reshape([16, 1024])?.sort_by_key(ids.reshape([16, 1024])?, 1)?, bytes.cumsum(0)?, long.scan(0).max()?));
     let cumulative = long.cast::<Complex<f32>>().cumsum(0)?;
     drop(cumulative.segments(Array::<u32>::zeros(gpu, [1 << 16])?, 1)?.sum()?);
+    drop((bytes.reshape([1 << 16])?.slice(s![1..])?.sum()?, long.searchsorted(0.0, Side::Left)?.eval()?));
+    ids.clone().scatter_add(&ids, 1)?;
+    ids.clone().scatter(&ids, 1)?;
     bytes.scatter_add(&ids, 1)
 }

@@ -185,6 +185,11 @@ impl Plan {
         PlanBuilder(Self { operation, slots, rounds, zeroed, status: None, checks: Checks::On })
     }
 
+    /// The size of each output.
+    pub fn output_bytes(&self) -> impl Iterator<Item = u64> {
+        self.sizes(Role::Output)
+    }
+
     /// The steps in order, a repeated one once.
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
         self.rounds.iter().flat_map(|round| &round.steps)
@@ -219,7 +224,11 @@ impl PlanBuilder {
     /// The plan's one status word, which starts each run as 0. If the steps leave anything else there, the error that
     /// `complaint` makes of it sticks to all outputs.
     pub fn status(&mut self, complaint: fn(u32) -> Error) -> Slot {
-        let slot = self.0.status.map(|status| status.slot).unwrap_or_else(|| self.zeroed(4));
+        let slot = self.0.status.map(|status| status.slot).unwrap_or_else(|| {
+            let slot = self.scratch(4);
+            self.zero(slot);
+            slot
+        });
         self.0.status.insert(Status { slot, complaint }).slot
     }
 
@@ -228,11 +237,9 @@ impl PlanBuilder {
         self.slot(Role::Scratch, bytes)
     }
 
-    /// As [`scratch`](Self::scratch), for one that starts each run as zeros.
-    pub fn zeroed(&mut self, bytes: u64) -> Slot {
-        let slot = self.scratch(bytes);
+    /// Has an output or a scratch buffer start each run as zeros, which counts as writing it.
+    pub fn zero(&mut self, slot: Slot) {
         self.0.zeroed.push(slot);
-        slot
     }
 
     /// Adds a step.

@@ -184,6 +184,7 @@ impl Access {
             (Source::Given, _) => context! { reach => "given" },
             (Source::Table(buffer), _) => context! { reach => "table", buffer },
             (Source::Elements(buffer), Reach::Run) => context! { reach => "run", buffer },
+            (Source::Elements(buffer), Reach::Shifted) => context! { reach => "shifted", buffer },
             (Source::Elements(buffer), Reach::Same) => context! { reach => "same", buffer },
             (Source::Elements(buffer), Reach::Each) => context! { reach => "each", buffer },
         };

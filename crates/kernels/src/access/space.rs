@@ -8,6 +8,8 @@ use crate::view::{Layout, len};
 pub(super) enum Reach {
     /// They are side by side and aligned: one wide access.
     Run,
+    /// They are side by side and smaller than a word, but start anywhere: one load for each word that they touch.
+    Shifted,
     /// They are all one element.
     Same,
     /// One access each.
@@ -91,9 +93,13 @@ impl Space {
             return Reach::Same;
         }
         let is_flat = Layout::of(leaf.layout.axes().skip(self.outer), 0).is_contiguous();
-        let is_run = (is_flat && is_aligned(&strides[..self.outer]))
-            || (stays_in_row && strides[last] == 1 && is_aligned(&strides[..last]));
-        if is_run && (4..=16).contains(&(width * leaf.ty.size())) { Reach::Run } else { Reach::Each }
+        let is_in_row = stays_in_row && strides[last] == 1;
+        let is_run = (is_flat && is_aligned(&strides[..self.outer])) || (is_in_row && is_aligned(&strides[..last]));
+        match (width * leaf.ty.size(), leaf.ty.size()) {
+            (4..=16, _) if is_run => Reach::Run,
+            (4..=16, ..4) if is_flat || is_in_row => Reach::Shifted,
+            _ => Reach::Each,
+        }
     }
 
     /// As [`reach`](Self::reach), for an output in a buffer of `bytes`. A wide store may overshoot only into padding.

@@ -1,18 +1,18 @@
 //! Counting into bins.
 
 use compute_core::plan::{Plan, Shader, Source, Step, Word};
-use compute_core::{Error, Gpu, Result};
+use compute_core::{Error, Gpu, Result, Storage};
 use minijinja::context;
 
 use super::Side;
-use crate::access::{self, Access, Buffers, Fused, RUN_COST, Space};
+use crate::access::{self, Access, Bindings, Buffers, Fused, RUN_COST, Space};
 use crate::dispatch::{cores, spread, workgroup_size};
 use crate::element::Type;
 use crate::expr::node::{Checked, Term};
 use crate::map::fuse_cheap;
 use crate::template::render;
-use crate::view::{checked_coordinate, len};
-use crate::{Array, Expr, Integer, Number, Ordered};
+use crate::view::{View, checked_coordinate, len};
+use crate::{Array, Element, Expr, Integer, Number, Ordered};
 
 /// The words of workgroup memory to count in, for few bins and for many. Few leave room for copies.
 const ROOMS: [u32; 2] = [2048, 8192];
@@ -93,18 +93,20 @@ impl<T: Number + Ordered + PartialOrd> Expr<T> {
 /// Counts the `u32` values of `root` that are below `bins`.
 fn count(operation: &'static str, root: Term, bins: usize) -> Result<Array<u32>> {
     let (fused, bindings) = fuse_cheap(operation, &[root], 1, RUN_COST)?;
-    let (gpu, count) = (&bindings.gpu, len(&fused.shape));
-    if count > MAX_COUNT {
-        return Err(Error::Limit(format!("{operation}: {count} elements, past the limit of {MAX_COUNT}")));
-    }
-    Type::U32.bytes(gpu.capabilities(), operation, &[bins])?;
-    let job = Job { operation, fused, bins: bins as u32 };
-    let program = gpu.program(&job, |_| job.plan(gpu))?;
-    let mut counts = Array::<u32>::zeros(gpu, [bins])?;
-    bindings.run(&program, &mut [counts.storage_mut()])?;
-    Ok(counts)
+    let mut counts = Type::U32.allocate(&bindings.gpu, operation, &[bins])?;
+    Job { operation, fused, bins: bins as u32 }.run(&bindings, &mut counts)?;
+    Ok(Array::new(View::dense(counts, Type::U32, &[bins])))
 }
 
+/// Adds the second of `roots` to the element of `target` that the first numbers. Those are 32-bit integers.
+pub(super) fn add_at<T: Element>(operation: &'static str, target: &mut Array<T>, roots: [Term; 2]) -> Result<()> {
+    let (fused, bindings) = fuse_cheap(operation, &roots, 1, RUN_COST)?;
+    bindings.gpu.check_same(target.gpu(), operation, "the array")?;
+    target.make_own()?;
+    Job { operation, fused, bins: target.len() as u32 }.run(&bindings, target.storage_mut())
+}
+
+/// The code gives each element's bin. If it gives a weight too, the bins keep what they held.
 #[derive(Hash)]
 struct Job {
     operation: &'static str,
@@ -131,12 +133,24 @@ impl Source for CountShader {
 }
 
 impl Job {
+    fn run(&self, bindings: &Bindings, counts: &mut Storage) -> Result<()> {
+        let (gpu, operation, count) = (&bindings.gpu, self.operation, len(&self.fused.shape));
+        if count > MAX_COUNT {
+            return Err(Error::Limit(format!("{operation}: {count} elements, past the limit of {MAX_COUNT}")));
+        }
+        bindings.run(&gpu.program(self, |_| self.plan(gpu))?, &mut [counts])
+    }
+
     fn plan(&self, gpu: &Gpu) -> Result<Plan> {
         let (Self { operation, fused, bins }, capabilities) = (self, gpu.capabilities());
         let Fused { code, shape, leaves, .. } = fused;
         code.check(gpu, operation)?;
         let mut buffers = Buffers::reading(operation, capabilities, fused);
-        let (counts, count) = (buffers.plan.update(u64::from(*bins) * 4), len(shape) as u32);
+        let (bytes, count, is_weighted) = (u64::from(*bins) * 4, len(shape) as u32, code.outputs.len() == 2);
+        let counts = if is_weighted { buffers.plan.update(bytes) } else { buffers.plan.output(bytes) };
+        if !is_weighted {
+            buffers.plan.zero(counts);
+        }
         if count == 0 {
             return Ok(buffers.plan.build());
         }

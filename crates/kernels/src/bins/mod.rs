@@ -5,15 +5,16 @@ mod place;
 mod search;
 
 use compute_core::{Error, Result};
+use count::add_at;
 use place::place;
 pub use search::Side;
 
 use crate::element::Type;
-use crate::expr::node::{self, Checked, cast};
+use crate::expr::node::{self, Checked, Input, Node, cast};
 use crate::map::evaluate_over;
 use crate::reduce::state::Reduction;
-use crate::scan::{Form, scan};
-use crate::view::{Layout, Shape, axis_size, checked_coordinate, len};
+use crate::scan::reduce_segments;
+use crate::view::{Layout, Shape, axis_size, checked_coordinate};
 use crate::{Array, Element, Expr, Integer, Number, Operand, Ordered, Pad, s};
 
 /// The number of a place that does not exist.
@@ -22,40 +23,38 @@ const NOWHERE: u32 = u32::MAX;
 /// Rows of values, each with the number of the row of a result that it belongs to. Those numbers rise.
 #[derive(Clone, Debug)]
 struct Runs {
-    ids: Array<u32>,
+    ids: Expr<u32>,
     /// Of the values.
     shape: Shape,
 }
 
+/// `line`, which has an element for each row of something with `rank` axes, as something that broadcasts along the rows.
+fn upright<T: Element>(line: Expr<T>, rank: usize) -> Result<Expr<T>> {
+    (1..rank).try_fold(line, |column, axis| column.expand_dims(axis))
+}
+
+/// The row-major numbers of the elements in `rows` of something whose other axes are those of `shape`.
+fn numbers(rows: Expr<u32>, shape: &[usize]) -> Result<Expr<u32>> {
+    let (gpu, within) = (&rows.place("scatter")?.0.clone(), Layout::dense(&shape[1..]));
+    Ok(upright(rows * within.len() as u32, shape.len())? + Expr::new(node::index(gpu, within)))
+}
+
 impl Runs {
-    /// `line`, which has an element for each row, as something that broadcasts along the rows.
-    fn upright<T: Element>(&self, line: Expr<T>) -> Result<Expr<T>> {
-        (1..self.shape.len()).try_fold(line, |column, axis| column.expand_dims(axis))
+    /// For each row, the id of the row before it, or with `after` that of the row after.
+    fn neighbours(&self, after: bool) -> Result<Expr<u32>> {
+        let first = 2 * usize::from(after);
+        self.ids.pad([[1, 1]], Pad::Constant(NOWHERE))?.slice(s![first..first + self.shape[0]])
     }
 
-    /// Whether each row's id differs from that of the row before it, or with `after` from that of the row after.
-    fn changes(&self, after: bool) -> Result<Expr<bool>> {
-        let (padded, first) = (self.ids.pad([[1, 1]], Pad::Constant(NOWHERE))?, 2 * usize::from(after));
-        self.upright(padded.slice(s![first..first + self.ids.len()])?.not_equal(&self.ids))
+    /// Whether each row is the first with its id.
+    fn starts(&self) -> Result<Expr<bool>> {
+        upright(self.neighbours(false)?.not_equal(&self.ids), self.shape.len())
     }
 
-    /// Each row, reduced with those before it that have its id.
-    fn fold<T: Element, R: Element>(
-        &self,
-        operation: &'static str,
-        values: &Expr<T>,
-        reduction: Reduction,
-    ) -> Result<Array<R>> {
-        let roots = [cast(values.node.clone(), R::TYPE.folded()), self.changes(false)?.node];
-        scan(operation, &roots, 0, reduction, Form::Segmented, R::TYPE).map(Array::new)
-    }
-
-    /// Sets each row of `target` that is named to the last row of `values` that names it.
-    fn place_last<T: Element>(&self, operation: &'static str, target: &mut Array<T>, values: &Expr<T>) -> Result<()> {
-        let within = Layout::dense(&self.shape[1..]);
-        let first = self.upright(&self.ids * within.len() as u32)?;
-        let numbers = first + Expr::new(node::index(self.ids.gpu(), within));
-        place(operation, target, &self.changes(true)?.select(numbers, NOWHERE), values)
+    /// For the last row with each id, the numbers of its elements in that row of a result, as `rows` has it.
+    fn goals(&self, rows: Expr<u32>) -> Result<Expr<u32>> {
+        let ends = upright(self.neighbours(true)?.not_equal(&self.ids), self.shape.len())?;
+        Ok(ends.select(numbers(rows, &self.shape)?, NOWHERE))
     }
 }
 
@@ -103,10 +102,11 @@ impl<T: Element> Expr<T> {
         let ((gpu, shape), ids) = (self.place("segments")?, ids.into());
         check_rows("segments", &ids, &shape, count)?;
         Type::U32.bytes(gpu.capabilities(), "segments", &[count])?;
-        let mut ids = Expr::<u32>::new(checked_coordinate(Checked::Segment, ids.node, count)).eval()?;
-        let falls = ids.pad([[1, 0]], Pad::Constant(0))?.slice(s![..-1])?.greater(&ids);
-        // The check gives 0, and makes the ids depend on it.
-        ids = (&ids + Expr::new(checked_coordinate(Checked::SegmentOrder, falls.node, 1))).eval()?;
+        // As `u32`, an id that is out of range stays so.
+        let ids = match (&*ids.node, I::TYPE.size()) {
+            (Node::Input(_), ..=4) => ids.cast(),
+            _ => Expr::<u32>::new(checked_coordinate(Checked::Segment, ids.node, count)).eval()?.into(),
+        };
         Ok(Segments { values: self.clone(), runs: Runs { ids, shape }, count })
     }
 }
@@ -114,9 +114,13 @@ impl<T: Element> Expr<T> {
 impl<T: Element> Segments<T> {
     fn reduce<R: Element>(&self, reduction: Reduction, nothing: Expr<R>) -> Result<Array<R>> {
         let shape = [&[self.count], &self.runs.shape[1..]].concat();
-        let mut result = Array::new(evaluate_over("segments", self.runs.ids.gpu(), &shape, &nothing.stored())?);
-        let folded: Array<R> = self.runs.fold("segments", &self.values, reduction)?;
-        self.runs.place_last("segments", &mut result, &folded).map(|()| result)
+        let mut result =
+            Array::new(evaluate_over("segments", self.runs.ids.place("segments")?.0, &shape, &nothing.stored())?);
+        let (runs, before) = (&self.runs, self.runs.neighbours(false)?);
+        let falls = (before + 1).greater(&runs.ids + 1);
+        let rows = Expr::new(checked_coordinate(Checked::Segment, falls.select(NOWHERE, &runs.ids).node, self.count));
+        let roots = [cast(self.values.node.clone(), R::TYPE.folded()), runs.starts()?.node, runs.goals(rows)?.node];
+        reduce_segments("segments", &roots, reduction, &mut result).map(|()| result)
     }
 
     /// Each segment's sum, which is 0 for one with no rows.
@@ -143,16 +147,34 @@ impl<T: Ordered> Segments<T> {
 }
 
 impl<T: Element> Array<T> {
-    /// The rows that `indices` name, in rising order, and for each the row of `values` that goes there.
-    fn arrange<I: Integer>(&self, operation: &'static str, indices: Expr<I>, values: Expr<T>) -> Result<(Runs, Self)> {
+    /// `indices`, checked, and `values` with a row for each.
+    fn rows<I: Integer>(
+        &self,
+        operation: &'static str,
+        indices: Expr<I>,
+        values: Expr<T>,
+    ) -> Result<(Expr<u32>, Self)> {
         let (rows, mut shape) = (axis_size(operation, self.shape(), 0)?, Shape::from_slice(self.shape()));
         shape[0] = indices.place(operation)?.1.first().copied().unwrap_or(1);
         check_rows(operation, &indices, &shape, rows)?;
-        let values = Self::new(evaluate_over(operation, self.gpu(), &shape, &values.stored())?);
-        let ids = Expr::<u32>::new(checked_coordinate(Checked::Scatter, indices.node, rows)).eval()?;
-        let sorting = ids.sorting(0).key_bits(usize::BITS - rows.saturating_sub(1).leading_zeros());
-        let (ids, order) = sorting.sort_by_key(ids.coordinate(0)?)?;
-        Ok((Runs { ids, shape }, values.take(order, 0)?.eval()?))
+        let values = match &*values.node {
+            Node::Input(Input::View(view)) if view.layout.shape == shape && view.ty == T::TYPE => view.clone(),
+            _ => evaluate_over(operation, self.gpu(), &shape, &values.stored())?,
+        };
+        Ok((Expr::new(checked_coordinate(Checked::Scatter, indices.node, rows)), Self::new(values)))
+    }
+
+    /// The rows that `ids` name, in rising order, and for each the row of `values` that goes there.
+    fn arrange(&self, ids: Expr<u32>, values: Self) -> Result<(Runs, Expr<T>)> {
+        let (ids, shape) = (ids.eval()?, Shape::from_slice(values.shape()));
+        let sorting = ids.sorting(0).known_bits(usize::BITS - self.shape()[0].saturating_sub(1).leading_zeros());
+        let (ids, values) = if shape.len() == 1 {
+            sorting.sort_by_key(values).map(|(ids, values)| (ids, values.into()))?
+        } else {
+            let (ids, order) = sorting.sort_by_key(ids.coordinate(0)?)?;
+            (ids, values.pick(upright(order.into(), shape.len())?, 0)?)
+        };
+        Ok((Runs { ids: ids.into(), shape }, values))
     }
 
     /// Sets the row `indices[i]` along axis 0 to `values[i]`. Where an index repeats, the last one wins.
@@ -171,8 +193,9 @@ impl<T: Element> Array<T> {
     /// # Ok::<(), compute_core::Error>(())
     /// ```
     pub fn scatter<I: Integer>(&mut self, indices: impl Into<Expr<I>>, values: impl Operand<T>) -> Result<()> {
-        let (runs, values) = self.arrange("scatter", indices.into(), values.into_expr())?;
-        runs.place_last("scatter", self, &values)
+        let (ids, values) = self.rows("scatter", indices.into(), values.into_expr())?;
+        let (runs, values) = self.arrange(ids, values)?;
+        place("scatter", self, &runs.goals(runs.ids.clone())?, &values)
     }
 }
 
@@ -180,12 +203,20 @@ impl<T: Number> Array<T> {
     /// As [`scatter`](Self::scatter), but adds to the rows. The values of one index are summed in an order that depends
     /// only on the indices, so the result has the same bits in every run.
     pub fn scatter_add<I: Integer>(&mut self, indices: impl Into<Expr<I>>, values: impl Operand<T>) -> Result<()> {
-        let (runs, values) = self.arrange("scatter_add", indices.into(), values.into_expr())?;
-        if len(&runs.shape) == 0 {
+        const OPERATION: &str = "scatter_add";
+        let (ids, values) = self.rows(OPERATION, indices.into(), values.into_expr())?;
+        if values.is_empty() {
             return Ok(());
         }
-        let sums: Array<T::Sum> = runs.fold("scatter_add", &values, Reduction::Sum)?;
-        let totals = (self.take(&runs.ids, 0)?.cast::<T::Sum>() + sums).cast::<T>().eval()?;
-        runs.place_last("scatter_add", self, &totals)
+        if matches!(T::TYPE, Type::I32 | Type::U32) {
+            return add_at(OPERATION, self, [numbers(ids, values.shape())?.node, values.cast::<u32>().node]);
+        }
+        let (runs, values) = self.arrange(ids, values)?;
+        // What a row holds already joins the first value for it.
+        let (values, starts) = (values.cast::<T::Sum>(), runs.starts()?);
+        let held = self.pick(upright(runs.ids.clone(), runs.shape.len())?, 0)?.cast::<T::Sum>();
+        let terms = starts.select(held + &values, values).eval()?;
+        let roots = [terms.node.clone(), starts.node, runs.goals(runs.ids.clone())?.node];
+        reduce_segments(OPERATION, &roots, Reduction::Sum, self)
     }
 }

@@ -2,9 +2,9 @@
 
 use compute_core::{Error, Result};
 
-use crate::expr::node::{self, Input, Operator, call, scalar};
+use crate::expr::node::{self, Input, Operator, call, scalar, test};
 use crate::expr::{Flat, MAX_OPERATIONS};
-use crate::sort::comes_before;
+use crate::sort::sort_key;
 use crate::view::Layout;
 use crate::{Array, Expr, Operand, Ordered};
 
@@ -39,25 +39,18 @@ impl<T: Ordered> Array<T> {
         };
         let (values, sorted) = (values.into_expr().into_stored(), self.contiguous()?);
         let shape = Flat::new("searchsorted", [&values], MAX_OPERATIONS)?.shape("searchsorted")?;
-        let mut position = node::index(self.gpu(), Layout::default().stretched(&shape));
+        // The probes halve a span of a power of two. Those past the end find the last element.
+        let probes = usize::BITS - len.leading_zeros();
+        let middle = Layout { offset: (1 << probes.saturating_sub(1)) - 1, ..Layout::default().stretched(&shape) };
+        let (mut position, values) = (node::index(self.gpu(), middle), sort_key(values));
         let (table, last) =
             (node::input(Input::Table(sorted.view().storage.clone(), T::TYPE)), scalar(len.saturating_sub(1) as u32));
-        // The answer is from `position` to `position + span`, and each probe halves that. Only the number of probes is
-        // part of the kernel.
-        let mut span = len as u32;
-        while span > 0 {
-            let element = node::apply(
-                Operator::Load,
-                T::TYPE,
-                [table.clone(), call("add", [position.clone(), scalar(span / 2)]), last.clone()],
-            );
-            let goes_after = match side {
-                Side::Left => comes_before(element, values.clone()),
-                Side::Right => call("not", [comes_before(values.clone(), element)]),
-            };
-            position = node::select(goes_after, call("add", [position.clone(), scalar(span.div_ceil(2))]), position);
-            span /= 2;
+        for _ in 0..probes {
+            let element =
+                sort_key(node::apply(Operator::Load, T::TYPE, [table.clone(), position.clone(), last.clone()]));
+            let goes_after = test(if side == Side::Left { "less" } else { "less_equal" }, [element, values.clone()]);
+            position = call("next_probe", [position, goes_after]);
         }
-        Ok(Expr::new(position))
+        Ok(Expr::<u32>::new(position).minimum(len as u32))
     }
 }

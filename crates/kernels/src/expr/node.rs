@@ -63,7 +63,6 @@ pub(crate) enum Checked {
     Take,
     Scatter,
     Segment,
-    SegmentOrder,
     Bin,
     Key,
 }

@@ -2,12 +2,10 @@
 
 use compute_core::{Pending, Result};
 
-use super::{Form, scan};
+use super::plan::compact;
 use crate::element::Type;
-use crate::expr::node::{self, call, cast};
-use crate::expr::{Flat, MAX_OPERATIONS};
-use crate::map::settled;
-use crate::reduce::state::Reduction;
+use crate::expr::node::{self, cast, test};
+use crate::sort::sort_key;
 use crate::view::{Layout, len};
 use crate::{Array, Element, Expr, Operand, Ordered, Pad, s};
 
@@ -45,12 +43,8 @@ impl<T: Element> Expr<T> {
     }
 
     fn keep(&self, operation: &'static str, mask: Expr<bool>) -> Result<Compacted<T>> {
-        // One kernel counts by the mask and another keeps by it.
-        let roots = [cast(settled(operation, &mask.node)?, Type::U32), self.stored()];
-        let (gpu, shape) = Flat::new(operation, &roots, MAX_OPERATIONS)?.place(operation)?;
-        let values = Array::new(scan(operation, &roots, 0, Reduction::Sum, Form::Compaction, T::TYPE)?);
-        let everywhere = node::index(gpu, Layout::default().stretched(&shape));
-        Ok(Compacted { values, count: Expr::<u32>::new(call("add", [roots[0].clone(), everywhere])).sum()? })
+        let (values, count) = compact(operation, &[cast(mask.node, Type::U32), self.stored()])?;
+        Ok(Compacted { values: Array::new(values), count: Array::new(count) })
     }
 
     /// The row-major positions of the elements that are not zero.
@@ -68,7 +62,7 @@ impl<T: Ordered> Expr<T> {
             if self.place("unique")?.1.len() == 1 { self.clone() } else { self.eval()?.reshape([count])?.into() };
         let sorted = line.sort(0)?;
         let before = sorted.pad([[1, 0]], Pad::Constant(T::default()))?.slice(s![..count])?;
-        let rises = Expr::<bool>::new(crate::sort::comes_before(before.node, sorted.node.clone()));
+        let rises = Expr::<bool>::new(test("less", [before.node, sorted.node.clone()].map(sort_key)));
         sorted.keep("unique", rises | sorted.coordinate(0)?.equal(0))
     }
 }

@@ -6,7 +6,7 @@ mod tuning;
 
 pub use compact::Compacted;
 use compute_core::Result;
-pub(crate) use plan::{Form, scan};
+pub(crate) use plan::{Form, reduce_segments, scan};
 
 use crate::element::Type;
 use crate::expr::node::cast;

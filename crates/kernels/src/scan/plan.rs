@@ -1,27 +1,31 @@
 //! An expression, an axis and a device, to steps.
 
-use compute_core::plan::{Plan, PlanBuilder, Shader, Source, Step, Word};
+use compute_core::plan::{Plan, PlanBuilder, Program, Shader, Source, Step, Word};
 use compute_core::{Gpu, Result};
 use minijinja::context;
 use minijinja::value::merge_maps;
 
 use super::tuning::{self, Lines, Sharing};
-use crate::access::{self, Access, Buffers, Fused, Leaf, Space};
+use crate::access::{self, Access, Bindings, Buffers, Fused, Leaf, Space};
 use crate::dispatch::spread;
 use crate::element::Type;
 use crate::expr::node::Term;
 use crate::map::fuse_cheap;
 use crate::reduce::state::{Reduction, State};
 use crate::template::render;
-use crate::view::{View, axis_size, len};
+use crate::view::{Layout, View, axis_size, len};
+use crate::{Array, Element};
 
 /// What is made of the running states.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Form {
     Inclusive,
     Exclusive,
-    /// Inclusive, and begun afresh wherever the second root is true.
-    Segmented,
+    /// Inclusive, and begun afresh wherever the second root is true. The third root is the number of the output's element
+    /// that gets the result, and past its end for none.
+    Segmented {
+        room: u32,
+    },
     /// The first root is 1 for each element to keep and else 0, and the second root is the element. All axes are one line.
     Compaction,
 }
@@ -35,17 +39,37 @@ pub(crate) fn scan(
     form: Form,
     output: Type,
 ) -> Result<View> {
-    let (fused, bindings) = fuse_cheap(operation, roots, 2, access::RUN_COST)?;
-    if form != Form::Compaction {
-        axis_size(operation, &fused.shape, axis)?;
-    }
-    let (gpu, state) = (&bindings.gpu, State { reduction, value: roots[0].ty(), output });
-    let job = Job { operation, fused, axis, state, form };
-    let program = gpu.program(&job, |_| job.plan(gpu))?;
-    let mut storage = output.allocate(gpu, operation, &job.fused.shape)?;
+    let (job, bindings) = Job::new(operation, roots, axis, reduction, form, output)?;
+    let (program, shape) = (job.program(&bindings.gpu)?, &job.fused.shape);
+    let mut storage = output.allocate(&bindings.gpu, operation, shape)?;
     bindings.run(&program, &mut [&mut storage])?;
-    let flat = [len(&job.fused.shape) as usize];
-    Ok(View::dense(storage, output, if form == Form::Compaction { &flat } else { &job.fused.shape }))
+    Ok(View::dense(storage, output, shape))
+}
+
+/// Scans `roots` along axis 0 as [`Form::Segmented`] says, into `target`. No two results may go to one element.
+pub(crate) fn reduce_segments<T: Element>(
+    operation: &'static str,
+    roots: &[Term; 3],
+    reduction: Reduction,
+    target: &mut Array<T>,
+) -> Result<()> {
+    let form = Form::Segmented { room: target.len() as u32 };
+    let (job, bindings) = Job::new(operation, roots, 0, reduction, form, T::TYPE)?;
+    bindings.gpu.check_same(target.gpu(), operation, "the array")?;
+    target.make_own()?;
+    bindings.run(&job.program(&bindings.gpu)?, &mut [target.storage_mut()])
+}
+
+/// The elements that [`Form::Compaction`] keeps, and how many they are.
+pub(super) fn compact(operation: &'static str, roots: &[Term; 2]) -> Result<(View, View)> {
+    let (job, bindings) = Job::new(operation, roots, 0, Reduction::Sum, Form::Compaction, roots[1].ty())?;
+    let (program, gpu, output) = (job.program(&bindings.gpu)?, &bindings.gpu, job.state.output);
+    let shape = [len(&job.fused.shape) as usize];
+    let words = program.plan().output_bytes().last().unwrap_or(0) as usize / 4;
+    let (mut values, mut notes) =
+        (output.allocate(gpu, operation, &shape)?, Type::U32.allocate(gpu, operation, &[words])?);
+    bindings.run(&program, &mut [&mut values, &mut notes])?;
+    Ok((View::dense(values, output, &shape), View { storage: notes.into(), ty: Type::U32, layout: Layout::default() }))
 }
 
 #[derive(Hash)]
@@ -61,7 +85,8 @@ struct Job {
 struct ScanShader {
     access: Access,
     state: State,
-    form: Form,
+    /// Whether it is exclusive, segmented, or a compaction.
+    form: [bool; 3],
     along_rows: bool,
     has_parts: bool,
     only_totals: bool,
@@ -74,8 +99,7 @@ impl Source for ScanShader {
 
     fn wgsl(&self) -> Result<String> {
         let Self { form, along_rows, has_parts, only_totals, held, workgroup_size, .. } = *self;
-        let [exclusive, segmented, compacts] =
-            [Form::Exclusive, Form::Segmented, Form::Compaction].map(|one| one == form);
+        let [exclusive, segmented, compacts] = form;
         let own = context! { exclusive, segmented, compacts, along_rows, has_parts, only_totals, held, workgroup_size };
         let access = self.access.context(1 + usize::from(has_parts && !along_rows && !only_totals))?;
         let path = if has_parts && along_rows { "scan/relay.wgsl" } else { "scan/walk.wgsl" };
@@ -84,25 +108,52 @@ impl Source for ScanShader {
 }
 
 impl Job {
+    fn new(
+        operation: &'static str,
+        roots: &[Term],
+        axis: usize,
+        reduction: Reduction,
+        form: Form,
+        output: Type,
+    ) -> Result<(Self, Bindings)> {
+        let (fused, bindings) = fuse_cheap(operation, roots, 2, access::RUN_COST)?;
+        if form != Form::Compaction {
+            axis_size(operation, &fused.shape, axis)?;
+        }
+        Ok((Self { operation, fused, axis, state: State { reduction, value: roots[0].ty(), output }, form }, bindings))
+    }
+
+    fn program(&self, gpu: &Gpu) -> Result<Program> {
+        gpu.program(self, |_| self.plan(gpu))
+    }
+
     fn plan(&self, gpu: &Gpu) -> Result<Plan> {
         let (&Self { operation, state, form, .. }, capabilities) = (self, gpu.capabilities());
         let Fused { code, shape, leaves, .. } = &self.fused;
         code.check(gpu, operation)?;
         let mut buffers = Buffers::reading(operation, capabilities, &self.fused);
-        let output = buffers.add(PlanBuilder::output, state.output.bytes(capabilities, operation, shape)?);
+        let (compacts, bytes) = (form == Form::Compaction, state.output.bytes(capabilities, operation, shape)?);
+        let room = if let Form::Segmented { room } = form { Some(room) } else { None };
+        let output = match room {
+            Some(room) => buffers.add(PlanBuilder::update, u64::from(room) * u64::from(state.output.size())),
+            None => buffers.add(PlanBuilder::output, bytes),
+        };
         if len(shape) == 0 {
+            compacts.then(|| buffers.plan.output(4)).into_iter().for_each(|count| buffers.plan.zero(count));
             return Ok(buffers.plan.build());
         }
 
-        let compacts = form == Form::Compaction;
         let (along, across): (Vec<_>, Vec<_>) = (0..shape.len()).partition(|&axis| compacts || axis == self.axis);
         let along_rows = compacts || len(&shape[self.axis + 1..]) == 1;
         let [outer, inner] = if along_rows { [&across, &along] } else { [&along, &across] };
-        let target =
-            [if compacts { Leaf::scattered(output, state.output) } else { Leaf::dense(output, state.output, shape) }];
+        let target = [if compacts || room.is_some() {
+            Leaf::scattered(output, state.output)
+        } else {
+            Leaf::dense(output, state.output, shape)
+        }];
         let space = |targets| Space::new(shape, outer, inner, leaves, targets);
 
-        let bytes = if form == Form::Segmented { 2 * state.bytes() } else { state.bytes() };
+        let bytes = if room.is_some() { 2 * state.bytes() } else { state.bytes() };
         let width = space(&target).width(code.cost(), if along_rows { 4 } else { tuning::chains(bytes) });
         let count = along.iter().map(|&axis| shape[axis] as u32).product::<u32>();
         let lines = len(shape) as u32 / count;
@@ -113,17 +164,25 @@ impl Job {
         let pitch = if along_rows { 1 } else { lanes / team };
         // Along rows the parts leave each other notes. Across them a first pass finds each part's total.
         let states = u64::from(parts) * u64::from(if along_rows { lines } else { blocks * pitch * width });
-        let notes = (parts > 1 && along_rows).then(|| buffers.plan.zeroed(4 + states * u64::from(2 * state.bytes())));
-        let lag = notes.map(|_| tuning::lag(capabilities, lines * parts, lanes * held * width * state.bytes()));
+        let note_bytes = (parts > 1 && along_rows).then(|| 8 + states * u64::from(2 * state.bytes()));
+        // A compaction's count is the first word of its notes.
+        let notes = match note_bytes {
+            _ if compacts => Some(buffers.plan.output(note_bytes.unwrap_or(4))),
+            bytes => bytes.map(|bytes| buffers.plan.scratch(bytes)),
+        };
+        note_bytes.and(notes).into_iter().for_each(|notes| buffers.plan.zero(notes));
+        let lag = note_bytes.map(|_| tuning::lag(capabilities, lines * parts, lanes * held * width * state.bytes()));
         let totals = (parts > 1 && !along_rows).then(|| buffers.plan.scratch(states * u64::from(bytes)));
 
+        let (patience, turns_or_lag) = (tuning::patience(capabilities), lag.unwrap_or(turns));
+        let own = [team, pitch, lines, count, turns_or_lag, parts, blocks, patience, room.unwrap_or(0), 0, 0, 0];
         for only_totals in totals.map(|_| true).into_iter().chain([false]) {
             let space = space(if only_totals { &[] } else { &target });
             let (access, bound) = buffers.bind(&space, code.clone(), 0..code.arguments(), width)?;
             let shader = ScanShader {
                 access,
                 state,
-                form,
+                form: [form == Form::Exclusive, room.is_some(), compacts],
                 along_rows,
                 has_parts: parts > 1,
                 only_totals,
@@ -132,20 +191,7 @@ impl Job {
             };
             let one = Step {
                 shader: Shader::new(shader),
-                params: [
-                    team,
-                    pitch,
-                    lines,
-                    count,
-                    lag.unwrap_or(turns),
-                    parts,
-                    blocks,
-                    tuning::patience(capabilities),
-                ]
-                .map(Word::Fixed)
-                .into_iter()
-                .chain(bound.params)
-                .collect(),
+                params: own.map(Word::Fixed).into_iter().chain(bound.params).collect(),
                 reads: totals.filter(|_| !only_totals).into_iter().chain(bound.reads).collect(),
                 writes: bound.writes.into_iter().chain(totals.filter(|_| only_totals)).chain(notes).collect(),
                 grid: [1; 3],

@@ -30,10 +30,10 @@ impl<T: Ordered> Sorting<T> {
         } else {
             let candidates =
                 Blocks { axis, shape, block, k, is_descending: self.is_descending }.candidates(self.rank())?;
-            let keys = self.keys.take_along_axis(&candidates, axis)?.eval()?.into();
-            candidates.take_along_axis(Self { keys, ..*self }.leading(k)?, axis)?.eval()?
+            let keys = self.keys.pick(&candidates, axis)?.eval()?.into();
+            candidates.pick(Self { keys, ..*self }.leading(k)?, axis)?.eval()?
         };
-        Ok((self.keys.take_along_axis(&positions, axis)?.eval()?, positions))
+        Ok((self.keys.pick(&positions, axis)?.eval()?, positions))
     }
 
     /// The first `k` positions of the whole sort.
@@ -65,15 +65,18 @@ impl Blocks {
         shape[axis] = k * block + count % block;
         let slot = Expr::<u32>::new(node::index(chosen.gpu(), Layout::coordinate(&shape, axis)));
         let which = &slot / block as u32;
-        let start = chosen.take_along_axis(which.minimum(k as u32 - 1), axis)?;
+        let start = chosen.pick(which.minimum(k as u32 - 1), axis)?;
         (which.less(k as u32).select(start, (count / block) as u32) * block as u32 + slot % block as u32).eval()
     }
 
     /// The numbers of the `k` best blocks, in rising order, which keeps the sort stable.
     fn choose<K: Ordered>(&self, rank: Term) -> Result<Array<u32>> {
         let blocks = Expr::<K>::new(rank).windows(self.axis, self.block, self.block)?.along([self.shape.len()]);
-        let keys = if self.is_descending { blocks.max() } else { blocks.min() }?.into();
-        let best = Sorting::<K> { keys, axis: self.axis, is_descending: self.is_descending, bits: None };
+        let best = if self.is_descending {
+            blocks.max()?.sorting(self.axis).descending()
+        } else {
+            blocks.min()?.sorting(self.axis)
+        };
         best.leading(self.k)?.sort(self.axis)
     }
 }

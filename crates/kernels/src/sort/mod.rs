@@ -21,20 +21,17 @@ pub struct Sorting<T: Element> {
     axis: usize,
     is_descending: bool,
     bits: Option<u32>,
+    /// Whether the keys are known to have only those.
+    is_trusted: bool,
 }
 
 /// A float as the integer by which it sorts, and anything else as it is.
-fn sort_key(x: Term) -> Term {
+pub(crate) fn sort_key(x: Term) -> Term {
     match x.ty().computed() {
         Type::F32 => convert("sort_key", Type::I32, [x]),
         Type::F64 => convert("sort_key", Type::I64, [x]),
         _ => x,
     }
-}
-
-/// Whether a sort in rising order puts `a` strictly before `b`.
-pub(crate) fn comes_before(a: Term, b: Term) -> Term {
-    test("less", [sort_key(a), sort_key(b)])
 }
 
 /// Sorted keys, which may have travelled as a narrower type.
@@ -47,6 +44,11 @@ impl<T: Integer> Sorting<T> {
     /// the type has more. A key that is not is an error when the result is read.
     pub fn key_bits(self, bits: u32) -> Self {
         Self { bits: Some(bits.max(1)).filter(|&bits| bits < 8 * T::TYPE.size()), ..self }
+    }
+
+    /// As [`key_bits`](Self::key_bits), for keys that need no check.
+    pub(crate) fn known_bits(self, bits: u32) -> Self {
+        Self { is_trusted: true, ..self.key_bits(bits) }
     }
 }
 
@@ -70,6 +72,7 @@ impl<T: Ordered> Sorting<T> {
     fn rank(&self) -> Term {
         let keys = self.keys.stored();
         let last = match (T::TYPE.computed(), self.bits) {
+            _ if self.is_trusted => return keys,
             (_, Some(bits @ 32..)) => {
                 let keys = self.keys.cast::<u64>();
                 let high = Expr::<u32>::new(checked_coordinate(Checked::Key, (&keys >> 32).node, 1 << (bits - 32)));
@@ -105,7 +108,7 @@ impl<T: Ordered> Sorting<T> {
         match self.words("sort") {
             _ if len(&shape) == 0 => Array::zeros(gpu, shape),
             Some((words, radix)) => widen(radix.sort(vec![words], 1)?.swap_remove(0)),
-            None => self.keys.take_along_axis(self.order("sort")?, self.axis)?.eval(),
+            None => self.keys.pick(self.order("sort")?, self.axis)?.eval(),
         }
     }
 
@@ -127,7 +130,7 @@ impl<T: Ordered> Sorting<T> {
         let key = Expr::<u64>::new(cast(self.rank(), Type::U64));
         let low = self.radix(operation, 32, false, false).sort(vec![key.cast::<u32>().node, positions], 1)?;
         let order = Array::<u32>::new(low.into_iter().next().expect("one is kept"));
-        let high = Expr::from((key >> 32).cast::<u32>().take_along_axis(&order, self.axis)?.eval()?);
+        let high = Expr::from((key >> 32).cast::<u32>().pick(&order, self.axis)?.eval()?);
         let (bits, is_signed) = self.bits.map_or((32, T::TYPE != Type::U64), |bits| (bits - 32, false));
         let roots = vec![high.node, Expr::from(order).node];
         Ok(Array::new(self.radix(operation, bits, is_signed, false).sort(roots, 1)?.swap_remove(0)))
@@ -149,7 +152,7 @@ impl<T: Ordered> Sorting<T> {
             return Ok((widen(sorted.swap_remove(0))?, values));
         }
         let order = self.order(OPERATION)?;
-        Ok((self.keys.take_along_axis(&order, self.axis)?.eval()?, values.take_along_axis(&order, self.axis)?.eval()?))
+        Ok((self.keys.pick(&order, self.axis)?.eval()?, values.pick(&order, self.axis)?.eval()?))
     }
 }
 
@@ -164,7 +167,7 @@ impl<T: Ordered> Expr<T> {
     /// # Ok::<(), compute_core::Error>(())
     /// ```
     pub fn sorting(&self, axis: usize) -> Sorting<T> {
-        Sorting { keys: self.clone(), axis, is_descending: false, bits: None }
+        Sorting { keys: self.clone(), axis, is_descending: false, bits: None, is_trusted: false }
     }
 
     /// In rising order along `axis`.

@@ -107,8 +107,22 @@ impl<T: Element> Expr<T> {
     /// At each position, the element whose coordinate along `axis` is the index at that position, as in
     /// [`take`](Self::take). `indices` has as many axes, and the others broadcast.
     pub fn take_along_axis<I: Integer>(&self, indices: impl Into<Expr<I>>, axis: usize) -> Result<Self> {
+        self.gather_along(indices.into(), axis, |indices, size| checked_coordinate(Checked::Take, indices, size))
+    }
+
+    /// As [`take_along_axis`](Self::take_along_axis), for `positions` that are known to be in range.
+    pub(crate) fn pick(&self, positions: impl Into<Expr<u32>>, axis: usize) -> Result<Self> {
+        self.gather_along(positions.into(), axis, |positions, _| positions)
+    }
+
+    fn gather_along<I: Integer>(
+        &self,
+        indices: Expr<I>,
+        axis: usize,
+        coordinate: fn(Term, usize) -> Term,
+    ) -> Result<Self> {
         const OPERATION: &str = "take_along_axis";
-        let (shape, indices) = (self.place(OPERATION)?.1, indices.into());
+        let shape = self.place(OPERATION)?.1;
         let (size, picks) = (axis_size(OPERATION, &shape, axis)?, shape_of(OPERATION, &indices)?);
         if picks.len() != shape.len() {
             return Err(Error::Invalid(format!("{OPERATION}: indices of {picks:?} need as many axes as {shape:?}")));
@@ -117,8 +131,7 @@ impl<T: Element> Expr<T> {
         let mut result = change(&Layout::dense(&shape))?.shape;
         broadcast(OPERATION, &mut result, &picks)?;
         refuse_empty(OPERATION, &shape, axis, &result)?;
-        gather(OPERATION, &self.node, &change, &[(axis, checked_coordinate(Checked::Take, indices.node, size))])
-            .map(Self::new)
+        gather(OPERATION, &self.node, &change, &[(axis, coordinate(indices.node, size))]).map(Self::new)
     }
 
     /// With `widths[axis]` more elements before and after each axis. Nothing is copied until it is evaluated.
