@@ -4,7 +4,7 @@
    - locate(outer, inner): the position with these row-major numbers along the outer and the inner axes
    - compute(at, live): the `Results` of the run of `width` positions that starts there, of which `live` exist
    - store0(at, live, values), and so on for each output, or put0(number, value) for one that has no layout #}
-{% from "expression.wgsl" import scalars, functions, evaluate, unpack %}
+{% from "expression.wgsl" import status, scalars, functions, evaluate, unpack %}
 {% set view_count = (loads | length) + (stores | length) %}
 
 {# The last members of the skeleton's `Params`, which must start at a multiple of 16 bytes. #}
@@ -38,14 +38,7 @@
 @group(0) @binding({{ first_binding + loop.index0 }}) var<storage, {{ "read_write" if buffer.is_written else "read" }}> buffer{{ loop.index0 }}: array<{{ chunk_type(buffer) }}>;
 {% endfor %}
 {% if expression.reports %}
-@group(0) @binding({{ next_binding - 1 }}) var<storage, read_write> status: atomic<u32>;
-
-fn checked(coordinate: u32, size: u32, is_live: bool) -> u32 {
-    if is_live && coordinate >= size {
-        atomicMax(&status, size);
-    }
-    return min(coordinate, size - 1u);
-}
+{{ status(next_binding - 1) -}}
 {% endif %}
 {% endmacro %}
 

@@ -15,6 +15,18 @@
 {% endfor %}
 {% endmacro %}
 
+{# The word in which it reports a coordinate that is out of range. #}
+{% macro status(binding) %}
+@group(0) @binding({{ binding }}) var<storage, read_write> status: atomic<u32>;
+
+fn checked(coordinate: u32, size: u32, is_live: bool) -> u32 {
+    if is_live && coordinate >= size {
+        atomicMax(&status, size);
+    }
+    return min(coordinate, size - 1u);
+}
+{% endmacro %}
+
 {% macro word(i) %}params.scalars[{{ i // 4 }}][{{ i % 4 }}]{% endmacro %}
 
 {# The real number of WGSL type `type` that starts at word `i`. #}

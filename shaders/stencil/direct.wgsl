@@ -1,6 +1,6 @@
 {% from "expression.wgsl" import scalar %}
 {% from "stencil/cell.wgsl" import item_of %}
-{% from "stencil/stage.wgsl" import compute, is_held %}
+{% from "stencil/stage.wgsl" import compute, is_held, tables %}
 // One stage of one step of a stencil, for rules that are too large for registers. An invocation takes a word of each
 // field, and the cache shares the loads. Fields that the stage leaves alone are copied.
 {% set regions = 0 %}
@@ -9,6 +9,9 @@
 {% macro read(f, at) %}
 read{{ views[fields[f].view] }}(position(params.sources[{{ fields[f].view }}], {{ fields[f].index }}u, {{ at }}))
 {%- endmacro %}
+{% if stage %}
+{{ tables(stage, views) -}}
+{% endif %}
 alias Cell = array<{{ element.register }}, {{ stored | length }}>;
 
 fn next_cell(at: vec3u) -> Cell {
@@ -19,6 +22,9 @@ fn next_cell(at: vec3u) -> Cell {
 {% if stage %}
     let step = params.first_step + steps_taken();
     let gaps = gaps_of(at);
+{% if reports %}
+    let is_own = true;
+{% endif %}
 {% for shift in shifts %}
     let shift{{ loop.index0 }} = {{ shift.fold }}(i32(at[{{ shift.axis }}]) + {{ shift.cells }}, params.size[{{ shift.axis }}]);
 {% endfor %}
@@ -68,6 +74,11 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
 {% endif %}
 {% for _ in stored %}
 {% set at_field = "[" ~ loop.index0 ~ "]" %}
-    output[position(params.destination, {{ loop.index0 }}u, at) / {{ element.per_word }}u] = {{ item_of(element, ["cell0" ~ at_field, "cell1" ~ at_field, "cell2" ~ at_field, "cell3" ~ at_field][:element.per_word]) }};
+{% set item = item_of(element, ["cell0" ~ at_field, "cell1" ~ at_field, "cell2" ~ at_field, "cell3" ~ at_field][:element.per_word]) %}
+{% if splices %}
+    splice(position(params.destination, {{ loop.index0 }}u, vec3u(at.xy, 0u)), at.z, {{ item }});
+{% else %}
+    output[position(params.destination, {{ loop.index0 }}u, at) / {{ element.per_word }}u] = {{ item }};
+{% endif %}
 {% endfor %}
 }

@@ -1,4 +1,4 @@
-{% from "stencil/stage.wgsl" import inner_stage, border_stage %}
+{% from "stencil/stage.wgsl" import inner_stage, border_stage, tables %}
 // {{ steps }} steps of a stencil in one pass over memory.
 //
 // A team of {{ lanes[0] }} x {{ lanes[1] }} lanes walks through the grid, each with {{ cells[0] }} x {{ cells[1] }} cells of a row. The steps' stages form a chain
@@ -18,6 +18,7 @@ var<workgroup> {{ shelf_name(half, shelf) }}: array<{{ shelf.type.item }}, {{ wo
 {% endfor %}
 
 {% for stage in stages %}
+{{ tables(stage, views) -}}
 {{ inner_stage(loop.index0, stage, fields) }}
 {% if has_border or probes %}
 {{ border_stage(loop.index0, stage, borders[loop.index0], fields) }}

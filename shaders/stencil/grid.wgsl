@@ -1,5 +1,5 @@
 {# What both stencil kernels know of the grid and its buffers. `regions` is the number that the kernel needs. #}
-{% from "expression.wgsl" import scalars, functions %}
+{% from "expression.wgsl" import scalars, functions, status %}
 {% from "stencil/cell.wgsl" import cell_of %}
 {% include "span.wgsl" %}
 // Where an array's cells lie in its buffer. Negative strides wrap around.
@@ -46,9 +46,12 @@ struct Params {
 {% for binding in reads %}
 @group(0) @binding({{ loop.index }}) var<storage, read> input{{ loop.index0 }}: array<{{ binding.item }}>;
 {% endfor %}
-@group(0) @binding({{ reads | length + 1 }}) var<storage, read_write> output: array<{{ write.item }}>;
+@group(0) @binding({{ reads | length + 1 }}) var<storage, read_write> output: array<{{ "atomic<u32>" if splices else write.item }}>;
 {% if probes %}
 @group(0) @binding({{ reads | length + 2 }}) var<storage, read_write> record: array<{{ element.item }}>;
+{% endif %}
+{% if reports %}
+{{ status(reads | length + (3 if probes else 2)) -}}
 {% endif %}
 
 {% include "stencil/fold.wgsl" %}
@@ -78,6 +81,23 @@ fn read{{ loop.index0 }}(i: u32) -> {{ binding.type.register }} {
 }
 
 {% endfor %}
+{% if splices %}
+// Stores the cells in `word` from `column` on in the row at `start`, as far as that goes. They may lie in two words, whose
+// other cells are other lanes'.
+fn splice(start: u32, column: u32, word: u32) {
+    let mask = 0xffffffffu >> (32u - {{ 8 * element.size }}u * min(params.size.z - column, {{ element.per_word }}u));
+    let item = (start + column) / {{ element.per_word }}u;
+    let shift = (start + column) % {{ element.per_word }}u * {{ 8 * element.size }}u;
+    atomicAnd(&output[item], ~(mask << shift));
+    atomicOr(&output[item], (word & mask) << shift);
+    let rest = (vec2u(mask, word & mask) >> vec2u(1u)) >> vec2u(31u - shift);
+    if rest.x != 0u {
+        atomicAnd(&output[item + 1u], ~rest.x);
+        atomicOr(&output[item + 1u], rest.y);
+    }
+}
+
+{% endif %}
 {% if probes %}
 struct Probe {
     at: vec3u,

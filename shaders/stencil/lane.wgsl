@@ -77,6 +77,12 @@ fn store(lane: Lane, field: u32, walked: u32, row: u32, wanted: bool{% for c in 
 {% endfor %}
         );
     }
+{% elif splices %}
+{% for word in ["c0", "c1", "c2", "c3"][:columns] | batch(element.per_word) %}
+    if wanted & lane.writes_column[{{ loop.index0 * element.per_word }}] {
+        splice(start, lane.columns[0] + {{ loop.index0 * element.per_word }}u, {{ item_of(element, word) }});
+    }
+{% endfor %}
 {% else %}
 {% for c in range(columns) %}
     if wanted & lane.writes_column[{{ c }}] {

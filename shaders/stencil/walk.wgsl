@@ -50,7 +50,8 @@ subgroupShuffle{{ "Up" if cell.distance < 0 else "Down" }}({{ lent(u, cell) }}, 
 {% for window in level.windows %}
 {% set part = loop.index0 %}
         let cell{{ tag }}_{{ part }} = {{ rule }}{{ level.stage }}({% for cell in window %}{{ held(u, cell.plane, cell.age, cell.part) if cell.borrowed is none else "side" ~ tag ~ "_" ~ cell.borrowed }}, {% endfor -%}
-            coordinates(walked{{ u + walk.depth - level.delay }}, lane.rows[{{ part // columns }}], lane.columns[{{ part % columns }}]), steady_{{ level.step }}_{{ level.stage }});
+            coordinates(walked{{ u + walk.depth - level.delay }}, lane.rows[{{ part // columns }}], lane.columns[{{ part % columns }}]), steady_{{ level.step }}_{{ level.stage }}
+{%- if stages[level.stage].expression.reports %}, {{ "false" if records else is_own(u, level.writes[0], part) }}{% endif %});
 {% for p in level.writes %}
         let {{ held(u, p, 0, part) }} = cell{{ tag }}_{{ part }}.new{{ loop.index0 }};
 {% endfor %}
@@ -58,6 +59,8 @@ subgroupShuffle{{ "Up" if cell.distance < 0 else "Down" }}({{ lent(u, cell) }}, 
 {% endmacro %}
 {# The row of the band that plane `p` gets in turn `u`. It is huge until the levels have filled. #}
 {% macro band_row(u, p) %}(turn + {{ u }}u - {{ walk.lead + walk.planes[p].delay }}u){% endmacro %}
+{# Whether the cell that plane `p` gets in turn `u` is one that this lane writes in the end. #}
+{% macro is_own(u, p, part) %}lane.writes_row[{{ part // columns }}] & lane.writes_column[{{ part % columns }}] & ({{ band_row(u, p) }} < band){% endmacro %}
 fn {{ name }}(lane: Lane, top: u32, band: u32{{ ", number: u32, probe: Probe" if records }}) {
     let step = params.first_step + steps_taken();
 {% for level in walk.levels %}

@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 use lanework::prelude::*;
-use lanework::{Complex, Extent, Inexact};
+use lanework::wgpu::Features;
+use lanework::{Complex, Extent, Inexact, Part};
 
 use super::reference::{ROUGH, Sample, Signal, random};
 use crate::harness::{Outcome, effort, open, open_small};
@@ -33,14 +34,23 @@ fn convolved(signal: &Signal, taps: &Signal, extent: Extent) -> Signal {
     })
 }
 
-async fn check<S: Sample + Inexact<Real = f32>>(gpu: &Gpu, rng: &mut Rng, shape: &[usize], taps: &[usize]) -> Outcome {
+async fn check<S: Sample + Inexact<Real = T>, T: Part>(
+    gpu: &Gpu,
+    rng: &mut Rng,
+    shape: &[usize],
+    taps: &[usize],
+) -> Outcome
+where
+    Complex<T>: Inexact,
+{
+    let bound = if size_of::<T>() == 8 { 4e-15 } else { ROUGH };
     let ((host, signal), (host_taps, taps)) = (random::<S>(gpu, rng, shape)?, random::<S>(gpu, rng, taps)?);
     let typical = convolved(&host, &host_taps, Extent::Full).rms();
     for extent in [Extent::Full, Extent::Same, Extent::Valid] {
         let what = format!("{extent:?} of {signal:?} and {taps:?}");
         let part = convolved(&host, &host_taps, extent);
         // Errors are the size of a typical result's, and those at the ends of the full convolution are smaller.
-        let tolerance = ROUGH * (typical / part.rms()).max(1.0);
+        let tolerance = bound * (typical / part.rms()).max(1.0);
         part.matches(signal.fft_convolve(&taps, extent)?, tolerance, &what).await?;
     }
     Ok(())
@@ -49,29 +59,40 @@ async fn check<S: Sample + Inexact<Real = f32>>(gpu: &Gpu, rng: &mut Rng, shape:
 gpu_tests! {
     async fn taps_along_one_axis() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(1));
-        check::<f32>(&gpu, &mut rng, &[2, 3001], &[30]).await?;
-        check::<f32>(&gpu, &mut rng, &[2, 3], &[1]).await?;
-        check::<Complex<f32>>(&gpu, &mut rng, &[700, 3], &[7, 1]).await?;
+        check::<f32, _>(&gpu, &mut rng, &[2, 3001], &[30]).await?;
+        check::<f32, _>(&gpu, &mut rng, &[2, 3], &[1]).await?;
+        check::<Complex<f32>, _>(&gpu, &mut rng, &[700, 3], &[7, 1]).await?;
         for [n, k] in effort(vec![[1, 2], [5, 60]], vec![[2, 3], [1, 2], [5, 400], [64, 64], [1000, 999], [30_000, 4097]]) {
-            check::<f32>(&gpu, &mut rng, &[n], &[k]).await?;
+            check::<f32, _>(&gpu, &mut rng, &[n], &[k]).await?;
         }
     }
 
     async fn taps_too_long_for_a_workgroup() {
         let (gpu, mut rng) = (open_small().await?, Rng::with_seed(2));
-        check::<f32>(&gpu, &mut rng, &[9000], &[500]).await?;
+        check::<f32, _>(&gpu, &mut rng, &[9000], &[500]).await?;
         if effort(false, true) {
-            check::<f32>(&gpu, &mut rng, &[9000, 2], &[500, 1]).await?;
-            check::<Complex<f32>>(&gpu, &mut rng, &[2, 9000], &[500]).await?;
+            check::<f32, _>(&gpu, &mut rng, &[9000, 2], &[500, 1]).await?;
+            check::<Complex<f32>, _>(&gpu, &mut rng, &[2, 9000], &[500]).await?;
+        }
+    }
+
+    async fn f64_is_as_exact_as_its_type() {
+        let (gpu, mut rng) = (open().await?, Rng::with_seed(4));
+        if gpu.capabilities().features.contains(Features::SHADER_F64 | Features::SHADER_INT64) {
+            check::<f64, _>(&gpu, &mut rng, &[20], &[4]).await?;
+            if effort(false, true) {
+                check::<f64, _>(&gpu, &mut rng, &[2, 30_000], &[4097]).await?;
+                check::<Complex<f64>, _>(&gpu, &mut rng, &[20, 31], &[5, 6]).await?;
+            }
         }
     }
 
     async fn taps_along_several_axes() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(3));
-        check::<f32>(&gpu, &mut rng, &[2, 14, 14], &[3, 2]).await?;
+        check::<f32, _>(&gpu, &mut rng, &[2, 14, 14], &[3, 2]).await?;
         if effort(false, true) {
-            check::<f32>(&gpu, &mut rng, &[3, 2, 4], &[9, 1, 20]).await?;
-            check::<Complex<f32>>(&gpu, &mut rng, &[20, 9, 31], &[5, 2, 6]).await?;
+            check::<f32, _>(&gpu, &mut rng, &[3, 2, 4], &[9, 1, 20]).await?;
+            check::<Complex<f32>, _>(&gpu, &mut rng, &[20, 9, 31], &[5, 2, 6]).await?;
         }
     }
 }

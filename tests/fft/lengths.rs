@@ -47,7 +47,11 @@ gpu_tests! {
 
     async fn the_longest_lengths_match_rustfft() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(4));
-        for len in effort(vec![1 << 16], vec![1 << 24, 3usize.pow(15), 5usize.pow(10), 13usize.pow(6), 4_194_301]) {
+        for len in effort(vec![1 << 16, 65_539], vec![1 << 24, 3usize.pow(15), 5usize.pow(10), 13usize.pow(6), 4_194_301, 16_777_213]) {
+            // Bluestein's padding must fit a buffer.
+            if tolerance(len) > tolerance(1) && 32 * len as u64 > gpu.capabilities().max_buffer_bytes() + 1024 {
+                continue;
+            }
             let (host, x) = random::<Complex<f32>>(&gpu, &mut rng, &[len])?;
             host.fft(&[0]).matches(x.fft(0)?, tolerance(len), "fft").await?;
         }

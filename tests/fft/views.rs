@@ -79,6 +79,16 @@ gpu_tests! {
         Signal::read(&frames).await?.rfft(&[1]).matches(bins, SMOOTH, "rfft").await?;
     }
 
+    async fn a_users_function_is_part_of_the_first_pass() {
+        let (gpu, mut rng) = (open().await?, Rng::with_seed(7));
+        let clip = lanework::Function::<fn(f32) -> f32>::new("clip", "fn clip(x: f32) -> f32 { return clamp(x, -0.5, 0.25); }")?;
+        let ((mut host, x), before) = (random::<f32>(&gpu, &mut rng, &[3, 20])?, gpu.stats().cached_plans);
+        let bins = clip.call(&x).fft(1)?;
+        assert_eq!(gpu.stats().cached_plans, before + 1);
+        host.values.iter_mut().for_each(|z| z.re = z.re.clamp(-0.5, 0.25));
+        host.fft(&[1]).matches(bins, SMOOTH, "fft").await?;
+    }
+
     async fn an_expression_with_too_many_arrays_is_evaluated_first() {
         let (gpu, mut rng) = (open_small().await?, Rng::with_seed(5));
         let mut sum = Expr::from(0.0);

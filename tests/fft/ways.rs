@@ -5,7 +5,7 @@ use lanework::prelude::*;
 use lanework::{Complex, Extent};
 
 use super::reference::{ROUGH, random};
-use crate::harness::{builder, open, open_small, refused, small_limits};
+use crate::harness::{builder, effort, open, open_small, refused, small_limits};
 
 gpu_tests! {
     async fn bad_input_is_refused_by_its_cause() {
@@ -61,6 +61,35 @@ gpu_tests! {
         assert_eq!(again.used_bytes, stats.used_bytes);
         gpu.trim();
         assert_eq!(gpu.stats().used_bytes, bytes);
+    }
+
+    // An allocation past the budget is an error. A browser cannot wait for memory that queued work holds.
+    async fn smooth_transforms_of_any_rank_fit_a_budget_of_one_scratch_copy() {
+        type Transform = fn(&Array<Complex<f32>>, &Array<f32>) -> Result<(), lanework::Error>;
+        let mut cases: Vec<(&[usize], Transform)> = vec![
+            (&[256, 256], |z, _| z.fft2().map(drop)),
+            (&[256, 16, 16], |z, _| z.ifft3().map(drop)),
+        ];
+        if cfg!(not(target_family = "wasm")) {
+            cases.push((&[16, 4096], |_, x| x.rfft2().map(drop)));
+            cases.extend(effort(&[][..], &[
+                (&[1 << 16][..], (|_, x| x.rfft(0).map(drop)) as Transform),
+                (&[29_525], |_, x| x.slice(s![..59_049])?.rfft(0).map(drop)),
+                (&[32, 2049], |z, _| z.irfft2(4096).map(drop)),
+                (&[64, 1094], |z, _| z.irfft2(2187).map(drop)),
+                (&[16, 16, 257], |z, _| z.irfft3(512).map(drop)),
+                (&[16, 16, 256], |_, x| x.rfft3().map(drop)),
+                (&[45, 1215], |z, _| z.fft2().map(drop)),
+            ]));
+        }
+        for (shape, transform) in cases {
+            // Two inputs, the output and the scratch, each with the pool's padding, and the twiddles.
+            let bytes = 8 * shape.iter().product::<usize>() as u64;
+            let gpu = builder().limits(small_limits()).memory_budget(4 * bytes + bytes * 3 / 4).open().await?;
+            let reals = [&shape[..shape.len() - 1], &[2 * shape[shape.len() - 1]]].concat();
+            let outcome = transform(&Array::zeros(&gpu, shape)?, &Array::zeros(&gpu, reals)?);
+            assert_eq!(outcome, Ok(()), "{shape:?}");
+        }
     }
 
     async fn tables_give_way_to_an_allocation_that_needs_their_memory() {

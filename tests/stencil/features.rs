@@ -123,6 +123,29 @@ gpu_tests! {
         assert_eq!(stencil.field(&state, &b)?.read().await?, [100; 256 * 256]);
     }
 
+    async fn small_cells_on_an_odd_width_take_one_scratch_copy_too() {
+        const SHAPE: [usize; 3] = [2, 1638, 5];
+        const LEN: usize = SHAPE[0] * SHAPE[1] * SHAPE[2];
+        async fn check<T: lanework::Element<Stored = T> + lanework::Pod + PartialEq + std::fmt::Debug>(cell: fn(u8) -> T) -> crate::harness::Outcome {
+            let (gpu, [a, b]) = (open().await?, ["a", "b"].map(Field::<T>::new));
+            let drift = Stencil::of([&a, &b]).stage([(&a, b.at([0, 1])), (&b, a.at([1, 0]))]).boundary(Boundary::Periodic);
+            let after = |pairs: usize| (0..LEN).map(move |i| (i / 8190, (i % 8190 / 5 + pairs) % 1638, (i + pairs) % 5));
+            let after = |pairs| after(pairs).map(|(f, y, x)| cell((f * 101 + y * 7 + x) as u8)).collect::<Vec<_>>();
+            let within = |copies: usize| gpu.stats().allocated_bytes as usize <= copies * (LEN + 4) * size_of::<T>();
+
+            let mut state = Array::from_slice(&gpu, SHAPE, &after(0))?;
+            drift.clone().unfused().run_in_place(&mut state, 4)?;
+            assert!(within(2), "{:?}", gpu.stats());
+            let mut result = gpu.empty(LEN)?;
+            drift.team(STRIP).steps_per_pass(2).build(&gpu, SHAPE, 6)?.run(state.buffer()?, &mut result)?;
+            assert!(within(3), "{:?}", gpu.stats());
+            assert_eq!(result.read().await?, after(5));
+            Ok(())
+        }
+        check(|byte| byte).await?;
+        check(f16::from).await?;
+    }
+
     async fn a_state_that_is_shared_keeps_its_value_for_the_others() {
         let gpu = open().await?;
         let mut state = Array::from_slice(&gpu, [4], &[1, 2, 3, 4])?;

@@ -1,6 +1,7 @@
 //! Stencils, against a plain loop.
 
 mod features;
+mod gathers;
 mod model;
 mod refusals;
 
@@ -219,6 +220,10 @@ gpu_tests! {
         for (boundary, call) in [(Boundary::Periodic, Call::Run), (Boundary::Fixed, Call::InPlace)] {
             let model = Model::<i32>::of_window(&mut rng, &[201, 331], &cross(2), boundary);
             check(&gpu, model, 24, call, |stencil| stencil.team(STRIP).steps_per_pass(2))?.await?;
+        }
+        for call in effort(vec![Call::InPlace], vec![Call::InPlace, Call::Run]) {
+            let model = Model::<u8>::of_window(&mut rng, &[201, 331], &cross(2), Boundary::Periodic);
+            check(&gpu, model, 24, call, |stencil| stencil.team(Team { in_flight: 1, ..STRIP }).steps_per_pass(1))?.await?;
         }
     }
 

@@ -22,7 +22,9 @@ gpu_tests! {
         let (wide, padded) = (Array::<f32>::zeros(&gpu, [4, 5])?, grid.pad([[0, 0], [0, 1]], Pad::Edge)?);
         refused(run(&|u| u.at([0, 0]) * &wide), &["an array in a rule", "[4, 5]", "[4, 4]"]);
         refused(run(&|_| Field::coefficient("speed", &wide).at([0, 0])), &["`speed`", "[4, 5]", "[4, 4]"]);
-        refused(run(&|_| padded.clone()), &["`pad`", "evaluate it first"]);
+        refused(run(&|_| padded.clone()), &["an array in a rule", "[4, 5]", "[4, 4]"]);
+        let [cell, index] = ["cell", "index"].map(|name| Field::<f32>::new(name).at([0, 0]));
+        refused((cell + wide.take(index.cast::<u32>(), 0)?).take(1, 0), &["take", "only inside its stencil"]);
         let foreign = Array::<f32>::zeros(&open().await?, [4, 4])?;
         refused(run(&|u| u.at([0, 0]) + &foreign), &["another device"]);
 

@@ -29,6 +29,12 @@ fn everything(gpu: &Gpu, width: usize) -> Result<Stencil, Error> {
         .probe([0, 1, 1]))
 }
 
+/// A table that a cell picks from, and a padded array, with bytes whose rows share words.
+fn gathers(gpu: &Gpu) -> Result<Stencil<u8>, Error> {
+    let (table, u) = (Array::<u8>::zeros(gpu, [60])?, Field::<u8>::new("u"));
+    Ok(Stencil::of([&u]).stage([(&u, table.take(u.at([0, 1]), 0)? + table.pad([[3, 4]], Pad::Wrap)?)]))
+}
+
 fn of<T: Element>(
     name: &str,
     shape: &[usize],
@@ -68,6 +74,8 @@ pub fn all(every_branch: bool) -> Vec<Variant> {
             }),
             of("of bytes", &[64], move |_| Ok(shift())),
             of("of bytes, unfused", &[64], move |_| Ok(shift().unfused())),
+            of("of gathers", &[1, 3, 67], move |gpu| Ok(gathers(gpu)?.team(team).steps_per_pass(1))),
+            of("of gathers, unfused", &[1, 3, 67], |gpu| Ok(gathers(gpu)?.unfused())),
             of("of one odd pass", &[3, 67], move |_| Ok(mean(&CROSS).team(team).steps_per_pass(1))),
             filter("median", Filter::median_3x3()),
             filter("of a wide box", Filter::box_blur([200, 200]).boundary(Boundary::Constant(0.0))),

@@ -4,9 +4,11 @@ mod reference;
 
 use anyhow::Result;
 use lanework::{Array, Complex, Extent, Gpu, bytemuck};
+use web_time::Instant;
 
 use crate::case::{Area, Measurement};
 use crate::common::{checked, input};
+use crate::timing::block;
 
 pub(crate) const CASES: Area = Area {
     named: &[
@@ -22,6 +24,7 @@ pub(crate) const CASES: Area = Area {
     sized: &[
         ("fft:ROWSxN", |gpu, sizes| Box::pin(complex(gpu, sizes[0], vec![sizes[1]]))),
         ("rfft:ROWSxN", |gpu, sizes| Box::pin(real(gpu, sizes[0], sizes[1]))),
+        ("fft_ready:N", |gpu, sizes| Box::pin(ready(gpu, sizes[0]))),
         ("fft2:HxW", |gpu, sizes| Box::pin(complex(gpu, 1, sizes.into()))),
         ("fft_convolve:NxTAPS", |gpu, sizes| Box::pin(convolve(gpu, sizes[0], sizes[1]))),
     ],
@@ -39,6 +42,20 @@ async fn complex(gpu: &Gpu, rows: usize, sizes: Vec<usize>) -> Result<Measuremen
     let x = Array::from_slice(gpu, shape, host)?;
     let seconds = checked(gpu, || x.fftn(&axes), |bins| reference::check_transform(&sizes, host, bins)).await?;
     Ok(in_samples(seconds, host.len()))
+}
+
+/// From the first call with a length until its result is complete. It means most as the first case of a process.
+async fn ready(gpu: &Gpu, len: usize) -> Result<Measurement> {
+    let (parts, _) = input(gpu, &[len, 2], 1)?;
+    let host: &[Complex<f32>] = bytemuck::cast_slice(&parts);
+    let x = Array::from_slice(gpu, [len], host)?;
+    block(gpu.finish()).await?;
+    let start = Instant::now();
+    let bins = x.fft(0)?;
+    block(gpu.finish()).await?;
+    let seconds = start.elapsed().as_secs_f64();
+    reference::check_transform(&[len], host, &bins.read().await?)?;
+    Ok(in_samples(seconds, len))
 }
 
 async fn real(gpu: &Gpu, rows: usize, len: usize) -> Result<Measurement> {

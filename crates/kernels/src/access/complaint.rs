@@ -12,7 +12,7 @@ macro_rules! saying {
 }
 
 /// What makes an error of the status word that `code` leaves.
-pub(super) fn of(code: &Code) -> fn(u32) -> Error {
+pub(crate) fn of(code: &Code) -> fn(u32) -> Error {
     let first = code.checks().next();
     match first.filter(|&first| code.checks().all(|other| other == first)) {
         Some(Checked::Take) => saying!("take: an index is out of range for an axis of {size} elements"),

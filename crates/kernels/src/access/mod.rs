@@ -1,7 +1,7 @@
 //! How a kernel gets at the views of an expression: which buffers it binds, and how it loads and stores each. The
 //! shaders' side of this is `shaders/access.wgsl`.
 
-mod complaint;
+pub(crate) mod complaint;
 mod fused;
 mod space;
 

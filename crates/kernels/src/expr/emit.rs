@@ -59,7 +59,7 @@ impl Code {
     }
 
     /// The WGSL for the value of `instruction`, or the name of the function that its type lacks.
-    fn text(&self, instruction: &Instruction) -> Result<String, &'static str> {
+    fn text(&self, instruction: &Instruction, look_up: &str) -> Result<String, &'static str> {
         let x: Vec<_> = instruction.operands.iter().map(|&operand| name(operand)).collect();
         if let Some(function) = self.library_function(instruction) {
             return Ok(format!("{}({})", function.name, x.join(", ")));
@@ -69,7 +69,7 @@ impl Code {
             Operator::Named(name) => built_in(name, &x, instruction.ty).ok_or(*name)?,
             Operator::Cast => format!("{}({})", instruction.ty.register(), x[0]),
             Operator::Select => format!("select({}, {}, {})", x[2], x[1], x[0]),
-            Operator::Load => format!("look_up_{}(min({}, {}))", x[0], x[1], x[2]),
+            Operator::Load => format!("{look_up}_{}(min({}, {}))", x[0], x[1], x[2]),
             Operator::Check(_) => format!("checked({}, {}, is_live)", x[0], x[1]),
             Operator::User(Shared(function)) => format!("{}({})", function.alias(), x.join(", ")),
         })
@@ -107,15 +107,15 @@ impl Code {
     pub fn check(&self, gpu: &Gpu, operation: &str) -> Result<()> {
         self.types().try_for_each(|ty| ty.check(gpu.capabilities(), operation))?;
         self.distinct_functions().values().try_for_each(|function| function.check(gpu))?;
-        self.lines(operation).map(drop)
+        self.lines(operation, "").map(drop)
     }
 
     fn distinct_functions(&self) -> BTreeMap<&str, &compute_core::plan::UserFunction> {
         self.user_functions().map(|function| (function.alias(), function)).collect()
     }
 
-    fn lines(&self, operation: &str) -> Result<Vec<String>> {
-        let line = |(i, instruction): (usize, &Instruction)| match self.text(instruction) {
+    fn lines(&self, operation: &str, look_up: &str) -> Result<Vec<String>> {
+        let line = |(i, instruction): (usize, &Instruction)| match self.text(instruction, look_up) {
             Ok(text) => Ok(format!("let v{i} = {text};")),
             Err(name) => Err(Error::Invalid(format!(
                 "{operation}: {} has no `{name}` on the GPU; cast to 32 bits first",
@@ -127,15 +127,16 @@ impl Code {
 
     /// What a skeleton's template takes as its `expression`.
     pub fn emit(&self) -> Result<minijinja::Value> {
-        self.emit_from(0)
+        self.emit_from(0, "look_up")
     }
 
-    /// As [`emit`](Self::emit), in a kernel whose scalars hold this code's from word `first` on.
-    pub fn emit_from(&self, first: usize) -> Result<minijinja::Value> {
+    /// As [`emit`](Self::emit), in a kernel whose scalars hold this code's from word `first` on, and whose functions for
+    /// its tables have names that start with `look_up`.
+    pub fn emit_from(&self, first: usize, look_up: &str) -> Result<minijinja::Value> {
         let scalar = |(ty, words): (&Type, std::ops::Range<usize>)| context! { type => ty.context(), word => first + words.start };
         let output = |&value: &Value| context! { name => name(value), type => self.type_of(value).context() };
         Ok(context! {
-            lines => self.lines("expression")?,
+            lines => self.lines("expression", look_up)?,
             inputs => self.inputs.iter().map(|ty| ty.context()).collect::<minijinja::Value>(),
             scalars => self.scalars.iter().zip(self.scalar_words()).map(scalar).collect::<minijinja::Value>(),
             arguments => self.arguments(),

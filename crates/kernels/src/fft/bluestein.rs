@@ -6,12 +6,15 @@ use std::sync::Arc;
 use compute_core::{Result, Storage};
 use num_complex::{Complex, Complex64};
 
+use super::ahead::compile_together;
 use super::axes::cut;
 use super::line::{Direction, Line};
 use super::plan::{Form, Method, Output};
 use super::tables::{root, upload};
 use super::tuning;
 use crate::element::Type;
+use crate::expr::node::call;
+use crate::map::evaluate_one;
 use crate::view::View;
 use crate::{Array, Expr, Inexact, Part};
 
@@ -30,8 +33,10 @@ where
         let padded = tuning::padded(2 * size - 1);
         let divisor = if direction == Direction::Inverse { size as u64 } else { 1 };
         if tuning::filters_in_one_pass(capabilities, Self::TYPE, padded) {
-            let (table, pass) =
-                (self.chirp(padded)?, self.pass(padded, Method::Chirp, direction, divisor * padded as u64, output));
+            let (table, pass) = (
+                self.chirp(padded, Self::chirp_on_host)?,
+                self.pass(padded, Method::Chirp, direction, divisor * padded as u64, output),
+            );
             return pass.run(self.values.node, Some(&table));
         }
 
@@ -41,30 +46,68 @@ where
         for shape in [&shape[..], &[padded + size]] {
             Self::TYPE.bytes(capabilities, &operation, shape)?;
         }
-        let table = self.chirp(padded)?;
-        let chirp = self.factors(&table, padded, size);
         let turned = |z: Expr<Complex<T>>| if direction == Direction::Inverse { z.conj() } else { z };
-        let signal = self.with(turned(self.values.clone()) * &chirp)?.extended(padded)?;
-        let filtered = Array::new(signal.filter(&table, Output::all(padded, Form::Complex))?);
-        let result = turned(cut(&filtered, self.axis, ..size)? * chirp);
+        let signal = |table: &Arc<Storage>| {
+            self.with(turned(self.values.clone()) * self.factors(table, padded, size))?.extended(padded)
+        };
+        let whole = Output::all(padded, Form::Complex);
+        compile_together(&self.gpu, &(Self::TYPE, padded, self.shape.len() - self.axis), || {
+            // The three transforms differ in their first passes, and that of the chirp has no batch.
+            let (table, blank) = (self.blank(&[padded + size])?.view().storage.clone(), self.blank(&shape)?);
+            let (signal, row) = (signal(&table)?, self.blank(&[padded])?);
+            let (product, chirp) =
+                (&blank * self.factors(&table, 0, padded), Self::new(self.operation, row.conj(), 0)?);
+            let passes = |line: &Self, blank| {
+                let lengths = line.passes(padded).unwrap_or_default();
+                line.with_inputs(&line.chain(&lengths, Direction::Forward, whole.clone()), blank)
+            };
+            let firsts = passes(&self.with(product)?, &blank).into_iter().take(1);
+            let of_chirp = passes(&chirp, &row).into_iter().take(if shape.len() == 1 { 1 } else { usize::MAX });
+            Ok(passes(&signal, &blank).into_iter().chain(firsts).chain(of_chirp).collect())
+        })?;
+        let table = self.chirp(padded, Self::chirp_on_device)?;
+        let filtered = Array::new(signal(&table)?.filter(&table, whole)?);
+        let result = turned(cut(&filtered, self.axis, ..size)? * self.factors(&table, padded, size));
         self.with(super::scaled(&result, 1.0 / divisor as f64))?.finish(output)
     }
 
-    /// The spectrum of the conjugate chirp, wrapped around to a length of `padded`, and then the chirp exp(-πi n² / len).
-    fn chirp(&self, padded: usize) -> Result<Arc<Storage>> {
-        let (gpu, len) = (&self.gpu, self.len());
+    /// The spectrum of the conjugate chirp, and then the chirp exp(-πi n² / len). `wrapped` gives the chirp for n of both
+    /// signs, wrapped around to a length of `padded`.
+    fn chirp(&self, padded: usize, wrapped: fn(&Self, usize) -> Result<View>) -> Result<Arc<Storage>> {
+        let (gpu, len, size) = (&self.gpu, self.len(), Self::TYPE.size() as usize);
         gpu.constant(&Chirp { ty: Self::TYPE, len }, || {
-            let chirp: Vec<_> = (0..len as u64).map(|n| root(n * n, 2 * len as u64)).collect();
-            let wrapped = (0..padded).map(|n| chirp.get(n.min(padded - n)).map_or(Complex64::ZERO, Complex64::conj));
-            let wrapped = Array::new(View::dense(upload(gpu, Self::TYPE, wrapped)?, Self::TYPE, &[padded]));
-            let spectrum = Self::new(self.operation, wrapped.into(), 0)?.spectrum(Direction::Forward)?;
-
-            let (spectrum, chirp) = (&spectrum.view().storage, upload(gpu, Self::TYPE, chirp.into_iter())?);
             let mut table = Self::TYPE.allocate(gpu, self.operation, &[padded + len])?.into_buffer::<u8>();
-            let middle = spectrum.bytes() as usize;
-            table.slice_mut(..middle)?.copy_from(spectrum.as_buffer::<u8>())?;
-            table.slice_mut(middle..)?.copy_from(chirp.as_buffer::<u8>())?;
+            let wrapped = wrapped(self, padded)?;
+            table.slice_mut(padded * size..)?.copy_from(wrapped.storage.as_buffer::<u8>().slice(..len * size)?)?;
+            let conjugate = Array::<Complex<T>>::new(wrapped).conj();
+            let spectrum = Self::new(self.operation, conjugate, 0)?.spectrum(Direction::Forward)?;
+            table.slice_mut(..padded * size)?.copy_from(spectrum.view().storage.as_buffer::<u8>())?;
             Ok(table.into_storage())
         })
     }
+
+    /// A short chirp is computed sooner than a kernel is compiled.
+    fn chirp_on_host(&self, padded: usize) -> Result<View> {
+        let len = self.len() as u64;
+        let value = |n: u64| if n < len { root(n * n, 2 * len) } else { Complex64::ZERO };
+        let values = (0..padded).map(|n| value(n.min(padded - n) as u64));
+        Ok(View::dense(upload(&self.gpu, Self::TYPE, values)?, Self::TYPE, &[padded]))
+    }
+
+    /// A long one is a product from two short tables, by exact exponents.
+    fn chirp_on_device(&self, padded: usize) -> Result<View> {
+        let ([position], len) = (Expr::coordinates(&self.gpu, [padded])?, self.len());
+        let n = position.minimum(padded as u32 - &position);
+        let values = self.roots(2 * len, 2 * len, square_modulo(&n, 2 * len as u32))?;
+        evaluate_one(self.operation, &n.less(len as u32).select(values, Complex::<T>::default()).node)
+    }
+}
+
+/// `n`² modulo `period`, which is below 2³¹, with no 64-bit number.
+fn square_modulo(n: &Expr<u32>, period: u32) -> Expr<u32> {
+    let high = |a: &Expr<u32>, b: Expr<u32>| Expr::<u32>::new(call("multiply_high", [a.node.clone(), b.node]));
+    // The upper word counts `weight` each. Shoup's estimate of that product's quotient is at most 1 too small.
+    let (upper, weight) = (high(n, n.clone()), (1u64 << 32) % u64::from(period));
+    let quotient = high(&upper, (((weight << 32) / u64::from(period)) as u32).into());
+    ((upper * weight as u32 - quotient * period) % period + (n * n) % period) % period
 }

@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use compute_core::{Gpu, Result, Storage};
 use num_complex::Complex;
+use smallvec::SmallVec;
 
+use super::ahead::compile_together;
 use super::axes::{cut, pad};
 use super::plan::{Form, Method, Output, Pass};
 use super::tables::{TwoLevel, upload};
 use super::tuning::{self, Lengths};
 use crate::element::Type;
-use crate::expr::node::{self, Input, Operator, scalar};
+use crate::expr::node::{self, Input, Operator, Term, scalar};
 use crate::map::evaluate_one;
 use crate::view::{Layout, Shape, View, len};
 use crate::{Array, Expr, Inexact, Pad, Part, Select};
@@ -145,15 +147,39 @@ where
         }
         let Some(lengths) = passes else { return self.bluestein(direction, output) };
 
-        // Each pass frees its input for the next one's output.
-        let (mut done, mut line) = (self.done, self);
-        for &len in &lengths[..lengths.len() - 1] {
-            let pass = line.pass(len, Method::Join { done }, direction, 1, Output::all(size, Form::Complex));
-            line.values = Expr::new(node::input(Input::View(pass.run(line.values.node, None)?)));
-            done *= len;
+        let passes = self.chain(&lengths, direction, output);
+        if passes.len() > 1 {
+            let key = (Self::TYPE, lengths, self.done, self.shape.len() - self.axis);
+            compile_together(&self.gpu, &key, || Ok(self.with_inputs(&passes, &self.blank(&self.shape)?)))?;
         }
+        // Each pass frees its input for the next one's output.
+        let first = passes[0].run(self.values.node, None)?;
+        passes[1..].iter().try_fold(first, |input, pass| pass.run(node::input(Input::View(input)), None))
+    }
+
+    /// The passes of these `lengths`.
+    pub fn chain(&self, lengths: &[usize], direction: Direction, output: Output) -> SmallVec<[Pass; 4]> {
+        let (size, mut done) = (self.len(), self.done);
         let divisor = if direction == Direction::Inverse { size as u64 } else { 1 };
-        line.pass(size / done, Method::Join { done }, direction, divisor, output).run(line.values.node, None)
+        let pass = |&len: &usize| {
+            let method = Method::Join { done };
+            done *= len;
+            let (divisor, output) =
+                if done == size { (divisor, output.clone()) } else { (1, Output::all(size, Form::Complex)) };
+            self.pass(len, method, direction, divisor, output)
+        };
+        lengths.iter().map(pass).collect()
+    }
+
+    /// An array of `shape` that holds anything, to compile for. The pool hands its memory on to the passes.
+    pub fn blank(&self, shape: &[usize]) -> Result<Array<Complex<T>>> {
+        Ok(Array::new(View::dense(Self::TYPE.allocate(&self.gpu, self.operation, shape)?, Self::TYPE, shape)))
+    }
+
+    /// The first of `passes` with these values, and each of the others with a `blank` in place of the last one's output.
+    pub fn with_inputs(&self, passes: &[Pass], blank: &Array<Complex<T>>) -> Vec<(Pass, Term)> {
+        let inputs = [&self.values.node].into_iter().chain(std::iter::repeat(&blank.node));
+        passes.iter().cloned().zip(inputs.cloned()).collect()
     }
 
     /// The circular convolution with the signal whose spectrum starts `factors`.

@@ -1,5 +1,6 @@
 //! Fourier transforms. A call is cut into [`line`]s, one for each axis, and a line into the passes of [`plan`].
 
+mod ahead;
 mod axes;
 mod bluestein;
 mod convolve;

@@ -61,7 +61,7 @@ where
         let rows = self.with(conjugate_unless(bin(coordinates(&self, sizes)).less(self.len() as u32), found))?;
         let [m, h] = coordinates(&self, sizes);
         let twiddles = self.roots(len, len, m * h)?.conj();
-        drop(self);
+        drop((self, values));
 
         let columns = axes::swap(&(rows.spectrum(Direction::Inverse)? * twiddles), shape.len() + 1, axis)?;
         shape[axis] = len;

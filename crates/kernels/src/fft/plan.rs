@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use compute_core::plan::{Plan, PlanBuilder, Shader, Step, Word, Work};
+use compute_core::plan::{Plan, PlanBuilder, Program, Shader, Step, Word, Work};
 use compute_core::{Error, Gpu, Result, Storage};
 
 use super::shader::{FftShader, Stored};
@@ -12,8 +12,8 @@ use super::tuning::{self, Task, Tile};
 use crate::access::{self, Bindings, Buffers, Fused, Leaf, Space, kernel_bindings};
 use crate::dispatch::spread;
 use crate::element::Type;
-use crate::expr::node::{self, Input, Term};
-use crate::map::evaluate_one;
+use crate::expr::node::Term;
+use crate::map::fuse_if;
 use crate::view::{Layout, Shape, View, len};
 
 /// The array that a transform's results become.
@@ -94,10 +94,18 @@ fn runs_across(space: &Space, leaves: &[Leaf]) -> Option<bool> {
 impl Pass {
     /// Runs on the complex `input`, which is not empty. A filter takes its `factors`.
     pub fn run(&self, input: Term, factors: Option<&Arc<Storage>>) -> Result<View> {
+        let (program, bindings, (ty, shape)) = self.compile(input, factors)?;
+        let mut output = ty.allocate(&bindings.gpu, self.operation, &shape)?;
+        bindings.run(&program, &mut [&mut output])?;
+        Ok(View::dense(output, ty, &shape))
+    }
+
+    /// What [`run`](Self::run) runs, on what, and the type and the shape of its output.
+    pub fn compile(&self, input: Term, factors: Option<&Arc<Storage>>) -> Result<(Program, Bindings, (Type, Shape))> {
         let (operation, ty) = (self.operation, input.ty());
         let (fused, mut bindings) = self.fuse(input, 2 + usize::from(factors.is_some()))?;
         let (gpu, (output_type, shape)) = (bindings.gpu.clone(), self.output.array(ty, &fused.shape, self.axis));
-        let mut output = output_type.allocate(&gpu, operation, &shape)?;
+        let output = output_type.bytes(gpu.capabilities(), operation, &shape)?;
 
         let (space, stored) = self.space(&fused, ty, &shape);
         let stores_across = runs_across(&space, &space.targets).unwrap_or(false);
@@ -111,10 +119,9 @@ impl Pass {
         bindings.buffers.extend(factors.cloned());
 
         let tables = bindings.buffers[fused.buffers.len()..].iter().map(|table| table.bytes()).collect();
-        let job = Job { pass: self.clone(), fused, tile, tables, output: output.bytes() };
+        let job = Job { pass: self.clone(), fused, tile, tables, output };
         let program = gpu.program(&job, |_| job.plan(&gpu, &space, stored, &twiddles))?;
-        bindings.run(&program, &mut [&mut output])?;
-        Ok(View::dense(output, output_type, &shape))
+        Ok((program, bindings, (output_type, shape)))
     }
 
     fn done(&self) -> usize {
@@ -123,16 +130,13 @@ impl Pass {
 
     /// `input` as part of a kernel that binds `others` buffers more. It is evaluated first if it is too large for that.
     fn fuse(&self, input: Term, others: usize) -> Result<(Fused, Bindings)> {
-        let (fused, bindings) = Fused::new(self.operation, [&input])?;
-        let capabilities = bindings.gpu.capabilities();
-        if fused.buffers.len() + usize::from(fused.code.reports()) + others <= kernel_bindings(capabilities) as usize
-            && fused.code.cost() <= tuning::fused_cost(capabilities)
-            && fused.code.most_calls(capabilities) >= 32
-            && fused.leaves.len() <= FUSED_VIEWS
-        {
-            return Ok((fused, bindings));
-        }
-        Fused::new(self.operation, [&node::input(Input::View(evaluate_one(self.operation, &input)?))])
+        fuse_if(self.operation, &[input], |fused, gpu| {
+            let capabilities = gpu.capabilities();
+            fused.buffers.len() + usize::from(fused.code.reports()) + others <= kernel_bindings(capabilities) as usize
+                && fused.code.cost() <= tuning::fused_cost(capabilities)
+                && fused.code.most_calls(capabilities) >= 32
+                && fused.leaves.len() <= FUSED_VIEWS
+        })
     }
 
     /// The pass's rows, each along the one inner axis, and what it stores in its output of `shape`.

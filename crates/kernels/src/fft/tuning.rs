@@ -59,7 +59,8 @@ fn products(len: usize) -> impl Iterator<Item = Lengths> {
 
 /// The least length from `len` up that is a power of 2 times 1, 3 or 5. Few lengths mean few kernels.
 pub(super) fn padded(len: usize) -> usize {
-    [1, 3, 5].map(|odd| len.div_ceil(odd).next_power_of_two() * odd).into_iter().min().unwrap_or(len)
+    let multiple = |odd: usize| len.div_ceil(odd).checked_next_power_of_two()?.checked_mul(odd);
+    [1, 3, 5].into_iter().filter_map(multiple).min().unwrap_or(len)
 }
 
 /// What a pass has to do.
@@ -102,7 +103,7 @@ impl Tile {
     /// The best one for `task`, if its length is smooth and a workgroup can hold a row.
     pub fn new(capabilities: &Capabilities, task: Task) -> Option<Self> {
         let (Task { len, loads_across, stores_across, .. }, size) = (task, task.ty.size() as usize);
-        if len * size > GROUP_BYTES {
+        if len > GROUP_BYTES / size {
             return None;
         }
         let unrolling = if capabilities.compiles_slowly { 2 } else { 1 };
@@ -208,8 +209,8 @@ pub(super) fn filters_in_one_pass(capabilities: &Capabilities, ty: Type, len: us
 /// The length of the blocks in which a convolution with `taps` makes `results`. Each block wastes `taps - 1` of its
 /// values, but a shorter one that takes a single pass is faster even so.
 pub(super) fn block(capabilities: &Capabilities, ty: Type, taps: usize, results: usize) -> usize {
-    let roomy = (4 * taps).next_power_of_two().max(256);
-    let mut shorter = (0..3).map(|halvings| roomy >> halvings).filter(|&len| 2 * len >= 3 * taps);
+    let roomy = taps.saturating_mul(4).clamp(256, 1 << 31).next_power_of_two();
+    let mut shorter = (0..3).map(|halvings| roomy >> halvings).filter(|&len| len >= taps + taps.div_ceil(2));
     let len = shorter.find(|&len| filters_in_one_pass(capabilities, ty, len)).unwrap_or(roomy);
     len.min(padded(results + taps - 1))
 }

@@ -48,7 +48,7 @@ impl Source for Direct {
         let context = context! {
             taps,
             shifts => shifts.iter().map(|&(axis, cells, fold)| context! { axis, cells, fold }).collect::<Value>(),
-            stage => stage.map(|stage| stage.context(system)).transpose()?,
+            stage => self.stage.map(|number| system.stages[number].context(system, number)).transpose()?,
             copied => system.stored().filter(|&field| !is_computed(field)).collect::<Value>(),
             workgroup_size => self.workgroup_size,
             ..self.access.context(system)

@@ -9,7 +9,6 @@ use super::plan::Target;
 use super::rules::Rules;
 use super::run::Run;
 use crate::array::check_len;
-use crate::element::Type;
 use crate::template::first_wgsl;
 use crate::view::{Layout, Shape, View};
 use crate::{Array, Element};
@@ -39,11 +38,6 @@ pub struct StencilKernel<T = f32> {
     element: PhantomData<T>,
 }
 
-/// Whether a pass writes a state of `shape` with no gaps between its rows.
-pub(super) fn is_written_dense(ty: Type, shape: &[usize]) -> bool {
-    ty.per_word() == 1 || shape.last().is_none_or(|width| width.is_multiple_of(4))
-}
-
 /// A run's `record` as an array.
 pub(super) fn record_array<T: Element>(
     gpu: &Gpu,
@@ -61,8 +55,7 @@ pub(super) fn record_array<T: Element>(
 impl<T: Element> StencilKernel<T> {
     pub(super) fn new(rules: &Rules, gpu: &Gpu, shape: &[usize], steps: u64) -> Result<Self> {
         let bytes = T::TYPE.bytes(gpu.capabilities(), "stencil", shape)?;
-        let target = if is_written_dense(T::TYPE, shape) { Target::Exact } else { Target::Roomy };
-        let run = rules.prepare(gpu, (T::TYPE, &Layout::dense(shape), bytes), steps, target, true)?;
+        let run = rules.prepare(gpu, (T::TYPE, &Layout::dense(shape), bytes), steps, Target::Exact, true)?;
         let compiled = run.map(|run| run.program().map(|program| (run, program))).transpose()?;
         Ok(Self {
             gpu: gpu.clone(),
@@ -98,11 +91,6 @@ impl<T: Element> StencilKernel<T> {
         check_len::<T>(&self.gpu, "stencil", "`before`", before.len(), &self.shape)?;
         check_len::<T>(&self.gpu, "stencil", "`after`", after.len(), &self.shape)?;
         let Some((run, program)) = &self.compiled else { return Ok(None) };
-        if run.job.target == Target::Exact {
-            return run.queue(program, Some(before.storage()), after.storage_mut());
-        }
-        let (padded, record) = run.queue_new(program, before.storage(), &self.shape, 1)?;
-        after.copy_from(&Array::<T>::new(padded).into_buffer()?)?;
-        Ok(record)
+        run.queue(program, Some(before.storage()), after.storage_mut())
     }
 }

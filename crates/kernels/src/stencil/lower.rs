@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use compute_core::{Error, Result};
+use compute_core::{Error, Result, Storage};
 
 use super::Boundary;
 use super::boundary::{Boundaries, constant_words};
 use super::field::{Leaf, Named};
+use super::memory::Strides;
 use super::stage::{Operand, Stage};
 use super::system::{Edge, FieldUse, System, Tap, sides};
-use crate::Expr;
+use crate::element::Type;
 use crate::expr::Flat;
-use crate::expr::node::{self, Input, Term};
+use crate::expr::node::{Input, Term};
 use crate::view::{Layout, View};
 
 /// The most operations in all stages together.
@@ -38,9 +39,10 @@ pub(crate) struct Lowering<'a> {
     pub grid: &'a [usize],
     boundaries: &'a Boundaries,
     origins: Vec<Origin>,
+    tables: usize,
     pub system: System,
     pub scalars: Vec<u32>,
-    /// The views after the state's, each with the grid's shape.
+    /// The views after the state's, each with the grid's shape, or with no axis if it is a table.
     pub coefficients: Vec<View>,
 }
 
@@ -48,16 +50,12 @@ pub(super) fn invalid(what: String) -> Error {
     Error::Invalid(format!("stencil: {what}"))
 }
 
-fn holds_a_gather() -> Error {
-    invalid("a rule cannot hold a `take` or a `pad`; evaluate it first, and use the array".into())
-}
-
 impl<'a> Lowering<'a> {
     /// `grid` has 1 to 3 axes.
     pub fn new(grid: &'a [usize], boundaries: &'a Boundaries) -> Self {
         let system =
             System { fields: Vec::new(), stages: Vec::new(), scalars: 0, outside: Edge::Periodic, channels: 1 };
-        Self { grid, boundaries, origins: Vec::new(), system, scalars: Vec::new(), coefficients: Vec::new() }
+        Self { grid, boundaries, origins: Vec::new(), tables: 0, system, scalars: Vec::new(), coefficients: Vec::new() }
     }
 
     /// The system's axis for the grid's first.
@@ -89,22 +87,53 @@ impl<'a> Lowering<'a> {
         self.add(Origin::Named(field.clone()), FieldUse { element: field.ty, edges, source, target })
     }
 
-    fn add(&mut self, origin: Origin, field: FieldUse) -> Result<usize> {
-        if self.origins.len() == MAX_FIELDS {
+    fn check_room(&self) -> Result<()> {
+        if self.origins.len() + self.tables == MAX_FIELDS {
             return Err(Error::Limit(format!("stencil: more than the limit of {MAX_FIELDS} fields and arrays")));
         }
+        Ok(())
+    }
+
+    fn add(&mut self, origin: Origin, field: FieldUse) -> Result<usize> {
+        self.check_room()?;
         self.origins.push(origin);
         self.system.fields.push(field);
         Ok(self.origins.len() - 1)
     }
 
+    /// `layout`, which errors call `what`, over the whole grid.
+    fn over_grid(&self, what: &str, layout: &Layout) -> Result<Layout> {
+        (layout.broadcast_to("stencil", self.grid))
+            .map_err(|_| invalid(format!("{what} has the shape {:?}, and the grid {:?}", layout.shape, self.grid)))
+    }
+
     /// Adds a view for `values`, which errors call `what`.
     fn source(&mut self, what: &str, values: &View) -> Result<Option<[usize; 2]>> {
-        let layout = values.layout.broadcast_to("stencil", self.grid).map_err(|_| {
-            invalid(format!("{what} has the shape {:?}, and the grid {:?}", values.layout.shape, self.grid))
-        })?;
-        self.coefficients.push(View { layout, ..values.clone() });
+        self.coefficients.push(View { layout: self.over_grid(what, &values.layout)?, ..values.clone() });
         Ok(Some([self.coefficients.len(), 0]))
+    }
+
+    fn table(&mut self, storage: &Arc<Storage>, ty: Type) -> Result<Operand> {
+        let is_same =
+            |known: &View| Arc::ptr_eq(&known.storage, storage) && known.ty == ty && known.layout.shape.is_empty();
+        if let Some(known) = self.coefficients.iter().position(is_same) {
+            return Ok(Operand::Table(1 + known));
+        }
+        self.check_room()?;
+        self.tables += 1;
+        self.coefficients.push(View { storage: storage.clone(), ty, layout: Layout::default() });
+        Ok(Operand::Table(self.coefficients.len()))
+    }
+
+    fn index(&mut self, layout: &Layout) -> Result<Operand> {
+        let Strides { offset, strides, .. } =
+            Strides::of(0, &self.over_grid("an array in a rule", layout)?, self.grid.len());
+        let word = self.push_scalars(&[offset]);
+        if strides == [0; 3] {
+            return Ok(Operand::Number(word));
+        }
+        self.push_scalars(&strides);
+        Ok(Operand::Index(word))
     }
 
     fn named(&mut self, field: &Arc<Named>) -> Result<usize> {
@@ -161,13 +190,8 @@ impl<'a> Lowering<'a> {
             }
             Input::Stencil(Leaf::Tap(field, offset)) => self.tap(field, offset, max_reach)?,
             Input::View(view) => self.array(view)?,
-            Input::Index(gpu, layout) => {
-                // A coordinate is stored as one line, which broadcasts.
-                let axes = layout.axes().map(|(size, stride)| (if stride == 0 { size.min(1) } else { size }, stride));
-                let line = Expr::<u32>::new(node::index(gpu, Layout::of(axes, layout.offset))).eval()?;
-                self.array(line.broadcast_to(&layout.shape)?.view())?
-            }
-            Input::Table(..) => return Err(holds_a_gather()),
+            Input::Index(_, layout) => return self.index(layout),
+            Input::Table(storage, ty) => return self.table(storage, *ty),
             Input::Hole(_) | Input::Product(_) => {
                 return Err(invalid("a rule holds a value that belongs to another operation".into()));
             }
@@ -186,9 +210,6 @@ impl<'a> Lowering<'a> {
         let earlier: usize = self.system.stages.iter().map(|stage| stage.code.instructions.len()).sum();
         if earlier + flat.code.instructions.len() > MAX_OPERATIONS {
             return Err(Error::Limit(format!("stencil: the stages have more than {MAX_OPERATIONS} operations")));
-        }
-        if flat.code.reports() || flat.inputs.iter().any(|input| matches!(input, Input::Table(..))) {
-            return Err(holds_a_gather());
         }
         let mut taps = Vec::new();
         let operands: Vec<_> =

@@ -4,6 +4,7 @@ use minijinja::{Value, context};
 
 use super::system::{System, X};
 use crate::element::Type;
+use crate::view::Layout;
 
 impl Type {
     /// The cells in one item of a buffer: several of a packed type, and else one.
@@ -37,6 +38,14 @@ pub(crate) struct Strides {
 }
 
 impl Strides {
+    /// `layout`, whose last `rank` axes are the grid's, and whose first counts the fields if it has one more.
+    pub fn of(buffer: usize, layout: &Layout, rank: usize) -> Self {
+        let mut steps = layout.axes().rev().map(|(size, stride)| if size == 1 { 0 } else { stride as u32 });
+        let mut strides = [0; 3];
+        strides.iter_mut().rev().take(rank).for_each(|slot| *slot = steps.next().unwrap_or(0));
+        Self { buffer, offset: layout.offset as u32, strides, field_stride: steps.next().unwrap_or(0) }
+    }
+
     /// `fields` grids of `shape`, one after the other, with `pitch` cells from one row to the next.
     pub fn stacked(fields: usize, shape: [u32; 3], pitch: u32) -> Self {
         let stride = |size: u32, stride: u32| if size == 1 { 0 } else { stride };
@@ -88,6 +97,8 @@ pub(super) struct Access {
     /// The binding of each view.
     views: Vec<usize>,
     write: Binding,
+    /// Whether the words that it writes may also hold cells of other lanes.
+    splices: bool,
     columns: u32,
     /// The room for probes in the parameters.
     pub probes: u32,
@@ -103,6 +114,7 @@ impl Access {
             reads: buffers.iter().enumerate().map(read).collect(),
             views: views.iter().map(|view| view.buffer).collect(),
             write: Binding::new(written.0, columns, [&written.1].into_iter()),
+            splices: written.0.per_word() > 1 && !written.1.is_aligned(columns.max(written.0.per_word())),
             columns,
             probes: if probes == 0 { 0 } else { probes.next_power_of_two().max(16) },
         }
@@ -124,6 +136,7 @@ impl Access {
             reads => self.reads.iter().map(Binding::context).collect::<Value>(),
             views => self.views.clone(),
             write => self.write.context(),
+            splices => self.splices,
             probes => self.probes,
             ..system.context()
         }

@@ -61,7 +61,17 @@ impl<T: Element> Stencil<T> {
     /// array of the grid's shape.
     pub fn new(rule: impl FnOnce(&Field<T>) -> Expr<T>) -> Self {
         let field = Field::new("the field");
-        let mut stencil = Self::of([&field]).stage([(&field, rule(&field))]);
+        Self::single(&field, rule(&field))
+    }
+
+    /// As [`new`](Self::new), for a `rule` that can fail, as one with a [`take`](Expr::take) can.
+    pub fn try_new(rule: impl FnOnce(&Field<T>) -> Result<Expr<T>>) -> Result<Self> {
+        let field = Field::new("the field");
+        Ok(Self::single(&field, rule(&field)?))
+    }
+
+    fn single(field: &Field<T>, rule: Expr<T>) -> Self {
+        let mut stencil = Self::of([field]).stage([(field, rule)]);
         stencil.rules.is_single = true;
         stencil
     }
@@ -159,8 +169,7 @@ impl<T: Element> Stencil<T> {
         Ok(self.run_to_new(state, steps, false)?.0)
     }
 
-    /// As [`run`](Self::run), in the state's own memory. A state gets new memory if it is a view or is shared, or
-    /// if its cells are smaller than 4 bytes and its width is no multiple of 4.
+    /// As [`run`](Self::run), in the state's own memory. A state gets new memory if it is a view or is shared.
     pub fn run_in_place(&self, state: &mut Array<T>, steps: u64) -> Result<()> {
         self.advance(state, steps, false).map(drop)
     }
@@ -187,13 +196,13 @@ impl<T: Element> Stencil<T> {
         let Some(run) = self.rules.prepare(state.gpu(), place, steps, Target::Roomy, records)? else {
             return Ok((state.clone(), None));
         };
-        let (after, record) = run.queue_new(&run.program()?, &view.storage, state.shape(), 1)?;
-        Ok((Array::new(after).contiguous()?, record))
+        let (after, record) = run.queue_new(&run.program()?, &view.storage, state.shape())?;
+        Ok((Array::new(after), record))
     }
 
     fn advance(&self, state: &mut Array<T>, steps: u64, records: bool) -> Result<Option<Storage>> {
         let (gpu, layout) = (state.gpu().clone(), state.view().layout.clone());
-        if state.view().is_dense() && state.is_sole_owner(0) && kernel::is_written_dense(T::TYPE, &layout.shape) {
+        if state.view().is_dense() && state.is_sole_owner(0) {
             let storage = state.storage_mut();
             let run = self.rules.prepare(&gpu, (T::TYPE, &layout, storage.bytes()), steps, Target::InPlace, records)?;
             return run.map_or(Ok(None), |run| run.queue(&run.program()?, None, storage));

@@ -11,6 +11,7 @@ use super::fused::Fused;
 use super::memory::{Access, Strides};
 use super::system::{System, X};
 use super::tuning::{self, Options};
+use crate::access::complaint;
 use crate::dispatch::spread;
 use crate::element::Type;
 
@@ -70,18 +71,12 @@ struct Ends {
 }
 
 impl Job {
-    /// The cells from one row of the result to the next. Rows of a packed type start on words, so that no two
-    /// invocations share one.
-    pub fn pitch(&self) -> u32 {
-        if self.system.element().per_word() > 1 { self.shape[X].next_multiple_of(4) } else { self.shape[X] }
-    }
-
-    /// The pitch between passes. Rows that start on whole quads are loaded and stored 16 bytes at a time, which in a
+    /// The cells from one row to the next between passes. Rows that start on whole quads are loaded and stored 16 bytes at a time, which in a
     /// long run on a large grid is worth the kernels that change the layout.
     pub fn quick_pitch(&self, capabilities: &Capabilities) -> u32 {
         let (width, padded) = (self.shape[X], self.shape[X].next_multiple_of(8));
         let gains = !width.is_multiple_of(4) && width > 64 && self.steps >= 24 && !self.is_small(capabilities);
-        if gains && self.bytes(padded) <= capabilities.max_buffer_bytes() { padded } else { self.pitch() }
+        if gains && self.bytes(padded) <= capabilities.max_buffer_bytes() { padded } else { width }
     }
 
     /// The bytes of the state with rows of `pitch` cells.
@@ -128,12 +123,13 @@ impl Job {
         let mut plan = Plan::builder(self.operation);
         let in_place = self.target == Target::InPlace;
         let quick = self.quick_pitch(capabilities);
-        let pitch = if self.target == Target::Roomy { quick } else { self.pitch() };
+        let pitch = if self.target == Target::Roomy { quick } else { self.shape[X] };
         let inputs: Vec<_> =
             self.buffers[usize::from(in_place)..].iter().map(|&(_, bytes)| plan.input(bytes)).collect();
         let after = if in_place { plan.update(self.bytes(pitch)) } else { plan.output(self.bytes(pitch)) };
         let (before, others) = if in_place { (after, &inputs[..]) } else { (inputs[0], &inputs[1..]) };
         let record = self.record_bytes().map(|bytes| plan.output(bytes));
+        let status = self.system.reporting().map(|code| plan.status(complaint::of(code)));
 
         // A cycle of passes takes `stride` steps.
         let (cycle, stride) = fused.map_or((self.system.stages.len() as u128, 1), |fused| (1, fused.steps.into()));
@@ -142,7 +138,7 @@ impl Job {
         let scratch = if passes > 1 { plan.scratch(self.bytes(quick)) } else { after };
         // Passes go back and forth between the result and the scratch grid, starting so that they end in the result.
         let target = |i: u128| match passes - i {
-            1 => (after, self.stacked(self.pitch())),
+            1 => (after, self.stacked(self.shape[X])),
             left if left % 2 == 1 => (after, self.stacked(pitch)),
             _ => (scratch, self.stacked(quick)),
         };
@@ -160,7 +156,7 @@ impl Job {
             let Launch { shader, probes, regions, groups, work } = self.launch(capabilities, pass, ends);
             let clock = [Word::Argument(0), Word::Fixed(taken as u32), Word::Repeat, Word::Fixed(2 * stride as u32)];
             let reads: Vec<Slot> = [from].iter().chain(others).copied().collect();
-            let writes = [to].into_iter().chain(record.filter(|_| probes > 0)).collect();
+            let writes = [to].into_iter().chain(record.filter(|_| probes > 0)).chain(status).collect();
             let params = self.params(ends, clock, &regions, probes);
             spread(capabilities, &Step { shader, params, reads, writes, grid: [1; 3], work }, groups)
         };
@@ -176,8 +172,8 @@ impl Job {
             return plan.build();
         }
         // SAFETY: both kernels fold every load into the grid, whose views lie in their buffers, and check every store
-        // against its edges. Probes were checked to be cells. Loops are bound by a band's rows, and a lane reads only
-        // cells of workgroup memory that were written before the last barrier.
+        // against its edges. A table's index is clamped, and probes were checked to be cells. Loops are bound by a band's
+        // rows, and a lane reads only cells of workgroup memory that were written before the last barrier.
         unsafe { plan.build_unchecked() }
     }
 

@@ -8,6 +8,7 @@ use compute_core::{Error, Gpu, Result, Storage};
 use super::lower::Lowering;
 use super::memory::Strides;
 use super::plan::{Job, Target};
+use super::system::X;
 use super::tuning::Options;
 use crate::element::Type;
 use crate::view::{Layout, View};
@@ -36,14 +37,6 @@ pub(crate) struct Run {
     coefficients: Vec<Arc<Storage>>,
     /// The first is the first step's number.
     pub arguments: Vec<u32>,
-}
-
-/// `layout`, whose last `rank` axes are the grid's, and whose first counts the fields if it has one more.
-fn strides(buffer: usize, layout: &Layout, rank: usize) -> Strides {
-    let mut steps = layout.axes().rev().map(|(size, stride)| if size == 1 { 0 } else { stride as u32 });
-    let mut strides = [0; 3];
-    strides.iter_mut().rev().take(rank).for_each(|slot| *slot = steps.next().unwrap_or(0));
-    Strides { buffer, offset: layout.offset as u32, strides, field_stride: steps.next().unwrap_or(0) }
 }
 
 /// The different buffers of `views`, and the number of each view's.
@@ -98,8 +91,8 @@ impl Run {
         let mut shape = [1; 3];
         shape.iter_mut().rev().zip(grid.iter().rev()).for_each(|(slot, &size)| *slot = size as u32);
 
-        let (limit, own) =
-            (gpu.capabilities().limits.max_storage_buffers_per_shader_stage, 2 + usize::from(!probes.is_empty()));
+        let limit = gpu.capabilities().limits.max_storage_buffers_per_shader_stage;
+        let own = 2 + usize::from(!probes.is_empty()) + usize::from(system.reporting().is_some());
         if own + buffers_of(&coefficients).0.len() > limit as usize {
             coefficients = pack(gpu, &coefficients)?;
         }
@@ -111,7 +104,7 @@ impl Run {
             )));
         }
         let views =
-            coefficients.iter().zip(numbers).map(|(view, number)| strides(1 + number, &view.layout, grid.len()));
+            coefficients.iter().zip(numbers).map(|(view, number)| Strides::of(1 + number, &view.layout, grid.len()));
         let job = Job {
             operation,
             system: Arc::new(system),
@@ -121,12 +114,12 @@ impl Run {
                 .into_iter()
                 .chain(buffers.iter().map(|view| (view.ty, view.storage.bytes())))
                 .collect(),
-            views: [strides(0, layout, grid.len())].into_iter().chain(views).collect(),
+            views: [Strides::of(0, layout, grid.len())].into_iter().chain(views).collect(),
             target,
             probes: probes.len() as u32,
             options,
         };
-        let written = [job.system.stored().count(), shape[0] as usize, shape[1] as usize, job.pitch() as usize];
+        let written = [job.system.stored().count(), shape[0] as usize, shape[1] as usize, shape[2] as usize];
         job.system.element().bytes(gpu.capabilities(), operation, &written)?;
         let samples = u128::from(steps) * probes.len() as u128 * u128::from(ty.words());
         gpu.capabilities().buffer_bytes::<u32>("stencil: the record of its probes", samples)?;
@@ -153,23 +146,12 @@ impl Run {
     }
 
     /// Queues `program`, whose target is [`Target::Roomy`], into a new buffer. It gives the result as a view of `shape`,
-    /// in which the grid's last axis takes the last `row_axes`, and the record. The view is dense unless its type is
-    /// packed and its rows are no whole words.
-    pub fn queue_new(
-        &self,
-        program: &Program,
-        before: &Storage,
-        shape: &[usize],
-        row_axes: usize,
-    ) -> Result<(View, Option<Storage>)> {
+    /// and the record.
+    pub fn queue_new(&self, program: &Program, before: &Storage, shape: &[usize]) -> Result<(View, Option<Storage>)> {
         let job = &self.job;
         let mut after = self.gpu.empty::<u8>(job.bytes(job.quick_pitch(self.gpu.capabilities())) as usize)?;
         let record = self.queue(program, Some(before), after.storage_mut())?;
-        after.truncate(job.bytes(job.pitch()) as usize);
-
-        let (rows, row) = shape.split_at(shape.len() - row_axes);
-        let padded = Layout::dense(&[rows, &[job.pitch() as usize]].concat());
-        let layout = padded.splice(rows.len()..rows.len() + 1, Layout::dense(row).axes());
-        Ok((View { storage: Arc::new(after.into_storage()), ty: job.system.element(), layout }, record))
+        after.truncate(job.bytes(job.shape[X]) as usize);
+        Ok((View::dense(after.into_storage(), job.system.element(), shape), record))
     }
 }

@@ -5,6 +5,7 @@ use minijinja::{Value, context};
 
 use super::system::{Edge, Sides, System, Tap, sides};
 use crate::expr::code::{self, Code};
+use crate::expr::node::Operator;
 
 /// What one input of a stage's code stands for.
 #[derive(Clone, Copy, Debug, Hash)]
@@ -13,6 +14,12 @@ pub(crate) enum Operand {
     Tap(usize),
     Coordinate(usize),
     Step,
+    /// The `u32` in this word of the system's scalars.
+    Number(u32),
+    /// The same, plus the cell's coordinates times the strides in the next three words.
+    Index(u32),
+    /// The buffer of the view with this number, from that view's offset on.
+    Table(usize),
 }
 
 #[derive(Clone, Debug, Hash)]
@@ -48,8 +55,8 @@ impl Stage {
                 Operand::Tap(tap) => {
                     Some([0, 1, 2].map(|axis| [0, 1].map(|side| taps[tap].toward(axis, side).max(0) as u32)))
                 }
-                Operand::Coordinate(_) => Some(Sides::default()),
-                Operand::Step => None,
+                Operand::Coordinate(_) | Operand::Index(_) => Some(Sides::default()),
+                Operand::Step | Operand::Number(_) | Operand::Table(_) => None,
             },
         };
         let further =
@@ -86,12 +93,35 @@ impl Stage {
         (0..is_read.len()).filter(move |&i| is_read[i] && self.steady[i])
     }
 
-    /// What the macros of `shaders/stencil/stage.wgsl` take.
-    pub fn context(&self, system: &System) -> Result<Value> {
+    /// For each instruction that checks a coordinate, the numbers of the outputs that depend on it.
+    fn served(&self) -> Vec<Option<Vec<usize>>> {
+        let instructions = &self.code.instructions;
+        let mut served: Vec<_> =
+            instructions.iter().map(|each| matches!(each.operator, Operator::Check(_)).then(Vec::new)).collect();
+        for (number, &output) in self.code.outputs.iter().enumerate().filter(|_| self.code.reports()) {
+            let (mut is_seen, mut values) = (vec![false; instructions.len()], vec![output]);
+            while let Some(value) = values.pop() {
+                if let code::Value::Result(i) = value
+                    && !std::mem::replace(&mut is_seen[i as usize], true)
+                {
+                    served[i as usize].iter_mut().for_each(|outputs| outputs.push(number));
+                    values.extend(&instructions[i as usize].operands);
+                }
+            }
+        }
+        served
+    }
+
+    /// What the macros of `shaders/stencil/stage.wgsl` take, for the stage with this `number` in `system`.
+    pub fn context(&self, system: &System, number: usize) -> Result<Value> {
+        let look_up = format!("look_up{number}");
         let operand = |operand: &Operand| match *operand {
             Operand::Tap(tap) => context! { kind => "tap", tap },
             Operand::Coordinate(axis) => context! { kind => "coordinate", axis },
             Operand::Step => context! { kind => "step" },
+            Operand::Number(word) => context! { kind => "number", word },
+            Operand::Index(word) => context! { kind => "index", word },
+            Operand::Table(view) => context! { kind => "table", view },
         };
         let output = |output: &Output| {
             let held = Self::held(system, output).map(|(axis, side, cells)| context! { axis, side, cells });
@@ -99,7 +129,9 @@ impl Stage {
         };
         let handed = |number: usize| context! { number, type => self.code.instructions[number].ty.register() };
         Ok(context! {
-            expression => self.code.emit_from(self.first_scalar as usize)?,
+            expression => self.code.emit_from(self.first_scalar as usize, &look_up)?,
+            look_up,
+            served => self.served().into_iter().map(Value::from).collect::<Value>(),
             steady => self.steady.clone(),
             handed_on => self.handed_on().map(handed).collect::<Value>(),
             operands => self.operands.iter().map(operand).collect::<Value>(),

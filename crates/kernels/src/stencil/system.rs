@@ -9,6 +9,7 @@ use minijinja::{Value, context};
 use super::Boundary;
 use super::stage::Stage;
 use crate::element::Type;
+use crate::expr::code::Code;
 
 /// The last axis, along which cells are next to each other in memory.
 pub(crate) const X: usize = 2;
@@ -112,6 +113,11 @@ impl System {
         self.stages.iter().flat_map(|stage| stage.code.user_functions())
     }
 
+    /// The code of a stage that needs a status word, if any does.
+    pub fn reporting(&self) -> Option<&Code> {
+        self.stages.iter().map(|stage| &stage.code).find(|code| code.reports())
+    }
+
     pub fn reaches_along(&self, axis: usize) -> bool {
         self.taps().any(|tap| tap.offset[axis] != 0)
     }
@@ -138,6 +144,7 @@ impl System {
             fields => self.fields.iter().map(field).collect::<Value>(),
             stored => self.stored().collect::<Value>(),
             element => self.element().cell_context(),
+            reports => self.reporting().is_some(),
             all_stages => context! { arguments => self.scalars, functions => functions.into_iter().collect::<Value>() },
         }
     }

@@ -1,9 +1,10 @@
 //! Views that strides cannot say: `take` and `pad`. Each array of the expression is read at a computed address.
 
-use compute_core::{Error, Result};
+use compute_core::{Error, Gpu, Result};
 
 use super::{Layout, Rearrange, Shape, axis_size, broadcast, checked_len};
 use crate::element::Type;
+use crate::expr::code::Value;
 use crate::expr::node::{self, Checked, Input, Operator, Term, call, cast, index, scalar, test};
 use crate::expr::{Flat, MAX_OPERATIONS};
 use crate::{Array, Element, Expr, Integer};
@@ -23,11 +24,33 @@ pub enum Pad<T> {
     Symmetric,
 }
 
+/// The device and the shape of `flat`. A stencil's cells may have picked its elements, but may be no part of their values.
+fn place<'a>(operation: &str, flat: &Flat<'a>) -> Result<(&'a Gpu, Shape)> {
+    if flat.code.reports() {
+        let holds_cell = |results: &[bool], value| match value {
+            Value::Input(i) => matches!(flat.inputs[i as usize], Input::Stencil(_)),
+            Value::Scalar(_) => false,
+            Value::Result(i) => results[i as usize],
+        };
+        let mut results = Vec::new();
+        for instruction in &flat.code.instructions {
+            let picks = matches!(instruction.operator, Operator::Check(_));
+            results.push(!picks && instruction.operands.iter().any(|&operand| holds_cell(&results, operand)));
+        }
+        if !holds_cell(&results, flat.code.outputs[0])
+            && let Some(gpu) = flat.inputs.iter().find_map(|input| input.gpu())
+        {
+            return Ok((gpu, flat.shape(operation)?));
+        }
+    }
+    flat.place(operation)
+}
+
 /// `root` with each array's layout changed. The coordinates along some of the old axes are `computed`: those are `u32`
 /// terms that stay in range, and `change` leaves their strides out.
 pub(super) fn gather(operation: &str, root: &Term, change: Rearrange, computed: &[(usize, Term)]) -> Result<Term> {
     let flat = Flat::new(operation, [root], MAX_OPERATIONS)?;
-    let (gpu, shape) = flat.place(operation)?;
+    let (gpu, shape) = place(operation, &flat)?;
     flat.rebuild(|input| {
         let Some(layout) = input.layout().map(|layout| layout.stretched(&shape)) else {
             return Ok(node::input(input.clone()));
@@ -80,7 +103,8 @@ impl<T: Element> Expr<T> {
     /// The elements at `indices` along `axis`, whose place in the shape is taken by that of `indices`.
     ///
     /// Negative indices count from the end. One that is out of range reads nothing outside the array, and is an error
-    /// when the result, or anything computed from it, is read.
+    /// when the result, or anything computed from it, is read. In a [`Stencil`](crate::Stencil)'s rule, a cell may be the
+    /// index.
     ///
     /// ```
     /// # use kernels::Array;
@@ -91,11 +115,12 @@ impl<T: Element> Expr<T> {
     /// # Ok::<(), compute_core::Error>(())
     /// ```
     pub fn take<I: Integer>(&self, indices: impl Into<Expr<I>>, axis: usize) -> Result<Self> {
-        let (shape, mut indices) = (self.place("take")?.1, indices.into());
+        let (shape, mut indices) =
+            (place("take", &Flat::new("take", [&self.node], MAX_OPERATIONS)?)?.1, indices.into());
         let (size, picks) = (axis_size("take", &shape, axis)?, shape_of("take", &indices)?);
         let change = |layout: &Layout| Ok(layout.splice(axis..axis + 1, picks.iter().map(|&size| (size, 0))));
         refuse_empty("take", &shape, axis, &change(&Layout::dense(&shape))?.shape)?;
-        if !picks.is_empty() {
+        if !picks.is_empty() && axis + 1 < shape.len() {
             let after = std::iter::repeat_n((1, 0), shape.len() - axis - 1);
             indices =
                 indices.rearrange("take", &|layout| Ok(layout.splice(picks.len()..picks.len(), after.clone())))?;

@@ -151,7 +151,9 @@ impl Layout {
         let kept: u32 = self.border.flow.planes.iter().map(|plane| plane.kept * words(plane)).sum();
         let loading: u32 = self.border.flow.loaded().map(words).sum();
         let leaving = system.stored().count() as u32 * system.element().register_bytes() / 4;
-        let choosing = 2 * u32::from(self.has_border());
+        // At the border a tile has fewer rows in flight, which makes room for that.
+        let has_room = self.team.tiled && self.team.in_flight > 2;
+        let choosing = 2 * u32::from(self.has_border() && !has_room);
         (kept + loading * self.team.in_flight + leaving + choosing) * self.team.cells[0] * self.team.cells[1]
     }
 
@@ -235,7 +237,7 @@ impl Source for Fused {
             has_seam => layout.has_seam,
             inner => layout.inner.context(team.walk()),
             border => layout.border.context(team.walk()),
-            stages => system.stages.iter().map(|stage| stage.context(system)).collect::<Result<Value>>()?,
+            stages => system.stages.iter().enumerate().map(|(number, stage)| stage.context(system, number)).collect::<Result<Value>>()?,
             borders => layout.stages.iter().map(Border::context).collect::<Value>(),
             ..self.access.context(system)
         };
