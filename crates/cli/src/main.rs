@@ -2,6 +2,7 @@
 
 mod bench;
 mod info;
+mod tune;
 
 use std::io;
 use std::process::ExitCode;
@@ -18,6 +19,8 @@ enum Command {
     Info(info::Options),
     /// Check and time benchmark cases on the best adapter
     Bench(bench::Options),
+    /// Find the kernels that are quickest on the best adapter, and save them for programs to load
+    Tune(tune::Options),
 }
 
 fn main() -> ExitCode {
@@ -25,6 +28,7 @@ fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Info(options) => info::run(&options),
         Command::Bench(options) => bench::run(options),
+        Command::Tune(options) => tune::run(&options),
     };
     match result {
         Err(error)

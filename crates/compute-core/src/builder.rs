@@ -7,11 +7,13 @@ use wgpu::{Backends, CooperativeMatrixProperties, DeviceType, ExperimentalFeatur
 use crate::adapter::{self, USED_FEATURES};
 use crate::driver_faults::one_at_a_time;
 use crate::queue::Queue;
-use crate::{Capabilities, Error, Gpu, Pending, Result};
+use crate::tuning::Asked;
+use crate::{Capabilities, Error, Gpu, Pending, Result, TuningFile};
 
 /// Chooses an adapter, and how much of it to use. See [`Gpu::builder`].
 ///
-/// What is set here wins over the environment: `WGPU_ADAPTER_NAME`, `WGPU_BACKEND` and `WGPU_POWER_PREF`.
+/// What is set here wins over the environment: `WGPU_ADAPTER_NAME`, `WGPU_BACKEND`, `WGPU_POWER_PREF` and
+/// `LANEWORK_TUNING`.
 ///
 /// ```
 /// use compute_core::Gpu;
@@ -32,6 +34,7 @@ pub struct GpuBuilder {
     budget: Option<u64>,
     device_type: Option<DeviceType>,
     matrices: Option<Vec<CooperativeMatrixProperties>>,
+    tuning: Asked,
 }
 
 impl GpuBuilder {
@@ -88,6 +91,17 @@ impl GpuBuilder {
         Self { device_type: Some(device_type), ..self }
     }
 
+    /// Takes the device's tuning from `file`, as it would from the one that `LANEWORK_TUNING` names. Opening then fails if
+    /// that has none for this adapter and driver.
+    pub fn tuning(self, file: TuningFile) -> Self {
+        Self { tuning: Asked::From(file), ..self }
+    }
+
+    /// Ignores `LANEWORK_TUNING`.
+    pub fn untuned(self) -> Self {
+        Self { tuning: Asked::None, ..self }
+    }
+
     /// Runs on an application's own device, as [`Gpu::wrap`] does. The adapter's name and back end are ignored.
     pub fn wrap(self, device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Gpu> {
         if device.queue() != *queue {
@@ -99,7 +113,7 @@ impl GpuBuilder {
             device.features(),
             self.matrices.as_deref().unwrap_or_default(),
         )?;
-        Gpu::new(Queue::new(device.clone(), queue.clone(), &capabilities, self.budget, true)?, capabilities)
+        self.start(device.clone(), queue.clone(), capabilities, true)
     }
 
     /// Opens the device.
@@ -128,8 +142,21 @@ impl GpuBuilder {
             })?;
             // wgpu's own handler panics. Lanework's calls are all inside error scopes, so these are the user's.
             device.on_uncaptured_error(Arc::new(|error| log::error!("{error}")));
-            Gpu::new(Queue::new(device, queue, &capabilities, self.budget, false)?, capabilities)
+            self.start(device, queue, capabilities, false)
         })
+    }
+
+    fn start(
+        &self,
+        device: wgpu::Device,
+        queue: wgpu::Queue,
+        mut capabilities: Capabilities,
+        is_guest: bool,
+    ) -> Result<Gpu> {
+        // The queue closes a device that is refused.
+        let queue = Queue::new(device, queue, &capabilities, self.budget, is_guest)?;
+        capabilities.tuning = self.tuning.on(&queue.device.adapter_info())?;
+        Gpu::new(queue, capabilities)
     }
 
     /// What is left of a device's limits and features under this builder's.

@@ -4,8 +4,8 @@ use std::ops::RangeInclusive;
 
 use wgpu::{AdapterInfo, CooperativeMatrixProperties, DeviceType, Features, Limits};
 
-use crate::MatrixUnits;
 use crate::driver_faults::{compiles_slowly, kept_limits};
+use crate::{MatrixUnits, Tuning};
 
 /// Every buffer is padded to a multiple of this many bytes, so that a kernel may touch its last `vec4` whole.
 pub(crate) const PADDING: u64 = 16;
@@ -29,6 +29,8 @@ pub struct Capabilities {
     pub max_cost: u64,
     /// Whether the shader compiler takes many seconds over a long loop body, so that plans should unroll less.
     pub compiles_slowly: bool,
+    /// What the user has tuned. It is empty unless that was asked for.
+    pub tuning: Tuning,
 }
 
 impl Capabilities {
@@ -50,7 +52,8 @@ impl Capabilities {
         let subgroups =
             features.contains(Features::SUBGROUP).then_some(info.subgroup_min_size..=info.subgroup_max_size);
         let (limits, compiles_slowly) = (kept_limits(info, limits), compiles_slowly(info, features));
-        Self { limits, features, subgroups, matrix_units, device_type: info.device_type, max_cost, compiles_slowly }
+        let (device_type, tuning) = (info.device_type, Tuning::default());
+        Self { limits, features, subgroups, matrix_units, device_type, max_cost, compiles_slowly, tuning }
     }
 
     /// The size in bytes of the largest buffer: one that a kernel can bind whole, and index with 32 bits.

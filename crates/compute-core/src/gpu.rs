@@ -11,7 +11,7 @@ use crate::kernel::Compiled;
 use crate::pipeline::Pipeline;
 use crate::plan::Program;
 use crate::queue::{Driver, Queue};
-use crate::{Capabilities, GpuBuilder, Pending, Result};
+use crate::{Capabilities, GpuBuilder, Pending, Result, Tuning};
 
 const CACHED_PIPELINES: NonZeroUsize = NonZeroUsize::new(256).unwrap();
 const CACHED_KERNELS: NonZeroUsize = NonZeroUsize::new(64).unwrap();
@@ -19,7 +19,13 @@ const CACHED_PLANS: NonZeroUsize = NonZeroUsize::new(512).unwrap();
 
 /// An open device. Clones are cheap and share it; it closes when the last clone, buffer and future are gone.
 #[derive(Clone)]
-pub struct Gpu(pub(crate) Arc<Shared>);
+pub struct Gpu(pub(crate) Arc<Shared>, Option<Arc<Retuned>>);
+
+/// What a handle with a tuning of its own does not share. Plans depend on the tuning, so each has its own cache of them.
+struct Retuned {
+    capabilities: Capabilities,
+    programs: Cache<Program>,
+}
 
 pub(crate) struct Shared {
     // First, so that its threads have stopped before anything else is dropped.
@@ -32,7 +38,7 @@ pub(crate) struct Shared {
     /// Unique in the process. Cached values name their device by it, as holding the `Gpu` would be a cycle.
     pub id: u64,
     pub pipelines: Cache<Arc<Pipeline>>,
-    pub programs: Cache<Program>,
+    programs: Cache<Program>,
     pub kernels: Cache<Arc<Compiled>>,
     pub compiled: AtomicU64,
     /// The verdict of their trial, once it has run.
@@ -73,19 +79,22 @@ impl Gpu {
     pub(crate) fn new(queue: Arc<Queue>, capabilities: Capabilities) -> Result<Self> {
         static OPENED: AtomicU64 = AtomicU64::new(0);
         let info = queue.device.adapter_info();
-        Ok(Self(Arc::new(Shared {
-            _driver: Driver::start(&queue)?,
-            constants: Constants::new(),
-            queue,
-            info,
-            capabilities,
-            id: OPENED.fetch_add(1, Relaxed),
-            pipelines: Cache::new(CACHED_PIPELINES),
-            programs: Cache::new(CACHED_PLANS),
-            kernels: Cache::new(CACHED_KERNELS),
-            compiled: AtomicU64::new(0),
-            matrix_units_work: Mutex::new(None),
-        })))
+        Ok(Self(
+            Arc::new(Shared {
+                _driver: Driver::start(&queue)?,
+                constants: Constants::new(),
+                queue,
+                info,
+                capabilities,
+                id: OPENED.fetch_add(1, Relaxed),
+                pipelines: Cache::new(CACHED_PIPELINES),
+                programs: Cache::new(CACHED_PLANS),
+                kernels: Cache::new(CACHED_KERNELS),
+                compiled: AtomicU64::new(0),
+                matrix_units_work: Mutex::new(None),
+            }),
+            None,
+        ))
     }
 
     /// The adapter's name, back end and driver.
@@ -95,7 +104,19 @@ impl Gpu {
 
     /// The limits and features in force.
     pub fn capabilities(&self) -> &Capabilities {
-        &self.0.capabilities
+        self.1.as_ref().map_or(&self.0.capabilities, |own| &own.capabilities)
+    }
+
+    /// A handle to the same device, under which the arrays that it makes are computed with `tuning`. They mix freely
+    /// with other handles' arrays, and an operation takes the tuning of one of its operands.
+    #[must_use]
+    pub fn with_tuning(&self, tuning: Tuning) -> Self {
+        let capabilities = Capabilities { tuning, ..self.0.capabilities.clone() };
+        Self(self.0.clone(), Some(Arc::new(Retuned { capabilities, programs: Cache::new(CACHED_PLANS) })))
+    }
+
+    pub(crate) fn program_cache(&self) -> &Cache<Program> {
+        self.1.as_ref().map_or(&self.0.programs, |own| &own.programs)
     }
 
     /// The wgpu device underneath.
@@ -153,7 +174,7 @@ impl Gpu {
             submissions: self.queue().submissions(),
             compiled_pipelines: self.0.compiled.load(Relaxed),
             cached_pipelines: self.0.pipelines.len(),
-            cached_plans: self.0.programs.len(),
+            cached_plans: self.program_cache().len(),
         }
     }
 

@@ -38,6 +38,7 @@ mod scope;
 mod slice;
 mod stream;
 mod transfer;
+mod tuning;
 mod wgsl;
 
 pub use adapter::{Adapter, adapters};
@@ -54,4 +55,5 @@ pub use memory::Storage;
 pub use pending::Pending;
 pub use slice::{IntoSlice, IntoSliceMut, Slice, SliceMut};
 pub use stream::{Chunk, Chunks, Slices, Source, Stream};
+pub use tuning::{Tuning, TuningFile};
 pub use wgpu;

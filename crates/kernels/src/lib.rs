@@ -27,6 +27,7 @@ mod scan;
 mod sort;
 mod stencil;
 mod template;
+pub mod tune;
 mod view;
 
 pub use array::Array;
@@ -46,4 +47,5 @@ pub use reduce::Along;
 pub use scan::{Compacted, Scan};
 pub use sort::Sorting;
 pub use stencil::{Boundary, Edges, Field, Stencil, StencilKernel, Team};
+pub use tune::Tuner;
 pub use view::{Pad, Select};

@@ -50,7 +50,7 @@ impl Gpu {
         key: &K,
         plan: impl FnOnce(&Capabilities) -> Result<Plan>,
     ) -> Result<Program> {
-        let program = self.0.programs.get_or_make(&Key::of(key), || self.prepare(plan(self.capabilities())?))?;
+        let program = self.program_cache().get_or_make(&Key::of(key), || self.prepare(plan(self.capabilities())?))?;
         if cfg!(target_family = "wasm") {
             // A browser refuses a shader only after its program has been cached.
             program.0.pipelines.iter().flatten().try_for_each(|pipeline| pipeline.check())?;
@@ -60,7 +60,7 @@ impl Gpu {
 
     /// The programs in the cache, the one used last first. Their steps show the WGSL that any operation ran.
     pub fn programs(&self) -> Vec<Program> {
-        self.0.programs.values()
+        self.program_cache().values()
     }
 
     fn prepare(&self, plan: Plan) -> Result<Program> {

@@ -84,6 +84,13 @@ impl Shader {
     }
 }
 
+/// Two are equal if their sources are one variant.
+impl PartialEq for Shader {
+    fn eq(&self, other: &Self) -> bool {
+        self.key == other.key
+    }
+}
+
 impl fmt::Debug for Shader {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Shader").field(&self.label).finish()
@@ -137,7 +144,7 @@ impl Work {
 }
 
 /// One dispatch.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Step {
     /// What runs.
     pub shader: Shader,

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use compute_core::{Result, Storage};
+use compute_core::{Result, Storage, Tuning};
 use num_complex::{Complex, Complex64};
 
 use super::ahead::compile_together;
@@ -22,6 +22,8 @@ use crate::{Array, Expr, Inexact, Part};
 struct Chirp {
     ty: Type,
     len: usize,
+    /// The last bits of its spectrum depend on it.
+    tuning: Tuning,
 }
 
 impl<T: Part> Line<T>
@@ -75,7 +77,7 @@ where
     /// signs, wrapped around to a length of `padded`.
     fn chirp(&self, padded: usize, wrapped: fn(&Self, usize) -> Result<View>) -> Result<Arc<Storage>> {
         let (gpu, len, size) = (&self.gpu, self.len(), Self::TYPE.size() as usize);
-        gpu.constant(&Chirp { ty: Self::TYPE, len }, || {
+        gpu.constant(&Chirp { ty: Self::TYPE, len, tuning: gpu.capabilities().tuning.clone() }, || {
             let mut table = Self::TYPE.allocate(gpu, self.operation, &[padded + len])?.into_buffer::<u8>();
             let wrapped = wrapped(self, padded)?;
             table.slice_mut(padded * size..)?.copy_from(wrapped.storage.as_buffer::<u8>().slice(..len * size)?)?;

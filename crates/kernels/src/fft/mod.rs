@@ -5,6 +5,7 @@ mod axes;
 mod bluestein;
 mod convolve;
 mod frequencies;
+mod knobs;
 mod line;
 mod odd;
 mod plan;
@@ -15,6 +16,7 @@ mod tuning;
 
 use compute_core::{Error, Gpu, Result};
 pub use convolve::Extent;
+pub(crate) use knobs::knobs;
 use line::{Direction, Line};
 use num_complex::Complex;
 

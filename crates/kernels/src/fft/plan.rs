@@ -111,7 +111,7 @@ impl Pass {
         let stores_across = runs_across(&space, &space.targets).unwrap_or(false);
         let loads_across = runs_across(&space, &space.leaves).unwrap_or(stores_across);
         let task = Task { ty, len: self.len, is_filtered: factors.is_some(), loads_across, stores_across };
-        let tile = Tile::new(gpu.capabilities(), task).ok_or_else(|| {
+        let tile = super::knobs::tile(gpu.capabilities(), task).ok_or_else(|| {
             Error::Limit(format!("{operation}: this device's workgroups are too small for a length of {}", self.len))
         })?;
         let twiddles = Twiddles::new(&tile, self.output.form == Form::Untangled, self.done());

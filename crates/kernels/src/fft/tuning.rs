@@ -3,31 +3,32 @@
 use compute_core::Capabilities;
 use smallvec::{SmallVec, smallvec};
 
+use super::knobs::Taste;
 use crate::element::Type;
 
 /// The primes that have a butterfly. A larger one's would be slower to compile and to run than Bluestein's method.
 const PRIMES: [usize; 6] = [13, 11, 7, 5, 3, 2];
 
 /// The largest butterfly. One of 32 saves a stage, but its registers leave a core too few lanes.
-const RADIX: usize = 16;
+pub(super) const RADIX: usize = 16;
 
 /// The most values in a lane's registers, and the most bytes in a workgroup's.
 const LANE_VALUES: usize = 32;
 const GROUP_BYTES: usize = 128 << 10;
 
 /// Short rows share a workgroup of about this many lanes. A larger one waits longer at its barriers.
-const LANES: usize = 64;
+pub(super) const LANES: usize = 64;
 
 /// One load of a subgroup is served whole if it has this many bytes side by side: a line of the cache, and a row of
 /// workgroup memory's banks.
-const LINE_BYTES: usize = 128;
+pub(super) const LINE_BYTES: usize = 128;
 
 /// A pass that touches fewer bytes side by side than this takes as long as two.
 const LEAST_BYTES: usize = 64;
 
 /// A larger shelf than the first takes the real and the imaginary parts in turn, and one larger than the second its rows
 /// too. That takes more barriers, but a core then runs more workgroups, so that some load while others compute.
-const SHELF_BYTES: [usize; 2] = [6 << 10, 20 << 10];
+pub(super) const SHELF_BYTES: [usize; 2] = [6 << 10, 20 << 10];
 
 pub(super) type Lengths = SmallVec<[usize; 4]>;
 
@@ -102,6 +103,10 @@ pub(super) struct Tile {
 impl Tile {
     /// The best one for `task`, if its length is smooth and a workgroup can hold a row.
     pub fn new(capabilities: &Capabilities, task: Task) -> Option<Self> {
+        Self::to_taste(capabilities, task, Taste::USUAL)
+    }
+
+    pub fn to_taste(capabilities: &Capabilities, task: Task, taste: Taste) -> Option<Self> {
         let (Task { len, loads_across, stores_across, .. }, size) = (task, task.ty.size() as usize);
         if len > GROUP_BYTES / size {
             return None;
@@ -109,19 +114,19 @@ impl Tile {
         let unrolling = if capabilities.compiles_slowly { 2 } else { 1 };
         let is_across = loads_across && stores_across;
         // At least four lanes take a short row, so that together they fill a sector of memory.
-        let largest = (RADIX / unrolling).min(if is_across { len } else { (len / 4).max(4) });
+        let largest = (RADIX / unrolling).min(taste.radix).min(if is_across { len } else { (len / 4).max(4) });
         let radices = products(len).find(|radices| radices.iter().all(|r| *r <= largest || PRIMES.contains(r)))?;
         let (widest, lanes) = (len / radices[0], capabilities.max_workgroup_size() as usize);
         let room = capabilities.limits.max_compute_workgroup_storage_size as usize;
 
-        let mut wanted = (LANES.min(lanes) / widest).max(1);
+        let mut wanted = (taste.lanes.min(lanes) / widest).max(1);
         if loads_across || stores_across {
-            wanted = wanted.next_power_of_two().max(LINE_BYTES / size);
+            wanted = wanted.next_power_of_two().max(taste.line_bytes / size);
         }
         let with_rows = |rows: usize| {
             let team = widest.div_ceil(widest.div_ceil(lanes / rows));
             let mut tile = Self { task, radices: radices.clone(), rows, team, shelf_rows: rows, is_split: false };
-            tile.is_split = tile.shelf_bytes() > SHELF_BYTES[0].min(room);
+            tile.is_split = tile.shelf_bytes() > taste.shelf_bytes.min(room);
             // A lane that changed its row would get new values in one turn, and give up its old ones in another.
             let takes_turns = is_across && (2..=LEAST_BYTES / size).contains(&rows);
             tile.shelf_rows >>= usize::from(takes_turns && tile.shelf_bytes() > SHELF_BYTES[1].min(room));

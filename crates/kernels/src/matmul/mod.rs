@@ -7,6 +7,7 @@ mod compiled;
 mod direct;
 mod epilogue;
 pub(crate) mod job;
+mod knobs;
 mod loader;
 mod plan;
 mod run;
@@ -21,6 +22,7 @@ pub use compiled::{Matmul, MatmulBuilder};
 use compute_core::{Capabilities, Error, Result, f16};
 pub(crate) use epilogue::Epilogue;
 use job::{Choices, Job};
+pub(crate) use knobs::knobs;
 pub(crate) use run::Call;
 pub use tile::Tile;
 

@@ -137,7 +137,13 @@ pub(super) fn tiles(job: &Job, capabilities: &Capabilities) -> Result<(Tiling, u
     }
     let (cores, most) = (cores(capabilities), (job.k / SHORTEST_PART).clamp(1, MAX_PARTS));
     let mut options = Vec::new();
-    for candidate in candidates(job, capabilities) {
+    // Its figures only decide the parts.
+    let tuned = super::knobs::chosen(job, capabilities).map(|tile| {
+        let known = candidates(job, capabilities).iter().find(|known| known.tile == tile);
+        Candidate { tile, ..*known.unwrap_or(&candidates(job, capabilities)[0]) }
+    });
+    let tuned = tuned.filter(|tuned| tuned.tiling(job, capabilities).is_some());
+    for candidate in if tuned.is_some() { tuned.as_slice() } else { candidates(job, capabilities) } {
         let Some(tiling) = candidate.tiling(job, capabilities) else { continue };
         let filling =
             [1, 2, 3, 4, 6, 8].map(|turns| (u64::from(turns * cores) / Method::Tiles(tiling).groups(job)) as u32);

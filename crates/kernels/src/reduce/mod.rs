@@ -9,6 +9,7 @@ use compute_core::{Error, Result};
 use plan::Job;
 use smallvec::SmallVec;
 use state::Reduction;
+pub(crate) use tuning::knobs;
 
 use crate::element::Type;
 use crate::expr::node::{self, Term, call, cast, convert};

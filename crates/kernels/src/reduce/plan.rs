@@ -107,7 +107,7 @@ impl Job {
             let width = if leaves.is_empty() { 1 } else { order.space(shape, leaves, &[]).width(code.cost(), most) };
             let (slots, steps, states) =
                 if order.along_rows { (kept, count.div_ceil(width), 1) } else { (kept.div_ceil(width), count, width) };
-            let lanes = workgroup_size(capabilities, tuning::WORKGROUP_SIZE, states * state.bytes());
+            let lanes = workgroup_size(capabilities, tuning::lanes(capabilities), states * state.bytes());
             let run_cost = (code.cost() + state.bytes()).saturating_mul(width);
             let Sharing { team, in_flight, turns, parts } = Sharing::new(
                 capabilities,

@@ -3,6 +3,7 @@
 use compute_core::Capabilities;
 
 use crate::dispatch::cores;
+use crate::tune::{Knob, Setting, setting};
 
 pub(super) const WORKGROUP_SIZE: u32 = 256;
 
@@ -28,6 +29,20 @@ const MAX_HELD: u32 = 32;
 /// The most that a lane's unrolled code may [cost](crate::expr::code::Code::cost).
 const UNROLLED_COST: u32 = 1024;
 
+const TUNED_GROUPS: Setting<u32> = setting!("reduce.groups"; 8, 32, 128, 512, 2048, 8192);
+const TUNED_LANES: Setting<u32> = setting!("reduce.lanes"; 32, 64, 128, 256, 512, 1024);
+/// With fewer than 2, a pass might leave as many partial results as it found.
+const TUNED_IN_FLIGHT: Setting<u32> = setting!("reduce.in_flight"; 2, 4, 8);
+
+pub(crate) fn knobs() -> Vec<Knob> {
+    vec![TUNED_GROUPS.knob(), TUNED_LANES.knob(), TUNED_IN_FLIGHT.knob()]
+}
+
+/// The lanes of a reduction's workgroup, if they fit.
+pub(super) fn lanes(capabilities: &Capabilities) -> u32 {
+    TUNED_LANES.chosen(capabilities).unwrap_or(WORKGROUP_SIZE)
+}
+
 /// One pass over `slots` independent sequences of `steps` runs each.
 #[derive(Clone, Copy)]
 pub(super) struct Sharing {
@@ -51,13 +66,15 @@ impl Sharing {
         run_cost: u32,
         most_runs: u32,
     ) -> Self {
-        let in_flight =
-            if steps >= IN_FLIGHT && run_cost.saturating_mul(IN_FLIGHT) <= UNROLLED_COST { IN_FLIGHT } else { 1 };
+        let most = TUNED_IN_FLIGHT.chosen(capabilities).unwrap_or(IN_FLIGHT);
+        let fits = |&runs: &u32| steps >= runs && run_cost.saturating_mul(runs) <= UNROLLED_COST;
+        let in_flight = [most, IN_FLIGHT].into_iter().find(fits).unwrap_or(1);
         let across = if along_rows { 1 } else { slots.min(LANES_ACROSS).next_power_of_two() };
-        let team = steps.div_ceil(IN_FLIGHT).min((lanes / across).max(1)).next_power_of_two();
+        let team = steps.div_ceil(most).min((lanes / across).max(1)).next_power_of_two();
 
         let (blocks, all_turns) = (slots.div_ceil(lanes / team), steps.div_ceil(team * in_flight));
-        let wanted = (cores(capabilities) * GROUPS_TO_A_CORE).div_ceil(blocks);
+        let wanted =
+            TUNED_GROUPS.chosen(capabilities).unwrap_or(cores(capabilities) * GROUPS_TO_A_CORE).div_ceil(blocks);
         let turns = if all_turns <= FEW_TURNS { all_turns } else { all_turns.div_ceil(wanted).min(MAX_TURNS) };
         let turns = turns.min((most_runs / in_flight).max(1));
         Self { team, in_flight, turns, parts: all_turns.div_ceil(turns.max(1)).max(1) }

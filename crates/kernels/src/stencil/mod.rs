@@ -30,7 +30,7 @@ pub use self::fused::Team;
 pub use self::kernel::StencilKernel;
 use self::plan::Target;
 use self::rules::Rules;
-pub(crate) use self::tuning::five_point_path;
+pub(crate) use self::tuning::{five_point_path, knobs};
 use crate::expr::{Flat, MAX_OPERATIONS};
 use crate::{Array, Element, Expr, Select};
 

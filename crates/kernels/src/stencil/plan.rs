@@ -202,7 +202,7 @@ impl Job {
 
     fn fused_launch(&self, capabilities: &Capabilities, fused: Fused) -> Launch {
         let layout = fused.layout();
-        let (regions, band) = tuning::share_out(capabilities, &fused, &layout, self.shape);
+        let (regions, band) = tuning::share_out(capabilities, &fused, &layout, self);
         let cells = layout.held().iter().product::<u32>() * (band + layout.warm_up());
         let operations = fused.steps * (self.system.operations() + layout.border_operations());
         Launch {

@@ -4,6 +4,7 @@
 //! only the class counts, so that a rule has few variants.
 
 mod bands;
+mod knobs;
 mod price;
 mod teams;
 
@@ -11,6 +12,8 @@ use compute_core::wgpu::DeviceType;
 use compute_core::{Capabilities, Error, Result};
 
 pub(super) use self::bands::share_out;
+use self::knobs::Taste;
+pub(crate) use self::knobs::knobs;
 use super::Field;
 use super::boundary::Boundaries;
 use super::fused::{Fused, Layout, MAX_TAPS, Team};
@@ -32,8 +35,14 @@ pub(crate) struct Options {
     pub unfused: bool,
 }
 
+impl Options {
+    fn is_asked(self) -> bool {
+        self.steps_per_pass.is_some() || self.team.is_some()
+    }
+}
+
 /// How large a fused kernel may be.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Budget {
     /// A lane's registers that hold cells.
     registers: u32,
@@ -115,6 +124,10 @@ pub(super) fn direct_workgroup_size(capabilities: &Capabilities) -> u32 {
 
 /// The fused kernel for a full pass, or `None` if the direct one is to run. With `must_fuse` that is only if none fits.
 pub(super) fn choose(job: &Job, capabilities: &Capabilities, must_fuse: bool) -> Result<Option<Fused>> {
+    choose_by(Taste::of(job, capabilities), job, capabilities, must_fuse)
+}
+
+fn choose_by(taste: Taste, job: &Job, capabilities: &Capabilities, must_fuse: bool) -> Result<Option<Fused>> {
     let Options { steps_per_pass, team, unfused } = job.options;
     if steps_per_pass == Some(0) {
         return Err(Error::Invalid("stencil: 0 steps a pass; it must be at least 1".into()));
@@ -122,15 +135,15 @@ pub(super) fn choose(job: &Job, capabilities: &Capabilities, must_fuse: bool) ->
     if unfused || job.steps == 0 {
         return Ok(None);
     }
-    let is_asked = steps_per_pass.is_some() || team.is_some();
-    let budget = if is_asked { Budget::largest(capabilities) } else { Budget::preferred(capabilities) };
+    let (is_asked, budget, usual) = (job.options.is_asked(), taste.budget, Taste::usual(capabilities));
     // No grid leaves a processor waiting for launches.
     let is_small = job.is_small(capabilities) && capabilities.device_type != DeviceType::Cpu;
-    let teams = match team {
+    let mut teams = match team {
         Some(team) => teams::check(capabilities, &job.system, team).map(|()| vec![team])?,
         None if job.system.stages.iter().any(|stage| stage.taps.len() > MAX_TAPS) => Vec::new(),
         None => teams::candidates(job, capabilities, is_small, budget.in_flight),
     };
+    teams.retain(|team| taste.likes(team));
     let deepest = DEPTHS[DEPTHS.len() - 1];
     let fuse = |team, steps| (steps <= deepest).then(|| job.fuse(capabilities, budget, team, steps)).flatten();
 
@@ -138,12 +151,13 @@ pub(super) fn choose(job: &Job, capabilities: &Capabilities, must_fuse: bool) ->
     depths.iter_mut().for_each(|steps| *steps = job.steps.min((*steps).into()) as u32);
     depths.dedup();
     let fitting = teams.iter().flat_map(|&team| depths.iter().map_while(move |&steps| fuse(team, steps)));
-    let priced =
-        fitting.map(|(fused, layout)| (price::fused(capabilities, &fused, &layout, job.steps, is_small), fused));
+    let priced = fitting
+        .map(|(fused, layout)| (price::fused(capabilities, &fused, &layout, job.steps, is_small, taste.memory), fused));
     match priced.min_by(|a, b| a.0.total_cmp(&b.0)) {
         Some((price, fused)) => {
-            Ok((must_fuse || is_asked || price < price::direct(&job.system, is_small)).then_some(fused))
+            Ok((must_fuse || is_asked || price < price::direct(&job.system, is_small, taste.memory)).then_some(fused))
         }
+        None if !is_asked && taste != usual => choose_by(usual, job, capabilities, must_fuse),
         None if team.is_none() && depths[0] == 1 => Ok(None),
         None => {
             let most = teams.iter().map(|&team| (1..).map_while(|steps| fuse(team, steps)).count()).max().unwrap_or(0);

@@ -40,21 +40,29 @@ pub(super) fn of_pass(capabilities: &Capabilities, fused: &Fused, layout: &Layou
     [BYTE * fused.system.moved_bytes() as f32 * (writing + overlap) / 2.0, arithmetic * overlap]
 }
 
-/// Over a run of `steps` steps, whose last pass may be short.
-pub(super) fn fused(capabilities: &Capabilities, fused: &Fused, layout: &Layout, steps: u64, is_small: bool) -> f32 {
+/// Over a run of `steps` steps, whose last pass may be short, if memory is `dearer` by this factor.
+pub(super) fn fused(
+    capabilities: &Capabilities,
+    fused: &Fused,
+    layout: &Layout,
+    steps: u64,
+    is_small: bool,
+    dearer: f32,
+) -> f32 {
     let [memory, arithmetic] = of_pass(capabilities, fused, layout, TYPICAL_BAND);
     // With few lanes on a core, or few rows in flight, fewer waits are hidden.
     let lanes = resident_lanes(layout.registers(&fused.system)).max(fused.workgroup_size());
     let stalls = (if lanes > 256 { 1.0 } else { 1.12 }) + 0.1 / fused.team.in_flight as f32;
-    let pass = if is_small { LAUNCH + memory / 4.0 + arithmetic } else { both(memory, arithmetic) * stalls };
+    let pass = if is_small { LAUNCH + memory / 4.0 + arithmetic } else { both(dearer * memory, arithmetic) * stalls };
     pass * steps.div_ceil(fused.steps.into()) as f32 / steps as f32
 }
 
-pub(super) fn direct(system: &System, is_small: bool) -> f32 {
+pub(super) fn direct(system: &System, is_small: bool, dearer: f32) -> f32 {
     // Each tap has an address to compute, and each cell its coordinates.
     let addresses = 16 * system.taps().count() + 60 * system.stages.len();
     let (stages, arithmetic) = (system.stages.len() as f32, OPERATION * system.operations() as f32 + addresses as f32);
-    both(stages * BYTE * system.moved_bytes() as f32, arithmetic) + if is_small { stages * LAUNCH } else { 0.0 }
+    both(dearer * stages * BYTE * system.moved_bytes() as f32, arithmetic)
+        + if is_small { stages * LAUNCH } else { 0.0 }
 }
 
 /// Memory and arithmetic overlap, but not perfectly.

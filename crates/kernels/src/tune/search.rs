@@ -1,0 +1,179 @@
+//! The search for one job: a knob at a time, and round again until no candidate wins.
+
+use std::collections::VecDeque;
+
+use compute_core::plan::Step;
+use compute_core::{Error, Gpu, Result, Tuning};
+
+use super::jobs::Job;
+use super::race::{Clock, Runner};
+use super::{Search, Trial, Verdict};
+
+/// A knob and a candidate, as a [`Trial`] has them.
+type Change = (Option<&'static str>, Option<&'static str>);
+
+/// A search that can be put aside, and then holds no memory of the device's.
+pub(super) struct Searcher {
+    gpu: Gpu,
+    job: Job,
+    best: Tuning,
+    waiting: VecDeque<Change>,
+    tried: Vec<Tuning>,
+    plans: Vec<Vec<Step>>,
+    /// Whether a candidate has won since the last round began.
+    has_moved: bool,
+    /// Counts the runners, so that none finds its right results left in a buffer by those before.
+    runners: u8,
+    /// What it started from, once that has given a right result.
+    start: Option<Tuning>,
+    report: Search,
+}
+
+impl Searcher {
+    pub fn new(gpu: &Gpu, job: Job) -> Self {
+        let report = Search { job: job.name, seconds: None, trials: Vec::new(), is_complete: false, error: None };
+        let (gpu, best, waiting) = (gpu.clone(), gpu.capabilities().tuning.clone(), Self::round(&job));
+        let (tried, plans) = (Vec::new(), Vec::new());
+        Self { gpu, job, best, waiting, tried, plans, has_moved: false, runners: 0, start: None, report }
+    }
+
+    fn round(job: &Job) -> VecDeque<Change> {
+        let of_knob = |knob: &super::Knob| {
+            let (name, candidates) = (Some(knob.name), knob.candidates.clone());
+            candidates.into_iter().map(Some).chain([None]).map(move |candidate| (name, candidate))
+        };
+        job.knobs.iter().flat_map(of_knob).chain([(None, None)]).collect()
+    }
+
+    pub fn job(&self) -> &'static str {
+        self.job.name
+    }
+
+    /// The trials that are left of this round.
+    pub fn left(&self) -> usize {
+        self.waiting.len()
+    }
+
+    fn changed(&self, change: Change) -> Tuning {
+        let best = self.best.clone();
+        match change {
+            (Some(knob), Some(candidate)) => best.with(knob, candidate),
+            (Some(knob), None) => best.without(knob),
+            (None, _) => self.job.knobs.iter().fold(best, |tuning, knob| tuning.without(knob.name)),
+        }
+    }
+
+    async fn runner(&mut self, tuning: Tuning) -> Result<Runner> {
+        self.runners = self.runners % 63 + 1;
+        Runner::new(self.gpu.with_tuning(tuning), &self.job, self.runners).await
+    }
+
+    /// The runner of the best tuning. If that does not work, the defaults become the best.
+    async fn holder(&mut self) -> Result<Runner> {
+        let holder = match self.runner(self.best.clone()).await {
+            Ok(holder) if holder.is_right => holder,
+            _ => {
+                self.best = self.changed((None, None));
+                self.runner(self.best.clone()).await?
+            }
+        };
+        if !holder.is_right {
+            return Err(Error::Fault(format!("tune: `{}` gives a wrong result with the defaults", self.job.name)));
+        }
+        self.start.get_or_insert_with(|| self.best.clone());
+        self.tried.push(self.best.clone());
+        self.plans.push(holder.steps.clone());
+        Ok(holder)
+    }
+
+    /// The verdict on `tuning`, unless the time `is_up` first. A winner takes the place of the `holder`.
+    async fn judge(
+        &mut self,
+        clock: Clock,
+        tuning: Tuning,
+        holder: &mut Runner,
+        is_up: impl Fn() -> bool,
+    ) -> Result<Option<Verdict>> {
+        let mut challenger = self.runner(tuning.clone()).await?;
+        if !challenger.is_right {
+            return Ok(Some(Verdict::Wrong));
+        }
+        if self.plans.contains(&challenger.steps) {
+            return Ok(Some(Verdict::Same));
+        }
+        let Some(times) = clock.race([holder, &mut challenger], is_up).await? else { return Ok(None) };
+        self.plans.push(challenger.steps.clone());
+        if !times.is_won {
+            return Ok(Some(Verdict::Lost(times.speed_up)));
+        }
+        (*holder, self.best, self.has_moved) = (challenger, tuning, true);
+        Ok(Some(Verdict::Won(times.speed_up)))
+    }
+
+    /// Goes on until nothing is left to try, or the time `is_up`. It tells each number of trials that are `left`.
+    pub async fn resume(
+        &mut self,
+        clock: Clock,
+        is_up: impl Fn() -> bool + Copy,
+        left: impl FnMut(usize),
+    ) -> Result<()> {
+        if self.waiting.is_empty() || is_up() {
+            return Ok(());
+        }
+        match self.try_waiting(clock, is_up, left).await {
+            Err(error @ Error::DeviceLost(_)) => return Err(error),
+            Err(error) => (self.report.error, self.waiting) = (Some(error), VecDeque::new()),
+            Ok(()) => self.report.is_complete = self.waiting.is_empty(),
+        }
+        Ok(())
+    }
+
+    async fn try_waiting(
+        &mut self,
+        clock: Clock,
+        is_up: impl Fn() -> bool + Copy,
+        mut left: impl FnMut(usize),
+    ) -> Result<()> {
+        let mut holder = self.holder().await?;
+        while let Some(&(knob, candidate)) = self.waiting.front().filter(|_| !is_up()) {
+            left(self.waiting.len());
+            let tuning = self.changed((knob, candidate));
+            if !self.tried.contains(&tuning) {
+                let verdict = match self.judge(clock, tuning.clone(), &mut holder, is_up).await {
+                    Ok(Some(verdict)) => verdict,
+                    Ok(None) => break,
+                    Err(error @ Error::DeviceLost(_)) => return Err(error),
+                    Err(error) => Verdict::Failed(error),
+                };
+                self.report.trials.push(Trial { knob, candidate, verdict });
+                self.tried.push(tuning);
+            }
+            self.waiting.pop_front();
+            if self.waiting.is_empty() && std::mem::take(&mut self.has_moved) {
+                self.waiting = Self::round(&self.job);
+            }
+        }
+        // A winner's own times were picked for being short, so it is timed once more.
+        self.report.seconds = Some(match self.start.clone().filter(|start| *start != self.best) {
+            Some(start) => clock.compare([&mut self.runner(start).await?, &mut holder]).await?,
+            None => [clock.time(&mut holder).await?; 2],
+        });
+        Ok(())
+    }
+
+    /// `tuning` with this job's winners, and what there is to tell.
+    pub fn finish(mut self, mut tuning: Tuning) -> (Tuning, Search) {
+        if let (Some([before, after]), Some(start)) = (self.report.seconds, self.start)
+            && after > before
+        {
+            (self.best, self.report.seconds) = (start, Some([before; 2]));
+        }
+        for knob in &self.job.knobs {
+            tuning = match self.best.get(knob.name) {
+                Some(candidate) => tuning.with(knob.name, candidate),
+                None => tuning.without(knob.name),
+            };
+        }
+        (tuning, self.report)
+    }
+}
