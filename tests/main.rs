@@ -31,3 +31,4 @@ mod streams;
 mod transfers;
 #[cfg(not(target_family = "wasm"))]
 mod translation;
+mod tuning;

@@ -5,6 +5,7 @@ use lanework::prelude::*;
 use lanework::{Along, Complex, Element, Error, Ordered, f16};
 
 use super::host::{Host, Model, disguised, random_shape};
+use crate::harness::tunings::tuned;
 use crate::harness::{Check, Outcome, all, effort, open, open_small, refused};
 
 /// A random view of `shape`, ready to be reduced along random axes, and the elements that go into each result.
@@ -156,5 +157,22 @@ gpu_tests! {
         refused(empty.softmax(2), &["softmax: axis 2"]);
         refused(empty.dot(empty.transpose()?), &["dot", "[0, 2] and [2, 0]"]);
         refused(Array::<f32>::zeros(&gpu, [])?.broadcast_to([1 << 20, 1 << 19])?.sum(), &["sum", "limit"]);
+    }
+
+    async fn every_tuned_choice_is_right() {
+        let (gpu, mut rng) = (open().await?, Rng::with_seed(20));
+        for gpu in tuned(&gpu, "reduce", &[("groups", "8192"), ("lanes", "32"), ("in_flight", "8")]) {
+            for shape in effort(&[[7, 131]][..], &[[7, 131], [4999, 5], [3, 70_001], [1030, 260]]) {
+                let host = Host::from_fn(shape, |_| rng.i32(-99..99));
+                for axes in [&[0][..], &[1], &[0, 1]] {
+                    let (along, lanes) = (host.upload(&gpu)?.along(axes), host.lanes(axes));
+                    check(&lanes, along.sum()?, &|lane| lane.iter().sum(), "sum").await?;
+                    if effort(false, true) {
+                        let first = |lane: &[i32]| (0..).zip(lane).min_by_key(|&(_, x)| x).unwrap().0;
+                        check(&lanes, along.argmin()?, &first, "position").await?;
+                    }
+                }
+            }
+        }
     }
 }

@@ -5,6 +5,7 @@ use lanework::Complex;
 use lanework::wgpu::Features;
 
 use super::reference::{check_complex, check_real, random, tolerance};
+use crate::harness::tunings::tuned;
 use crate::harness::{effort, open, open_small};
 
 /// A length up to `most` that is made of the primes up to 13.
@@ -86,6 +87,21 @@ gpu_tests! {
             let (host, x) = random::<f64>(&gpu, &mut rng, &[2, len])?;
             host.rfft(&[1]).matches(x.rfft(1)?, 4e-15, "rfft").await?;
             host.matches(x.rfft(1)?.irfft(1, len)?, 4e-15, "irfft").await?;
+        }
+    }
+
+    async fn every_tuned_choice_is_right() {
+        let (gpu, mut rng) = (open().await?, Rng::with_seed(7));
+        let quick = [("radix", "4"), ("lanes", "256"), ("line_bytes", "32"), ("shelf_bytes", "2048")];
+        for gpu in tuned(&gpu, "fft", &quick) {
+            check_complex(&gpu, &mut rng, &[2, 120, 11], 1).await?;
+            if effort(false, true) {
+                let lengths = [6, 34, 61, 143, 1000, 2048, 45_045];
+                let [one, other] = [0; 2].map(|_| rng.choice(lengths).unwrap());
+                check_complex(&gpu, &mut rng, &[13, one], 1).await?;
+                let beside = rng.usize(1..3);
+                check_real(&gpu, &mut rng, &[3, other, beside], 1).await?;
+            }
         }
     }
 }

@@ -6,6 +6,7 @@ mod errors;
 #[cfg_attr(not(target_family = "wasm"), path = "native.rs")]
 #[cfg_attr(target_family = "wasm", path = "browser.rs")]
 pub mod platform;
+pub mod tunings;
 
 use std::fmt::Debug;
 use std::time::Duration;

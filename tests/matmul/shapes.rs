@@ -7,6 +7,7 @@ use lanework::{Error, Factor, Tile};
 
 use super::host::Lay::{self, Columns, Dense, Rows, Scattered, Shifted};
 use super::host::{LAYS, Pair, Sample, lay_pairs, open_card, side};
+use crate::harness::tunings::{open_tunable, tuned};
 use crate::harness::{Check, Outcome, all, effort, floats, open, open_small, refused};
 
 const fn tile(rows: u32, columns: u32, depth: u32, block_rows: u32, block_columns: u32) -> Tile {
@@ -214,6 +215,22 @@ gpu_tests! {
             (tile(256, 256, 64, 16, 16), "workgroup memory"),
         ] {
             refused(Matmul::builder(8, 8, 8).tile(tile).build(&gpu), &[cause]);
+        }
+    }
+
+    async fn every_tuned_tile_is_right_at_its_edges() {
+        let (gpu, mut rng) = (open_tunable().await?, Rng::with_seed(30));
+        let jobs = [("ragged", 365, [Shifted, Columns]), ("large", 364, [Rows, Rows]), ("medium", 129, [Columns, Scattered])];
+        for &(job, side, lays) in &jobs[..effort(1, 3)] {
+            for (i, gpu) in tuned(&gpu, &format!("matmul.{job}"), &[("tile", "32x32x16/4x4")]).enumerate() {
+                let pair = Pair::<f32>::new(&gpu, &mut rng, [&[side, 36], &[36, side + 8]], lays)?;
+                pair.check(pair.a.matmul(&pair.b))?.await?;
+                assert!(i > 0 || pair.a.matmul_with(&pair.b).wgsl(|sums| sums)?[0].contains("@workgroup_size(64)"));
+            }
+        }
+        for gpu in tuned(&gpu, "matmul.units", &[("tile", "32x32x16/16x16")]).filter(|_| effort(false, true)) {
+            check::<lanework::f16>(&gpu, &mut rng, [&[365, 104], &[104, 376]], [Dense, Dense])?.await?;
+            check::<lanework::f16>(&gpu, &mut rng, [&[368, 72], &[72, 376]], [Columns, Columns])?.await?;
         }
     }
 }

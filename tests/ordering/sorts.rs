@@ -8,6 +8,7 @@ use lanework::{Complex, Element, Ordered, f16};
 
 use super::{lengths, numbers, repeats, shape_and_axis};
 use crate::arrays::host::{Host, disguised};
+use crate::harness::tunings::tuned;
 use crate::harness::{Outcome, all, effort, open, open_small, refused};
 
 /// The positions of `line` in a stable order with NaN last.
@@ -154,6 +155,17 @@ gpu_tests! {
         if effort(false, true) {
             repeats(&gpu, || (&keys % 1000).argsort(0)).await?;
             repeats(&gpu, || (keys.reshape([len / 1024, 1024])? % 1000).argsort(1)).await?;
+        }
+    }
+
+    async fn every_tuned_choice_is_right() {
+        let (gpu, mut rng) = (open().await?, Rng::with_seed(20));
+        for gpu in tuned(&gpu, "sort", &[("held", "4"), ("lanes", "64"), ("part", "8192")]) {
+            for &[lines, len] in effort(&[[2, 9001]][..], &[[2, 70_001], [5, 127], [3, 1000]]) {
+                let keys: Vec<_> = (0..lines * len).map(|_| rng.u32(..) & 0xf0f0_8181).collect();
+                let exact: Vec<_> = keys.chunks(len).flat_map(|line| order(line, false)).collect();
+                assert!(Array::from_slice(&gpu, [lines, len], &keys)?.argsort(1)?.read().await? == exact, "{lines} of {len}");
+            }
         }
     }
 }

@@ -11,6 +11,7 @@ use lanework::wgpu::{DeviceType, Features};
 use lanework::{Error, Team};
 
 use self::model::{BOUNDARIES, Cell, Model, assert_close, position};
+use crate::harness::tunings::{open_tunable, tuned};
 use crate::harness::{Check, Outcome, all, builder, effort, open, open_small};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -233,6 +234,17 @@ gpu_tests! {
         for (grid, boundary) in grids[..effort(1, 5)].iter().zip(BOUNDARIES) {
             let model = Model::<f32>::of_window(&mut rng, grid, &cross(grid.len()), boundary);
             check(&gpu, model, effort(4, 24), Call::Run, |stencil| stencil)?.await?;
+        }
+    }
+
+    async fn every_tuned_choice_is_right() {
+        let (gpu, mut rng) = (open_tunable().await?, Rng::with_seed(20));
+        let jobs: [(_, &[usize]); _] = [("stencil.2d", &[259, 263]), ("stencil.3d", &[37, 41, 47])];
+        for &(job, grid) in &jobs[..effort(1, 2)] {
+            let quick = [("code", "200"), ("shuffles", "false"), ("lanes", "64"), ("cores", "2")];
+            for (gpu, &boundary) in tuned(&gpu, job, &quick).zip(BOUNDARIES.iter().cycle()) {
+                check(&gpu, Model::<i32>::of_window(&mut rng, grid, &cross(grid.len()), boundary), 6, Call::Run, |stencil| stencil)?.await?;
+            }
         }
     }
 }

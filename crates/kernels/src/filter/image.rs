@@ -51,7 +51,9 @@ impl<T: Sample> Array<T> {
     fn read_image(&self, color: ColorType) -> Result<Pending<'static, DynamicImage>> {
         let (height, width) = match *self.shape() {
             [height, width] if color.channel_count() == 1 => (height as u32, width as u32),
-            [height, width, channels] if channels == color.channel_count().into() => (height as u32, width as u32),
+            [height, width, channels] if channels == usize::from(color.channel_count()) => {
+                (height as u32, width as u32)
+            }
             ref shape => return Err(invalid(format!("an array of {shape:?} is no image of {color:?}"))),
         };
         let scaled = |white_there: f32| self.cast::<f32>() * (white_there / white::<T>());

@@ -7,6 +7,7 @@ mod tuning;
 
 use compute_core::{Error, Gpu, Result};
 use radix::Radix;
+pub(crate) use tuning::knobs;
 
 use crate::element::Type;
 use crate::expr::node::{self, Checked, Operator, Term, call, cast, convert, scalar, test};

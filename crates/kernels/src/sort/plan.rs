@@ -59,7 +59,7 @@ impl Job {
     /// The shape of the counts, which is the lines by their digits and parts. `None` if a workgroup holds a whole line.
     pub fn counts(&self, capabilities: &Capabilities) -> Option<[usize; 2]> {
         let (tile, (lines, count)) = (Tile::new(capabilities), self.lines());
-        let Share::Tiles(tiles) = tile.share(count) else { return None };
+        let Share::Tiles(tiles) = tile.share(capabilities, count) else { return None };
         Some([lines as usize, (count.div_ceil(tiles * tile.len()) as usize) << DIGIT_BITS])
     }
 
@@ -91,7 +91,7 @@ impl Job {
         let (access, bound) = buffers.bind(&space, code.clone(), 0..code.arguments(), width)?;
 
         // With the operations that ordering takes for each element.
-        let (path, tiles, parts, ordering) = match (tile.share(count), kernel) {
+        let (path, tiles, parts, ordering) = match (tile.share(capabilities, count), kernel) {
             (Share::Short(lines), _) => ("sort/short.wgsl", lines, 1, 4 * count),
             (Share::Lines(lines), _) => ("sort/lines.wgsl", lines, 1, 200),
             (Share::Tiles(tiles), Kernel::Count) => ("sort/count.wgsl", tiles, count.div_ceil(tiles * tile.len()), 5),

@@ -4,6 +4,7 @@ use compute_core::Capabilities;
 use compute_core::wgpu::DeviceType;
 
 use crate::access::RUN_COST;
+use crate::tune::{Knob, Setting, setting};
 
 /// The bits that one pass over memory orders.
 pub(super) const DIGIT_BITS: u32 = 8;
@@ -17,6 +18,14 @@ const SHORT: u32 = 128;
 /// The fewest elements that have counts of their own, which then take an eighth of the keys' memory. With more, the
 /// workgroups that run together no longer write side by side.
 const PART: u32 = 4096;
+
+const TUNED_HELD: Setting<u32> = setting!("sort.held"; 4, 8, 12, 16, 24, 32);
+const TUNED_LANES: Setting<u32> = setting!("sort.lanes"; 32, 64, 128, 256);
+const TUNED_PART: Setting<u32> = setting!("sort.part"; 4096, 8192, 32768);
+
+pub(crate) fn knobs() -> Vec<Knob> {
+    vec![TUNED_HELD.knob(), TUNED_LANES.knob(), TUNED_PART.knob()]
+}
 
 #[derive(Clone, Copy, Hash)]
 pub(super) struct Tile {
@@ -41,7 +50,7 @@ impl Tile {
     /// The most that an expression may cost to be computed for each element that a lane holds.
     pub const FUSED_COST: u32 = RUN_COST / 16;
 
-    /// The widest that fits. A large tile sends longer stretches of each digit.
+    /// The tuned one, or else the widest, that fits. A large tile sends longer stretches of each digit.
     pub fn new(capabilities: &Capabilities) -> Self {
         // Each element is two barriers, and a software driver's compiler is slow over those.
         let held = if capabilities.compiles_slowly || capabilities.device_type == DeviceType::Cpu { 8 } else { 16 };
@@ -50,24 +59,23 @@ impl Tile {
             tile.lanes <= capabilities.max_workgroup_size()
                 && bytes <= capabilities.limits.max_compute_workgroup_storage_size
         };
-        [256, 128, 64, 32]
-            .map(|lanes| Self { lanes, held })
-            .into_iter()
-            .find(fits)
-            .unwrap_or(Self { lanes: BAND, held })
+        let tuned = TUNED_HELD.chosen(capabilities).filter(|&tuned| tuned <= held || !capabilities.compiles_slowly);
+        let most = TUNED_LANES.chosen(capabilities).unwrap_or(u32::MAX);
+        let tiles = |held| [256, 128, 64, 32].map(|lanes| Self { lanes: most.min(lanes), held });
+        tuned.into_iter().chain([held]).flat_map(tiles).find(fits).unwrap_or(Self { lanes: BAND, held })
     }
 
     pub fn len(self) -> u32 {
         self.lanes * self.held
     }
 
-    pub fn share(self, count: u32) -> Share {
+    pub fn share(self, capabilities: &Capabilities, count: u32) -> Share {
         if count <= SHORT.min(self.lanes) {
             return Share::Short(self.lanes / count);
         }
         if count <= self.len() {
             return Share::Lines(self.lanes / count.div_ceil(self.held).next_power_of_two().max(BAND));
         }
-        Share::Tiles(PART.div_ceil(self.len()))
+        Share::Tiles(TUNED_PART.chosen(capabilities).unwrap_or(PART).div_ceil(self.len()))
     }
 }

@@ -12,7 +12,7 @@ use super::{Algorithm, Knob};
 use crate::dispatch::cores;
 use crate::expr::node;
 use crate::view::Layout;
-use crate::{Array, Boundary, Element, Expr, Factor, Stencil, fft, matmul, reduce, stencil};
+use crate::{Array, Boundary, Element, Expr, Factor, Stencil, fft, matmul, reduce, sort, stencil};
 
 pub(super) trait Work: Fn() -> Result<()> + WasmNotSendSync {}
 
@@ -38,6 +38,7 @@ pub(super) fn of(algorithm: Algorithm) -> Vec<Job> {
     match algorithm {
         Algorithm::Reduce => vec![job("reduce", reduce::knobs(), sums)],
         Algorithm::Fft => vec![job("fft", fft::knobs(), transforms)],
+        Algorithm::Sort => vec![job("sort", sort::knobs(), keys)],
         Algorithm::Matmul => {
             let [large, ragged, medium, units] = matmul::knobs().map(|knob| vec![knob]);
             let on_units = job("matmul.units", units, |gpu, scale| product::<f16>(gpu, scale, [side(gpu); 3]));
@@ -130,6 +131,16 @@ fn transforms(gpu: &Gpu, scale: u8) -> Result<Vec<Part>> {
         part(move || x.fft(axis), |got| Ok((got - laid(&bins)?).norm_sqr().less(tolerance * tolerance)))
     };
     [(1, 1024), (0, 256)].into_iter().map(along).collect()
+}
+
+/// Evenly spaced keys, in an order that steps which can be undone have shuffled.
+fn keys(gpu: &Gpu, scale: u8) -> Result<Vec<Part>> {
+    let bits = words(gpu).ilog2();
+    let [rank] = Expr::coordinates(gpu, [1 << bits])?;
+    let key = |rank: Expr<u32>| rank * (u32::MAX >> bits) + u32::from(scale);
+    let mixed = |rank: Expr<u32>| ((&rank ^ (&rank >> (bits / 2))) * 0x9e37_79b9) & ((1 << bits) - 1);
+    let shuffled = key(mixed(mixed(mixed(rank.clone())))).eval()?;
+    Ok(vec![part(move || shuffled.sort(0), |got| Ok(got.equal(key(rank))))?])
 }
 
 /// Its sums are whole numbers that `f32` holds, so that every order gives the same.

@@ -12,7 +12,6 @@ use std::time::Duration;
 
 use compute_core::wgpu::WasmNotSend;
 use compute_core::{Error, Gpu, Pending, Result, Tuning};
-use web_time::Instant;
 
 pub use self::knob::Knob;
 pub(crate) use self::knob::{Setting, setting};
@@ -28,6 +27,8 @@ pub enum Algorithm {
     Reduce,
     /// Fourier transforms.
     Fft,
+    /// Sorts.
+    Sort,
     /// Products of matrices.
     Matmul,
     /// Stencils of many steps on large grids.
@@ -36,7 +37,7 @@ pub enum Algorithm {
 
 impl Algorithm {
     /// In the order in which they are tuned.
-    pub const ALL: &[Self] = &[Self::Reduce, Self::Fft, Self::Matmul, Self::Stencil];
+    pub const ALL: &[Self] = &[Self::Reduce, Self::Fft, Self::Sort, Self::Matmul, Self::Stencil];
 
     /// Its knobs, with their candidates.
     pub fn knobs(self) -> Vec<Knob> {
@@ -135,8 +136,8 @@ impl<'a> Tuner<'a> {
         let mut searchers: Vec<_> = jobs.map(|job| Searcher::new(&self.gpu, job)).collect();
         let left = |searchers: &[Searcher]| searchers.iter().map(Searcher::left).sum::<usize>() as f64;
 
-        let (start, budget, all, mut done) = (Instant::now(), self.budget.as_secs_f64(), left(&searchers), 0f64);
-        let (now, clock) = (move || start.elapsed().as_secs_f64(), Clock::new(&self.gpu).await?);
+        let (clock, all, mut done) = (Clock::start(&self.gpu, self.budget).await?, left(&searchers), 0f64);
+        let (now, budget) = (move || clock.now(), self.budget.as_secs_f64());
         // Each job gets a share of the time by its trials. What some leave over goes to the others in a second turn.
         for i in (0..2).flat_map(|_| 0..searchers.len()).collect::<Vec<_>>() {
             let (own, job) = (searchers[i].left() as f64, searchers[i].job());
@@ -145,7 +146,7 @@ impl<'a> Tuner<'a> {
                 done = done.max(1.0 - (others + left as f64) / all).max(now() / budget).min(1.0);
                 (self.listener)(Progress { job, done });
             };
-            searchers[i].resume(clock, move || now() >= end, tell).await?;
+            searchers[i].resume(clock, end, tell).await?;
         }
 
         let mut report = Report { tuning: self.gpu.capabilities().tuning.clone(), searches: Vec::new() };

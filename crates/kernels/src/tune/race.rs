@@ -1,5 +1,7 @@
 //! Timing two tunings against each other. They take turns, so that a change of clock or of load meets both.
 
+use std::time::Duration;
+
 use compute_core::plan::Step;
 use compute_core::{Gpu, Result};
 use web_time::Instant;
@@ -68,6 +70,8 @@ impl Runner {
 #[derive(Clone, Copy)]
 pub(super) struct Clock {
     span: f64,
+    start: Instant,
+    budget: Duration,
 }
 
 /// How a race has ended.
@@ -79,14 +83,19 @@ pub(super) struct Times {
 
 impl Clock {
     /// A batch is long against the wait for its end, which takes Firefox 100 ms.
-    pub async fn new(gpu: &Gpu) -> Result<Self> {
-        let mut waits = Vec::new();
+    pub async fn start(gpu: &Gpu, budget: Duration) -> Result<Self> {
+        let (start, mut waits) = (Instant::now(), Vec::new());
         for _ in 0..3 {
             let start = Instant::now();
             gpu.zeros::<u32>(1)?.read().await?;
             waits.push(start.elapsed().as_secs_f64());
         }
-        Ok(Self { span: BATCH_SECONDS.max(5.0 * median(waits)) })
+        Ok(Self { span: BATCH_SECONDS.max(5.0 * median(waits)), start, budget })
+    }
+
+    /// The seconds since its start.
+    pub fn now(self) -> f64 {
+        self.start.elapsed().as_secs_f64()
     }
 
     /// The seconds of one call of `runner`.
@@ -94,12 +103,12 @@ impl Clock {
         runner.time(self.span).await
     }
 
-    /// It ends early once the challenger has lost, and with `None` once the time `is_up`.
-    pub async fn race(self, runners: [&mut Runner; 2], is_up: impl Fn() -> bool) -> Result<Option<Times>> {
+    /// It ends early once the challenger has lost, and with `None` once the budget is spent.
+    pub async fn race(self, runners: [&mut Runner; 2]) -> Result<Option<Times>> {
         let ([holder, challenger], mut rounds) = (runners, Vec::new());
         let losses = |rounds: &[[f64; 2]]| rounds.iter().filter(|[old, new]| *old < new * MARGIN).count();
         while rounds.len() < ROUNDS && losses(&rounds) < 2 {
-            if is_up() {
+            if self.start.elapsed() >= self.budget {
                 return Ok(None);
             }
             rounds.push([self.time(holder).await?, self.time(challenger).await?]);

@@ -70,30 +70,26 @@ impl Searcher {
 
     /// The runner of the best tuning. If that does not work, the defaults become the best.
     async fn holder(&mut self) -> Result<Runner> {
-        let holder = match self.runner(self.best.clone()).await {
+        let (mut best, defaults) = (self.best.clone(), self.changed((None, None)));
+        let holder = match self.runner(best.clone()).await {
             Ok(holder) if holder.is_right => holder,
             _ => {
-                self.best = self.changed((None, None));
-                self.runner(self.best.clone()).await?
+                best = defaults;
+                self.runner(best.clone()).await?
             }
         };
         if !holder.is_right {
             return Err(Error::Fault(format!("tune: `{}` gives a wrong result with the defaults", self.job.name)));
         }
+        self.best = best;
         self.start.get_or_insert_with(|| self.best.clone());
         self.tried.push(self.best.clone());
         self.plans.push(holder.steps.clone());
         Ok(holder)
     }
 
-    /// The verdict on `tuning`, unless the time `is_up` first. A winner takes the place of the `holder`.
-    async fn judge(
-        &mut self,
-        clock: Clock,
-        tuning: Tuning,
-        holder: &mut Runner,
-        is_up: impl Fn() -> bool,
-    ) -> Result<Option<Verdict>> {
+    /// The verdict on `tuning`, unless the budget is spent first. A winner takes the place of the `holder`.
+    async fn judge(&mut self, clock: Clock, tuning: Tuning, holder: &mut Runner) -> Result<Option<Verdict>> {
         let mut challenger = self.runner(tuning.clone()).await?;
         if !challenger.is_right {
             return Ok(Some(Verdict::Wrong));
@@ -101,7 +97,7 @@ impl Searcher {
         if self.plans.contains(&challenger.steps) {
             return Ok(Some(Verdict::Same));
         }
-        let Some(times) = clock.race([holder, &mut challenger], is_up).await? else { return Ok(None) };
+        let Some(times) = clock.race([holder, &mut challenger]).await? else { return Ok(None) };
         self.plans.push(challenger.steps.clone());
         if !times.is_won {
             return Ok(Some(Verdict::Lost(times.speed_up)));
@@ -110,17 +106,12 @@ impl Searcher {
         Ok(Some(Verdict::Won(times.speed_up)))
     }
 
-    /// Goes on until nothing is left to try, or the time `is_up`. It tells each number of trials that are `left`.
-    pub async fn resume(
-        &mut self,
-        clock: Clock,
-        is_up: impl Fn() -> bool + Copy,
-        left: impl FnMut(usize),
-    ) -> Result<()> {
-        if self.waiting.is_empty() || is_up() {
+    /// Goes on until nothing is left to try, or the `clock` shows `end`. It tells each number of trials that are `left`.
+    pub async fn resume(&mut self, clock: Clock, end: f64, left: impl FnMut(usize)) -> Result<()> {
+        if self.waiting.is_empty() || clock.now() >= end {
             return Ok(());
         }
-        match self.try_waiting(clock, is_up, left).await {
+        match self.try_waiting(clock, end, left).await {
             Err(error @ Error::DeviceLost(_)) => return Err(error),
             Err(error) => (self.report.error, self.waiting) = (Some(error), VecDeque::new()),
             Ok(()) => self.report.is_complete = self.waiting.is_empty(),
@@ -128,18 +119,13 @@ impl Searcher {
         Ok(())
     }
 
-    async fn try_waiting(
-        &mut self,
-        clock: Clock,
-        is_up: impl Fn() -> bool + Copy,
-        mut left: impl FnMut(usize),
-    ) -> Result<()> {
+    async fn try_waiting(&mut self, clock: Clock, end: f64, mut left: impl FnMut(usize)) -> Result<()> {
         let mut holder = self.holder().await?;
-        while let Some(&(knob, candidate)) = self.waiting.front().filter(|_| !is_up()) {
+        while let Some(&(knob, candidate)) = self.waiting.front().filter(|_| clock.now() < end) {
             left(self.waiting.len());
             let tuning = self.changed((knob, candidate));
             if !self.tried.contains(&tuning) {
-                let verdict = match self.judge(clock, tuning.clone(), &mut holder, is_up).await {
+                let verdict = match self.judge(clock, tuning.clone(), &mut holder).await {
                     Ok(Some(verdict)) => verdict,
                     Ok(None) => break,
                     Err(error @ Error::DeviceLost(_)) => return Err(error),
@@ -175,5 +161,50 @@ impl Searcher {
             };
         }
         (tuning, self.report)
+    }
+}
+
+#[cfg(all(test, not(target_family = "wasm")))]
+mod tests {
+    use std::time::Duration;
+
+    use compute_core::Pending;
+
+    use super::super::Knob;
+    use super::super::jobs::Part;
+    use super::*;
+    use crate::Array;
+
+    /// The wrong candidate takes no time, so it would win any race.
+    fn parts(gpu: &Gpu, _: u8) -> Result<Vec<Part>> {
+        let chosen = gpu.capabilities().tuning.get("trap");
+        if chosen == Some("broken") {
+            return Err(Error::Shader("it does not compile".into()));
+        }
+        let is_right = chosen != Some("wrong");
+        let agrees = Array::full(gpu, [1 + usize::from(is_right)], 1)?.equal(i32::from(is_right)).eval()?.read();
+        let nap = Duration::from_millis(if is_right { 5 } else { 0 });
+        let work = move || {
+            std::thread::sleep(nap);
+            Ok(())
+        };
+        Ok(vec![Part { work: Box::new(work), agrees }])
+    }
+
+    #[test]
+    fn a_candidate_that_is_wrong_or_fails_is_never_kept() -> Result<()> {
+        let gpu = Gpu::open().wait()?;
+        for start in [Tuning::default(), Tuning::default().with("trap", "wrong")] {
+            let knobs = vec![Knob { name: "trap", candidates: vec!["wrong", "broken", "idle"] }];
+            let job = Job { name: "test", knobs, needs_units: false, parts };
+            let mut searcher = Searcher::new(&gpu.with_tuning(start.clone()), job);
+            Pending::new(async { searcher.resume(Clock::start(&gpu, Duration::MAX).await?, f64::MAX, drop).await })
+                .wait()?;
+            let (tuning, search) = searcher.finish(start);
+            let verdicts: Vec<_> = search.trials.into_iter().map(|trial| trial.verdict).collect();
+            assert!(matches!(verdicts[..], [Verdict::Wrong, Verdict::Failed(_), Verdict::Same]), "{verdicts:?}");
+            assert_eq!(tuning, Tuning::default());
+        }
+        Ok(())
     }
 }

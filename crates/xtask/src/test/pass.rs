@@ -38,6 +38,7 @@ const NO_SUBGROUPS: &[&str] = &[
     "plans::",
     "streams::",
     "transfers::",
+    "tuning::",
 ];
 
 /// These compile many of matmul's kernels, which use subgroups only on the matrix units, so one width is enough.
