@@ -1,26 +1,33 @@
 //! Compiling the passes of a new length side by side. One after the other, each waits for the driver in turn.
 
 use std::hash::Hash;
+use std::sync::Arc;
 
-use compute_core::{Gpu, Result};
+use compute_core::{Gpu, Result, Storage};
 
 use super::plan::Pass;
 use crate::expr::node::Term;
 
-/// Compiles each of the `passes` for its input, unless that has been done for `key`.
+/// A pass, with its input and a filter's factors.
+pub(super) type Ahead = (Pass, Term, Option<Arc<Storage>>);
+
+/// Compiles each of the `passes`, unless that has been done for `key`.
 #[cfg(not(target_family = "wasm"))]
 pub(super) fn compile_together<K: Hash + 'static>(
     gpu: &Gpu,
     key: &K,
-    passes: impl FnOnce() -> Result<Vec<(Pass, Term)>>,
+    passes: impl FnOnce() -> Result<Vec<Ahead>>,
 ) -> Result<()> {
     // The cache of plans remembers the key, with a plan that does nothing.
     let compile = |_: &_| {
         let passes = passes()?;
         std::thread::scope(|scope| {
-            for (pass, input) in &passes {
+            for (pass, input, factors) in &passes {
                 // What fails here is tried again when the pass runs, and reported then.
-                drop(std::thread::Builder::new().spawn_scoped(scope, || drop(pass.compile(input.clone(), None))));
+                drop(
+                    std::thread::Builder::new()
+                        .spawn_scoped(scope, || drop(pass.compile(input.clone(), factors.as_ref()))),
+                );
             }
         });
         Ok(compute_core::plan::Plan::builder("fft").build())
@@ -30,6 +37,6 @@ pub(super) fn compile_together<K: Hash + 'static>(
 
 /// A browser compiles in the background by itself.
 #[cfg(target_family = "wasm")]
-pub(super) fn compile_together<K: Hash>(_: &Gpu, _: &K, _: impl FnOnce() -> Result<Vec<(Pass, Term)>>) -> Result<()> {
+pub(super) fn compile_together<K: Hash>(_: &Gpu, _: &K, _: impl FnOnce() -> Result<Vec<Ahead>>) -> Result<()> {
     Ok(())
 }

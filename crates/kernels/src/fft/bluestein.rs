@@ -6,7 +6,7 @@ use std::sync::Arc;
 use compute_core::{Result, Storage, Tuning};
 use num_complex::{Complex, Complex64};
 
-use super::ahead::compile_together;
+use super::ahead::{Ahead, compile_together};
 use super::axes::cut;
 use super::line::{Direction, Line};
 use super::plan::{Form, Method, Output};
@@ -35,10 +35,12 @@ where
         let padded = tuning::padded(2 * size - 1);
         let divisor = if direction == Direction::Inverse { size as u64 } else { 1 };
         if tuning::filters_in_one_pass(capabilities, Self::TYPE, padded) {
-            let (table, pass) = (
-                self.chirp(padded, Self::chirp_on_host)?,
-                self.pass(padded, Method::Chirp, direction, divisor * padded as u64, output),
-            );
+            let pass = self.pass(padded, Method::Chirp, direction, divisor * padded as u64, output);
+            compile_together(&self.gpu, &(Self::TYPE, padded, self.shape.len() - self.axis), || {
+                let own = (pass.clone(), self.values.node.clone(), Some(self.blank_table(padded)?));
+                Ok(self.ahead_of_chirp(padded)?.into_iter().chain([own]).collect())
+            })?;
+            let table = self.chirp(padded, Self::chirp_on_host)?;
             return pass.run(self.values.node, Some(&table));
         }
 
@@ -52,25 +54,32 @@ where
         let signal = |table: &Arc<Storage>| {
             self.with(turned(self.values.clone()) * self.factors(table, padded, size))?.extended(padded)
         };
-        let whole = Output::all(padded, Form::Complex);
         compile_together(&self.gpu, &(Self::TYPE, padded, self.shape.len() - self.axis), || {
             // The three transforms differ in their first passes, and that of the chirp has no batch.
-            let (table, blank) = (self.blank(&[padded + size])?.view().storage.clone(), self.blank(&shape)?);
-            let (signal, row) = (signal(&table)?, self.blank(&[padded])?);
-            let (product, chirp) =
-                (&blank * self.factors(&table, 0, padded), Self::new(self.operation, row.conj(), 0)?);
-            let passes = |line: &Self, blank| {
-                let lengths = line.passes(padded).unwrap_or_default();
-                line.with_inputs(&line.chain(&lengths, Direction::Forward, whole.clone()), blank)
-            };
-            let firsts = passes(&self.with(product)?, &blank).into_iter().take(1);
-            let of_chirp = passes(&chirp, &row).into_iter().take(if shape.len() == 1 { 1 } else { usize::MAX });
-            Ok(passes(&signal, &blank).into_iter().chain(firsts).chain(of_chirp).collect())
+            let (table, blank) = (self.blank_table(padded)?, self.blank(&shape)?);
+            let product = self.with(&blank * self.factors(&table, 0, padded))?.ahead_of_spectrum(&blank).into_iter();
+            let of_chirp = self.ahead_of_chirp(padded)?.into_iter().take(if shape.len() == 1 { 1 } else { usize::MAX });
+            Ok(signal(&table)?.ahead_of_spectrum(&blank).into_iter().chain(product.take(1)).chain(of_chirp).collect())
         })?;
         let table = self.chirp(padded, Self::chirp_on_device)?;
-        let filtered = Array::new(signal(&table)?.filter(&table, whole)?);
+        let filtered = Array::new(signal(&table)?.filter(&table, Output::all(padded, Form::Complex))?);
         let result = turned(cut(&filtered, self.axis, ..size)? * self.factors(&table, padded, size));
         self.with(super::scaled(&result, 1.0 / divisor as f64))?.finish(output)
+    }
+
+    fn blank_table(&self, padded: usize) -> Result<Arc<Storage>> {
+        Ok(self.blank(&[padded + self.len()])?.view().storage.clone())
+    }
+
+    /// Its length is smooth.
+    fn ahead_of_spectrum(&self, blank: &Array<Complex<T>>) -> Vec<Ahead> {
+        let (lengths, output) = (self.passes(self.len()).unwrap_or_default(), Output::all(self.len(), Form::Complex));
+        self.ahead(&self.chain(&lengths, Direction::Forward, output), blank)
+    }
+
+    fn ahead_of_chirp(&self, padded: usize) -> Result<Vec<Ahead>> {
+        let blank = self.blank(&[padded])?;
+        Ok(Self::new(self.operation, blank.conj(), 0)?.ahead_of_spectrum(&blank))
     }
 
     /// The spectrum of the conjugate chirp, and then the chirp exp(-πi n² / len). `wrapped` gives the chirp for n of both

@@ -6,13 +6,13 @@ use compute_core::{Gpu, Result, Storage};
 use num_complex::Complex;
 use smallvec::SmallVec;
 
-use super::ahead::compile_together;
+use super::ahead::{Ahead, compile_together};
 use super::axes::{cut, pad};
 use super::plan::{Form, Method, Output, Pass};
 use super::tables::{TwoLevel, upload};
 use super::tuning::{self, Lengths};
 use crate::element::Type;
-use crate::expr::node::{self, Input, Operator, Term, scalar};
+use crate::expr::node::{self, Input, Operator, scalar};
 use crate::map::evaluate_one;
 use crate::view::{Layout, Shape, View, len};
 use crate::{Array, Expr, Inexact, Pad, Part, Select};
@@ -150,7 +150,7 @@ where
         let passes = self.chain(&lengths, direction, output);
         if passes.len() > 1 {
             let key = (Self::TYPE, lengths, self.done, self.shape.len() - self.axis);
-            compile_together(&self.gpu, &key, || Ok(self.with_inputs(&passes, &self.blank(&self.shape)?)))?;
+            compile_together(&self.gpu, &key, || Ok(self.ahead(&passes, &self.blank(&self.shape)?)))?;
         }
         // Each pass frees its input for the next one's output.
         let first = passes[0].run(self.values.node, None)?;
@@ -176,10 +176,10 @@ where
         Ok(Array::new(View::dense(Self::TYPE.allocate(&self.gpu, self.operation, shape)?, Self::TYPE, shape)))
     }
 
-    /// The first of `passes` with these values, and each of the others with a `blank` in place of the last one's output.
-    pub fn with_inputs(&self, passes: &[Pass], blank: &Array<Complex<T>>) -> Vec<(Pass, Term)> {
+    /// The first of `passes` with these values, and the others with a `blank` in place of an output.
+    pub fn ahead(&self, passes: &[Pass], blank: &Array<Complex<T>>) -> Vec<Ahead> {
         let inputs = [&self.values.node].into_iter().chain(std::iter::repeat(&blank.node));
-        passes.iter().cloned().zip(inputs.cloned()).collect()
+        passes.iter().zip(inputs).map(|(pass, input)| (pass.clone(), input.clone(), None)).collect()
     }
 
     /// The circular convolution with the signal whose spectrum starts `factors`.

@@ -48,7 +48,8 @@ pub(super) fn of(algorithm: Algorithm) -> Vec<Job> {
                     product::<f32>(gpu, scale, [1, 3, 5].map(|less| side(gpu) - less))
                 }),
                 job("matmul.medium", medium, |gpu, scale| {
-                    product::<f32>(gpu, scale, [(side(gpu) * 3 / 8).max(128); 3])
+                    let of_side = |side: usize| product::<f32>(gpu, scale, [side.max(128); 3]);
+                    Ok(of_side(side(gpu) / 4)?.into_iter().chain(of_side(side(gpu) / 2)?).collect())
                 }),
                 Job { needs_units: true, ..on_units },
             ]

@@ -8,12 +8,12 @@ use web_time::Instant;
 
 use super::jobs::{Job, Work};
 
-/// A challenger has to be this much faster in all of so many rounds but one. Noise does that less than once in fifty.
-const MARGIN: f64 = 1.03;
+/// A winner has to be this much faster in all of so many rounds but one. Noise does that less than once in fifty.
+pub(super) const MARGIN: f64 = 1.03;
 const ROUNDS: usize = 9;
 
 /// The least seconds of a batch, and the most calls.
-const BATCH_SECONDS: f64 = 0.01;
+const BATCH_SECONDS: f64 = 0.02;
 const MAX_CALLS: f64 = 1e4;
 
 /// A job that is ready to run under one tuning.
@@ -34,14 +34,15 @@ fn median(mut values: Vec<f64>) -> f64 {
 }
 
 impl Runner {
-    /// Compiles and checks `job` on `gpu`, which has no plans yet. `scale` is as a job takes it.
-    pub async fn new(gpu: Gpu, job: &Job, scale: u8) -> Result<Self> {
-        let (mut works, mut is_right) = (Vec::new(), true);
-        for part in (job.parts)(&gpu, scale)? {
-            is_right &= !part.agrees.await?.contains(&false);
+    /// Compiles `job` on `gpu`, which has no plans yet, and checks it unless its plan is one of those that are `known` to
+    /// be right. `scale` is as a job takes it.
+    pub async fn new(gpu: Gpu, job: &Job, scale: u8, known: &[Vec<Step>]) -> Result<Self> {
+        let (parts, mut works, mut is_right) = ((job.parts)(&gpu, scale)?, Vec::new(), true);
+        let steps = gpu.programs().iter().flat_map(|program| program.plan().steps().cloned()).collect();
+        for part in parts {
+            is_right &= known.contains(&steps) || !part.agrees.await?.contains(&false);
             works.push(part.work);
         }
-        let steps = gpu.programs().iter().flat_map(|program| program.plan().steps().cloned()).collect();
         Ok(Self { gpu, works, calls: 1, is_right, steps })
     }
 
@@ -76,7 +77,7 @@ pub(super) struct Clock {
 
 /// How a race has ended.
 pub(super) struct Times {
-    /// The challenger's, as a median.
+    /// The second's, as a median.
     pub speed_up: f64,
     pub is_won: bool,
 }
@@ -98,32 +99,57 @@ impl Clock {
         self.start.elapsed().as_secs_f64()
     }
 
-    /// The seconds of one call of `runner`.
-    pub async fn time(self, runner: &mut Runner) -> Result<f64> {
-        runner.time(self.span).await
+    /// Finds their numbers of calls, which also wakes the card up. Each batch ends in a wait, so two that are close get the
+    /// same number, and share that alike.
+    async fn prepare(self, [a, b]: &mut [&mut Runner; 2]) -> Result<()> {
+        let seconds = [a.time(self.span).await?, b.time(self.span).await?];
+        if (0.5..2.0).contains(&(seconds[0] / seconds[1])) {
+            let calls = a.calls.max(b.calls);
+            (a.calls, b.calls) = (calls, calls);
+        }
+        Ok(())
     }
 
-    /// It ends early once the challenger has lost, and with `None` once the budget is spent.
-    pub async fn race(self, runners: [&mut Runner; 2]) -> Result<Option<Times>> {
-        let ([holder, challenger], mut rounds) = (runners, Vec::new());
-        let losses = |rounds: &[[f64; 2]]| rounds.iter().filter(|[old, new]| *old < new * MARGIN).count();
-        while rounds.len() < ROUNDS && losses(&rounds) < 2 {
+    /// The seconds of each in the round with this `number`. They go first in turn.
+    async fn round(self, runners: &mut [&mut Runner; 2], number: usize) -> Result<[f64; 2]> {
+        let mut seconds = [0.0; 2];
+        for i in [number % 2, 1 - number % 2] {
+            seconds[i] = runners[i].time(self.span).await?;
+        }
+        Ok(seconds)
+    }
+
+    /// Whether the second beats the first. It ends early once that has lost, and with `None` once the budget is spent.
+    pub async fn race(self, mut runners: [&mut Runner; 2]) -> Result<Option<Times>> {
+        let mut ratios = Vec::new();
+        let losses = |ratios: &[f64]| ratios.iter().filter(|&&ratio| ratio < MARGIN).count();
+        self.prepare(&mut runners).await?;
+        while ratios.len() < ROUNDS && losses(&ratios) < 2 {
             if self.start.elapsed() >= self.budget {
                 return Ok(None);
             }
-            rounds.push([self.time(holder).await?, self.time(challenger).await?]);
+            let [first, second] = self.round(&mut runners, ratios.len()).await?;
+            ratios.push(first / second);
         }
-        let speed_up = median(rounds.iter().map(|[old, new]| old / new).collect());
-        Ok(Some(Times { speed_up, is_won: losses(&rounds) < 2 }))
+        Ok(Some(Times { is_won: losses(&ratios) < 2, speed_up: median(ratios) }))
     }
 
-    /// The seconds of each, from a few rounds.
-    pub async fn compare(self, [old, new]: [&mut Runner; 2]) -> Result<[f64; 2]> {
-        let mut times = [Vec::new(), Vec::new()];
-        for _ in 0..3 {
-            times[0].push(self.time(old).await?);
-            times[1].push(self.time(new).await?);
+    /// The seconds of each, as the medians of a few rounds.
+    pub async fn compare(self, mut runners: [&mut Runner; 2]) -> Result<[f64; 2]> {
+        let mut rounds = Vec::new();
+        self.prepare(&mut runners).await?;
+        for number in 0..3 {
+            rounds.push(self.round(&mut runners, number).await?);
         }
-        Ok(times.map(median))
+        Ok([0, 1].map(|i| median(rounds.iter().map(|round| round[i]).collect())))
+    }
+
+    /// The same for one.
+    pub async fn time(self, runner: &mut Runner) -> Result<f64> {
+        let mut times = Vec::new();
+        for _ in 0..3 {
+            times.push(runner.time(self.span).await?);
+        }
+        Ok(median(times))
     }
 }

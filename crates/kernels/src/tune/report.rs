@@ -44,7 +44,7 @@ pub struct Trial {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Verdict {
-    /// It was so many times as fast, and that is more than noise.
+    /// It was so many times as fast, and that is more than noise. A default also wins a tie.
     Won(f64),
     /// It was so many times as fast, and that is not enough.
     Lost(f64),

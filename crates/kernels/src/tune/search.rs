@@ -6,7 +6,7 @@ use compute_core::plan::Step;
 use compute_core::{Error, Gpu, Result, Tuning};
 
 use super::jobs::Job;
-use super::race::{Clock, Runner};
+use super::race::{Clock, MARGIN, Runner, Times};
 use super::{Search, Trial, Verdict};
 
 /// A knob and a candidate, as a [`Trial`] has them.
@@ -65,7 +65,7 @@ impl Searcher {
 
     async fn runner(&mut self, tuning: Tuning) -> Result<Runner> {
         self.runners = self.runners % 63 + 1;
-        Runner::new(self.gpu.with_tuning(tuning), &self.job, self.runners).await
+        Runner::new(self.gpu.with_tuning(tuning), &self.job, self.runners, &self.plans).await
     }
 
     /// The runner of the best tuning. If that does not work, the defaults become the best.
@@ -88,22 +88,31 @@ impl Searcher {
         Ok(holder)
     }
 
-    /// The verdict on `tuning`, unless the budget is spent first. A winner takes the place of the `holder`.
-    async fn judge(&mut self, clock: Clock, tuning: Tuning, holder: &mut Runner) -> Result<Option<Verdict>> {
+    /// The verdict on `change`, unless the budget is spent first. A winner takes the place of the `holder`.
+    ///
+    /// A default suits more shapes than the one that is timed, so it wins unless it is beaten.
+    async fn judge(&mut self, clock: Clock, change: Change, holder: &mut Runner) -> Result<Option<Verdict>> {
+        let (tuning, is_default) = (self.changed(change), change.1.is_none());
         let mut challenger = self.runner(tuning.clone()).await?;
         if !challenger.is_right {
             return Ok(Some(Verdict::Wrong));
         }
-        if self.plans.contains(&challenger.steps) {
-            return Ok(Some(Verdict::Same));
-        }
-        let Some(times) = clock.race([holder, &mut challenger]).await? else { return Ok(None) };
+        let (is_won, speed_up) = match is_default {
+            false if self.plans.contains(&challenger.steps) => return Ok(Some(Verdict::Same)),
+            true if holder.steps == challenger.steps => (true, 1.0),
+            _ => {
+                let runners =
+                    if is_default { [&mut challenger, &mut *holder] } else { [&mut *holder, &mut challenger] };
+                let Some(Times { is_won, speed_up }) = clock.race(runners).await? else { return Ok(None) };
+                if is_default { (!is_won, speed_up.recip()) } else { (is_won, speed_up) }
+            }
+        };
         self.plans.push(challenger.steps.clone());
-        if !times.is_won {
-            return Ok(Some(Verdict::Lost(times.speed_up)));
+        if !is_won {
+            return Ok(Some(Verdict::Lost(speed_up)));
         }
         (*holder, self.best, self.has_moved) = (challenger, tuning, true);
-        Ok(Some(Verdict::Won(times.speed_up)))
+        Ok(Some(Verdict::Won(speed_up)))
     }
 
     /// Goes on until nothing is left to try, or the `clock` shows `end`. It tells each number of trials that are `left`.
@@ -125,7 +134,7 @@ impl Searcher {
             left(self.waiting.len());
             let tuning = self.changed((knob, candidate));
             if !self.tried.contains(&tuning) {
-                let verdict = match self.judge(clock, tuning.clone(), &mut holder).await {
+                let verdict = match self.judge(clock, (knob, candidate), &mut holder).await {
                     Ok(Some(verdict)) => verdict,
                     Ok(None) => break,
                     Err(error @ Error::DeviceLost(_)) => return Err(error),
@@ -147,10 +156,11 @@ impl Searcher {
         Ok(())
     }
 
-    /// `tuning` with this job's winners, and what there is to tell.
+    /// `tuning` with this job's winners, if their last timing has borne them out, and what there is to tell.
     pub fn finish(mut self, mut tuning: Tuning) -> (Tuning, Search) {
-        if let (Some([before, after]), Some(start)) = (self.report.seconds, self.start)
-            && after > before
+        if let (Some([before, after]), Some(start)) = (self.report.seconds, self.start.take())
+            && before < after * MARGIN
+            && self.best != self.changed((None, None))
         {
             (self.best, self.report.seconds) = (start, Some([before; 2]));
         }
