@@ -66,6 +66,15 @@ pub(crate) fn fuse_cheap(
     })
 }
 
+/// `root`, evaluated if it has arithmetic that two kernels might round differently.
+pub(crate) fn settled(operation: &'static str, root: &Term) -> Result<Term> {
+    let flat = Flat::new(operation, [root], MAX_OPERATIONS)?;
+    if !flat.code.rounds() || flat.gpu(operation)?.is_none() {
+        return Ok(root.clone());
+    }
+    evaluate_one(operation, root).map(|view| node::input(Input::View(view)))
+}
+
 /// `roots` fused, if that `fits`. Else each is evaluated first.
 pub(crate) fn fuse_if(
     operation: &'static str,
