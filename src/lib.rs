@@ -20,4 +20,5 @@ pub mod prelude {
 #[doc = include_str!("../docs/ordering.md")]
 #[doc = include_str!("../docs/runtime.md")]
 #[doc = include_str!("../docs/stencils.md")]
+#[doc = include_str!("../docs/tuning.md")]
 struct Manual;

@@ -138,8 +138,11 @@ impl<'a> Tuner<'a> {
 
         let (clock, all, mut done) = (Clock::start(&self.gpu, self.budget).await?, left(&searchers), 0f64);
         let (now, budget) = (move || clock.now(), self.budget.as_secs_f64());
-        // Each job gets a share of the time by its trials. What some leave over goes to the others in a second turn.
-        for i in (0..2).flat_map(|_| 0..searchers.len()).collect::<Vec<_>>() {
+        // Each job gets a share of the time by its trials. What some leave over goes to the others in their next turns.
+        for i in (0..searchers.len()).cycle() {
+            if now() >= budget || left(&searchers) == 0.0 {
+                break;
+            }
             let (own, job) = (searchers[i].left() as f64, searchers[i].job());
             let (end, others) = (now() + (budget - now()) * own / left(&searchers[i..]), left(&searchers) - own);
             let tell = |left: usize| {
