@@ -1,6 +1,7 @@
 //! Stencils, against a plain loop.
 
 mod features;
+mod gathers;
 mod model;
 mod refusals;
 
@@ -10,6 +11,7 @@ use lanework::wgpu::{DeviceType, Features};
 use lanework::{Error, Team};
 
 use self::model::{BOUNDARIES, Cell, Model, assert_close, position};
+use crate::harness::tunings::{open_tunable, tuned};
 use crate::harness::{Check, Outcome, all, builder, effort, open, open_small};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -220,6 +222,10 @@ gpu_tests! {
             let model = Model::<i32>::of_window(&mut rng, &[201, 331], &cross(2), boundary);
             check(&gpu, model, 24, call, |stencil| stencil.team(STRIP).steps_per_pass(2))?.await?;
         }
+        for call in effort(vec![Call::InPlace], vec![Call::InPlace, Call::Run]) {
+            let model = Model::<u8>::of_window(&mut rng, &[201, 331], &cross(2), Boundary::Periodic);
+            check(&gpu, model, 24, call, |stencil| stencil.team(Team { in_flight: 1, ..STRIP }).steps_per_pass(1))?.await?;
+        }
     }
 
     async fn the_plans_for_a_large_card_are_right() {
@@ -228,6 +234,17 @@ gpu_tests! {
         for (grid, boundary) in grids[..effort(1, 5)].iter().zip(BOUNDARIES) {
             let model = Model::<f32>::of_window(&mut rng, grid, &cross(grid.len()), boundary);
             check(&gpu, model, effort(4, 24), Call::Run, |stencil| stencil)?.await?;
+        }
+    }
+
+    async fn every_tuned_choice_is_right() {
+        let (gpu, mut rng) = (open_tunable().await?, Rng::with_seed(20));
+        let jobs: [(_, &[usize]); _] = [("stencil.2d", &[259, 263]), ("stencil.3d", &[37, 41, 47])];
+        for &(job, grid) in &jobs[..effort(1, 2)] {
+            let quick = [("code", "200"), ("shuffles", "false"), ("lanes", "64"), ("cores", "2")];
+            for (gpu, &boundary) in tuned(&gpu, job, &quick).zip(BOUNDARIES.iter().cycle()) {
+                check(&gpu, Model::<i32>::of_window(&mut rng, grid, &cross(grid.len()), boundary), 6, Call::Run, |stencil| stencil)?.await?;
+            }
         }
     }
 }

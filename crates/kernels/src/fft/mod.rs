@@ -1,9 +1,11 @@
 //! Fourier transforms. A call is cut into [`line`]s, one for each axis, and a line into the passes of [`plan`].
 
+mod ahead;
 mod axes;
 mod bluestein;
 mod convolve;
 mod frequencies;
+mod knobs;
 mod line;
 mod odd;
 mod plan;
@@ -14,6 +16,7 @@ mod tuning;
 
 use compute_core::{Error, Gpu, Result};
 pub use convolve::Extent;
+pub(crate) use knobs::knobs;
 use line::{Direction, Line};
 use num_complex::Complex;
 
