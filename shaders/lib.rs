@@ -62,6 +62,8 @@ templates![
 
 /// The runtime's own kernels. They are plain WGSL but for a few `$NAME`s, so that it needs no template engine.
 pub mod runtime {
+    /// Measures the rate of arithmetic.
+    pub const ARITHMETIC: &str = include_str!("runtime/arithmetic.wgsl");
     /// `subgroupElect`.
     pub const ELECT: &str = include_str!("runtime/elect.wgsl");
     /// Copies across the link beside other work.

@@ -18,6 +18,7 @@ pub mod prelude {
 #[doc = include_str!("../docs/kernels.md")]
 #[doc = include_str!("../docs/matmul.md")]
 #[doc = include_str!("../docs/ordering.md")]
+#[doc = include_str!("../docs/profiling.md")]
 #[doc = include_str!("../docs/runtime.md")]
 #[doc = include_str!("../docs/stencils.md")]
 struct Manual;

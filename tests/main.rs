@@ -22,8 +22,10 @@ mod matmul;
 mod model;
 #[cfg(not(target_family = "wasm"))]
 mod native;
+mod offload;
 mod ordering;
 mod plans;
+mod profiler;
 #[cfg(not(target_family = "wasm"))]
 mod resnet;
 mod stencil;

@@ -12,7 +12,9 @@ mod fft;
 mod filters;
 pub mod matmul;
 mod ordering;
+mod profiler;
 mod runtime;
+pub mod selftest;
 pub mod stencil;
 mod timing;
 
@@ -28,4 +30,5 @@ const AREAS: &[case::Area] = &[
     fft::CASES,
     ordering::CASES,
     runtime::CASES,
+    profiler::CASES,
 ];

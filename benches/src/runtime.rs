@@ -15,12 +15,13 @@ pub(crate) const CASES: Area = Area {
         ("round_trip", |gpu| Box::pin(round_trip(gpu))),
         ("upload", |gpu| Box::pin(upload(gpu, 128 << 20))),
         ("download", |gpu| Box::pin(download(gpu, 128 << 20))),
-        ("brighten", |gpu| Box::pin(brighten(gpu))),
+        ("brighten", |gpu| Box::pin(brighten(gpu, 20 * FRAME_BYTES))),
         ("overlap", |gpu| Box::pin(overlap(gpu, |up, down| up + down))),
         ("overlap_even", |gpu| Box::pin(overlap(gpu, f64::max))),
     ],
     sized: &[
         ("upload:BYTES", |gpu, sizes| Box::pin(upload(gpu, sizes[0]))),
+        ("brighten:BYTES", |gpu, sizes| Box::pin(brighten(gpu, sizes[0]))),
         ("download:BYTES", |gpu, sizes| Box::pin(download(gpu, sizes[0]))),
     ],
 };
@@ -68,8 +69,9 @@ async fn download(gpu: &Gpu, bytes: usize) -> Result<Measurement> {
     Ok(link_rate(timing::median(gpu, async || Ok(timing::block(buffer.read_into(&mut host)).await?)).await?, bytes))
 }
 
-async fn brighten(gpu: &Gpu) -> Result<Measurement> {
-    let (kernel, dim) = (Brighten::new(gpu)?, random_bytes(20 * FRAME_BYTES, 1));
+async fn brighten(gpu: &Gpu, bytes: usize) -> Result<Measurement> {
+    ensure!(bytes <= 1 << 30, "{bytes} bytes, past the limit of 2^30");
+    let (kernel, dim) = (Brighten::new(gpu)?, random_bytes(bytes, 1));
     let work = async |bright: &mut [u8]| gpu.stream(&dim).run_into(bright, |chunk| kernel.run(&chunk.buffer)).await;
     let mut bright = vec![0; dim.len()];
     work(&mut bright).await?;

@@ -1,5 +1,8 @@
 //! How a case is timed. `benches/peers/common.py` does the same.
 
+use std::cell::Cell;
+use std::pin::pin;
+
 use anyhow::Result;
 use lanework::{Gpu, Pending};
 use web_time::Instant;
@@ -9,8 +12,27 @@ const WARM_UP_SECONDS: f64 = 1.0;
 const BATCH_SECONDS: f64 = 0.05;
 const BATCHES: usize = 7;
 
+thread_local! {
+    static IS_UNTIMED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs a `case` for its checks alone.
+pub async fn untimed<T>(case: impl Future<Output = T>) -> T {
+    let mut case = pin!(case);
+    std::future::poll_fn(|context| {
+        IS_UNTIMED.set(true);
+        let poll = case.as_mut().poll(context);
+        IS_UNTIMED.set(false);
+        poll
+    })
+    .await
+}
+
 /// The median seconds of one call of `work`, over batches of calls that each end in one wait.
 pub async fn median(gpu: &Gpu, mut work: impl AsyncFnMut() -> Result<()>) -> Result<f64> {
+    if IS_UNTIMED.get() {
+        return Ok(f64::NAN);
+    }
     let mut batch = async |calls: u32| -> Result<f64> {
         let start = Instant::now();
         for _ in 0..calls {

@@ -20,6 +20,7 @@ module.exports = [
       ],
     },
   },
+  { files: ["**/profile/site/*.js"], languageOptions: { sourceType: "script" } },
   { files: ["**/*.{cjs,mjs}"], languageOptions: { globals: node } },
   { files: ["**/check/*.cjs"], languageOptions: { globals: browser } },
 ];

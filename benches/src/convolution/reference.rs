@@ -6,7 +6,7 @@ use super::resnet::{Block, EPSILON, Model, Stored};
 #[derive(Clone)]
 pub struct Planes {
     side: usize,
-    pub(super) values: Vec<f64>,
+    pub(crate) values: Vec<f64>,
 }
 
 impl Planes {
@@ -49,7 +49,7 @@ impl Planes {
     }
 
     /// Over 3 x 3, with a stride of 2.
-    pub(super) fn max_pool(&self) -> Self {
+    pub(crate) fn max_pool(&self) -> Self {
         let (side, patches) = self.patches(3, 2, f64::NEG_INFINITY);
         let largest = |taps: &[f64]| taps.iter().copied().fold(f64::NEG_INFINITY, f64::max);
         Self::of_pixels(side, patches.map(|patch| patch.chunks(9).map(largest).collect()))

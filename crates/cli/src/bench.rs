@@ -4,7 +4,6 @@ use std::io::{self, Write};
 
 use anyhow::{Result, ensure};
 use benches::{Case, Measurement};
-use indicatif::{ProgressBar, ProgressStyle};
 use lanework::Gpu;
 use serde_json::json;
 
@@ -36,8 +35,7 @@ pub fn run(options: Options) -> Result<()> {
     }
 
     let cases = if options.cases.is_empty() { Case::named() } else { options.cases };
-    let progress =
-        ProgressBar::new(cases.len() as u64).with_style(ProgressStyle::with_template("{bar:30} {pos}/{len} {msg}")?);
+    let progress = crate::progress(cases.len());
     let mut failures = 0;
     for case in &cases {
         progress.set_message(case.to_string());

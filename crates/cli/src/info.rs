@@ -1,10 +1,11 @@
 //! `lanework info`.
 
 use std::io::{self, Write};
+use std::time::Instant;
 
-use anyhow::Result;
-use lanework::wgpu::DeviceType;
-use lanework::{Adapter, FastPaths};
+use anyhow::{Result, ensure};
+use lanework::wgpu::{AdapterInfo, DeviceType, Features};
+use lanework::{Adapter, Capabilities, FastPaths, Gpu};
 use serde_json::{Value, json};
 
 #[derive(clap::Args)]
@@ -12,24 +13,56 @@ pub struct Options {
     /// Print one JSON object a line
     #[arg(long)]
     json: bool,
+    /// Also measure each adapter's link, memory, arithmetic and latency, in under 2 s each
+    #[arg(long)]
+    measure: bool,
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let mut out = io::stdout();
-    for adapter in lanework::adapters().wait()? {
-        let description = describe(&adapter);
-        if options.json {
-            writeln!(out, "{description}")?;
-        } else {
-            writeln!(out, "{}", adapter.info.name)?;
-            print_members(&mut out, &description, 2)?;
-            writeln!(out)?;
+    let (adapters, mut out) = (lanework::adapters().wait()?, io::stdout());
+    let (progress, mut failures) = (options.measure.then(|| crate::progress(adapters.len())), 0);
+    for Adapter { info, capabilities, features, .. } in &adapters {
+        let mut description = describe(info, capabilities, *features);
+        if let Some(progress) = &progress {
+            progress.set_message(format!("measuring {}", info.name));
+            description["measured"] = measure(info).unwrap_or_else(|error| {
+                failures += 1;
+                json!({"error": error.to_string()})
+            });
+            progress.inc(1);
+        }
+        let mut print = || match options.json {
+            true => writeln!(out, "{description}"),
+            false => print(&mut out, &description).and_then(|()| writeln!(out)),
+        };
+        match &progress {
+            Some(progress) => progress.suspend(print)?,
+            None => print()?,
         }
     }
+    progress.iter().for_each(|progress| progress.finish_and_clear());
+    ensure!(failures == 0, "{failures} of {} adapters could not be measured", adapters.len());
     Ok(())
 }
 
-fn describe(Adapter { info, capabilities, features, .. }: &Adapter) -> Value {
+fn measure(info: &AdapterInfo) -> lanework::Result<Value> {
+    let gpu = Gpu::builder().backends(info.backend.into()).adapter_name(&info.name).open().wait()?;
+    let start = Instant::now();
+    let card = gpu.calibrate().wait()?;
+    let rounded = |value: f64| (value * 1e3).round() / 1e3;
+    Ok(json!({
+        "upload_GB_per_s": rounded(card.upload * 1e-9),
+        "download_GB_per_s": rounded(card.download * 1e-9),
+        "stream_GB_per_s_each_way": rounded(card.stream * 1e-9),
+        "memory_GB_per_s": rounded(card.memory * 1e-9),
+        "arithmetic_GFLOP_per_s": rounded(card.arithmetic * 1e-9),
+        "launch_microseconds": rounded(card.launch * 1e6),
+        "round_trip_microseconds": rounded(card.round_trip * 1e6),
+        "seconds_to_measure": rounded(start.elapsed().as_secs_f64()),
+    }))
+}
+
+pub fn describe(info: &AdapterInfo, capabilities: &Capabilities, features: Features) -> Value {
     let (limits, paths) = (&capabilities.limits, FastPaths::of(capabilities));
     json!({
         "name": info.name,
@@ -62,6 +95,11 @@ fn describe(Adapter { info, capabilities, features, .. }: &Adapter) -> Value {
 }
 
 /// The same facts for a person.
+pub fn print(out: &mut impl Write, description: &Value) -> io::Result<()> {
+    writeln!(out, "{}", description["name"].as_str().unwrap_or_default())?;
+    print_members(out, description, 2)
+}
+
 fn print_members(out: &mut impl Write, object: &Value, indent: usize) -> io::Result<()> {
     for (key, value) in object.as_object().into_iter().flatten().filter(|(key, _)| *key != "name") {
         let label = format!("{:indent$}{}", "", key.replace('_', " "));

@@ -12,6 +12,9 @@ pub(crate) const USED_FEATURES: Features = Features::SUBGROUP
     .union(Features::SHADER_F64)
     .union(Features::SHADER_INT64)
     .union(Features::EXPERIMENTAL_COOPERATIVE_MATRIX)
+    .union(Features::TIMESTAMP_QUERY)
+    .union(Features::TIMESTAMP_QUERY_INSIDE_ENCODERS)
+    .union(Features::TIMESTAMP_QUERY_INSIDE_PASSES)
     .union(Features::MAPPABLE_PRIMARY_BUFFERS);
 
 #[cfg(not(target_family = "wasm"))]

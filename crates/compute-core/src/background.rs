@@ -39,8 +39,9 @@ impl Gpu {
         &self,
         build: impl FnOnce(&Gpu) -> Result<T> + WasmNotSend + 'static,
     ) -> Pending<'static, T> {
-        let gpu = self.clone();
+        let (gpu, note) = (self.clone(), self.queue().probe().note());
         let built = crate::platform::in_background(move || {
+            let _scope = note.as_ref().map(crate::profile::Note::resume);
             let outer = MADE.replace(Some(Vec::new()));
             let (result, verdict) = crate::scope::watch(gpu.device(), || build(&gpu));
             (result, verdict, MADE.replace(outer))

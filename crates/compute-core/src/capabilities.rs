@@ -69,6 +69,15 @@ impl Capabilities {
         self.binds_staging() && matches!(self.device_type, DeviceType::IntegratedGpu | DeviceType::Cpu)
     }
 
+    /// A guess at how many cores run workgroups side by side, as no API tells.
+    pub fn cores(&self) -> u32 {
+        match self.device_type {
+            DeviceType::Cpu => 8,
+            DeviceType::IntegratedGpu => 32,
+            _ => 128,
+        }
+    }
+
     /// The most invocations in a one-dimensional workgroup.
     pub fn max_workgroup_size(&self) -> u32 {
         self.limits.max_compute_invocations_per_workgroup.min(self.limits.max_compute_workgroup_size_x)

@@ -11,11 +11,14 @@ use crate::platform::lock;
 /// right at 72. Chrome takes 127 levels and counts a branch and its block as two, and FXC stops at 64.
 pub(crate) fn max_nesting(info: &AdapterInfo) -> usize {
     match info.backend {
-        Backend::BrowserWebGpu | Backend::Dx12 => 60,
+        Backend::BrowserWebGpu | Backend::Dx12 => PORTABLE_NESTING,
         _ if info.name.contains("llvmpipe") => 72,
         _ => usize::MAX,
     }
 }
+
+/// The least that [`max_nesting`] is anywhere.
+pub(crate) const PORTABLE_NESTING: usize = 60;
 
 /// The part of `limits` that the driver can keep. SwiftShader offers buffers of 1 GiB, and cannot allocate one.
 pub(crate) fn kept_limits(info: &AdapterInfo, limits: Limits) -> Limits {

@@ -10,6 +10,7 @@ use crate::constants::Constants;
 use crate::kernel::Compiled;
 use crate::pipeline::Pipeline;
 use crate::plan::Program;
+use crate::profile::Switch;
 use crate::queue::{Driver, Queue};
 use crate::{Capabilities, GpuBuilder, Pending, Result};
 
@@ -24,6 +25,7 @@ pub struct Gpu(pub(crate) Arc<Shared>);
 pub(crate) struct Shared {
     // First, so that its threads have stopped before anything else is dropped.
     _driver: Driver,
+    switch: Switch,
     // Before the queue, which closes the device.
     pub constants: Constants,
     queue: Arc<Queue>,
@@ -73,8 +75,9 @@ impl Gpu {
     pub(crate) fn new(queue: Arc<Queue>, capabilities: Capabilities) -> Result<Self> {
         static OPENED: AtomicU64 = AtomicU64::new(0);
         let info = queue.device.adapter_info();
-        Ok(Self(Arc::new(Shared {
+        let gpu = Self(Arc::new(Shared {
             _driver: Driver::start(&queue)?,
+            switch: Switch::default(),
             constants: Constants::new(),
             queue,
             info,
@@ -85,7 +88,8 @@ impl Gpu {
             kernels: Cache::new(CACHED_KERNELS),
             compiled: AtomicU64::new(0),
             matrix_units_work: Mutex::new(None),
-        })))
+        }));
+        gpu.0.switch.apply(&gpu).map(|()| gpu)
     }
 
     /// The adapter's name, back end and driver.
@@ -119,7 +123,7 @@ impl Gpu {
         let (queue, last) = (self.queue().clone(), self.queue().timeline.seal());
         Pending::on(self, async move {
             if let Some(ticket) = last {
-                queue.arrival(&ticket).await;
+                queue.arrival(&ticket, "finish").await;
             }
             queue.timeline.check()
         })
@@ -134,10 +138,10 @@ impl Gpu {
             if queue.pools.all().any(|pool| pool.is_overdrawn())
                 && let Some(ticket) = queue.timeline.seal()
             {
-                queue.arrival(&ticket).await;
+                queue.arrival(&ticket, "memory").await;
             }
             while let Some(ticket) = queue.timeline.obstacle()? {
-                queue.arrival(&ticket).await;
+                queue.arrival(&ticket, "room in the queue").await;
             }
             Ok(())
         })

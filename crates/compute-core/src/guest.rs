@@ -115,6 +115,7 @@ impl Gpu {
         };
         let rows = spaced.as_ref().map_or(packed.clone(), Storage::words);
         if to_texture && spaced.is_some() {
+            let _hidden = self.hidden_copy("spacing a texture's rows");
             splice(self, &packed, &rows, Rows { width, from_pitch: width, to_pitch: pitch })?;
         }
         // In a batch of its own, a texture that proves unusable spoils nothing else.
@@ -123,6 +124,7 @@ impl Gpu {
         self.queue().push(moving(2 * rows.bytes), copy)?;
         self.flush();
         if !to_texture && spaced.is_some() {
+            let _hidden = self.hidden_copy("packing a texture's rows");
             splice(self, &rows, &packed, Rows { width, from_pitch: pitch, to_pitch: width })?;
             self.flush();
         }

@@ -45,7 +45,7 @@ impl<'a, T> Pending<'a, T> {
     /// Whether awaiting this would return at once. It does not wait for the GPU, so a frame loop can ask every frame.
     /// A stream's future also runs its step here, whose calls block like any others if they queue too much.
     pub fn is_done(&mut self) -> bool {
-        self.advance(&mut Context::from_waker(Waker::noop()))
+        crate::profile::peek(|| self.look())
     }
 
     /// Blocks this thread until the result is there.
@@ -53,9 +53,13 @@ impl<'a, T> Pending<'a, T> {
     pub fn wait(mut self) -> Result<T> {
         // Being woken through the watching thread takes longer than a small job does.
         if let Some(gpu) = self.gpu.clone() {
-            gpu.queue().spin_until(|| self.is_done());
+            gpu.queue().spin_until(|| self.look());
         }
         pollster::block_on(self)
+    }
+
+    fn look(&mut self) -> bool {
+        self.advance(&mut Context::from_waker(Waker::noop()))
     }
 
     fn advance(&mut self, context: &mut Context<'_>) -> bool {

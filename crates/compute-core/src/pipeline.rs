@@ -10,6 +10,7 @@ use wgpu::{BindGroupLayoutEntry, BindingType, BufferBindingType, ShaderSource};
 use crate::cache::Key;
 use crate::driver_faults::Closer;
 use crate::memory::Fault;
+use crate::profile::Kind;
 use crate::{Error, Gpu, Result, background, platform, scope};
 
 /// A kernel's bindings. All are in group 0, numbered from 0: the uniforms, then the storage buffers.
@@ -22,6 +23,7 @@ pub(crate) struct Signature {
 }
 
 pub(crate) struct Pipeline {
+    pub label: Arc<str>,
     pub raw: wgpu::ComputePipeline,
     pub layout: wgpu::BindGroupLayout,
     pub signature: Signature,
@@ -63,7 +65,7 @@ impl Pipeline {
 
         let (device, fault) = (gpu.device(), Arc::<Fault>::default());
         let compile = || {
-            let label = Some(label);
+            let (name, label) = (label.into(), Some(label));
             let module = create_module(gpu, wgpu::ShaderModuleDescriptor { label, source }, checks);
             let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
             let layouts =
@@ -80,6 +82,7 @@ impl Pipeline {
                 cache: None,
             });
             let pipeline = Arc::new(Self {
+                label: name,
                 raw,
                 layout,
                 signature,
@@ -111,6 +114,7 @@ impl Pipeline {
     /// One of the runtime's own kernels, which reads one buffer and writes another.
     pub fn of_runtime(gpu: &Gpu, label: &'static str, wgsl: &str, uniforms: &[u64]) -> Result<Arc<Self>> {
         gpu.0.pipelines.get_or_make(&Key::of(&label), || {
+            let _compiling = gpu.queue().probe().span(Kind::Compile, label);
             let wgsl = wgsl.replace("$WORKGROUP_SIZE", &format!("{}u", Self::runtime_workgroup_size(gpu)));
             let signature = Signature { uniforms: uniforms.into(), writes: vec![false, true] };
             Self::new(gpu, label, ShaderSource::Wgsl(wgsl.into()), signature, Checks::On)

@@ -14,7 +14,7 @@ mod target {
     use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
     use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-    use crate::{Error, Result};
+    use crate::{Error, Pending, Result};
 
     pub(crate) type BoxFuture<'a, T> = std::pin::Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 
@@ -46,6 +46,18 @@ mod target {
         })
     }
 
+    /// Runs the future that `job` makes where it may [`block`].
+    pub(crate) fn run_blocking<F: Future<Output: Send + 'static>>(
+        job: impl FnOnce() -> F + Send + 'static,
+    ) -> BoxFuture<'static, Result<F::Output>> {
+        in_background(|| pollster::block_on(job()))
+    }
+
+    /// Waits as a program on this target would.
+    pub(crate) async fn block<T>(pending: Pending<'_, T>) -> Result<T> {
+        pending.wait()
+    }
+
     /// Runs `job` with room for naga's recursion, whatever this thread has. Only the pages that it touches are real.
     pub(crate) fn with_deep_stack<T: Send>(job: impl FnOnce() -> T + Send) -> Result<T> {
         std::thread::scope(|scope| {
@@ -62,13 +74,22 @@ mod target {
 
 #[cfg(target_family = "wasm")]
 mod target {
-    use crate::Result;
+    use crate::{Pending, Result};
 
     pub(crate) type BoxFuture<'a, T> = std::pin::Pin<Box<dyn Future<Output = T> + 'a>>;
 
     /// Runs a future that awaits only error scopes, which the browser answers later.
     pub(crate) fn settle(future: impl Future<Output = ()> + 'static) {
         wasm_bindgen_futures::spawn_local(future);
+    }
+
+    pub(crate) fn run_blocking<F: Future + 'static>(job: impl FnOnce() -> F) -> BoxFuture<'static, Result<F::Output>> {
+        let future = job();
+        Box::pin(async { Ok(future.await) })
+    }
+
+    pub(crate) async fn block<T>(pending: Pending<'_, T>) -> Result<T> {
+        pending.await
     }
 
     pub(crate) fn with_deep_stack<T>(job: impl FnOnce() -> T) -> Result<T> {

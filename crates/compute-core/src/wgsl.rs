@@ -1,6 +1,7 @@
 //! Parsing WGSL on the host, for errors that show their place.
 
-use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+use naga::WithSpan;
+use naga::valid::{Capabilities, ModuleInfo, ValidationError, ValidationFlags, Validator};
 use wgpu::Features;
 
 use crate::{Error, Result};
@@ -14,6 +15,39 @@ pub(crate) const OPTIONAL: [(Features, Capabilities, &str); 5] = [
     (Features::EXPERIMENTAL_COOPERATIVE_MATRIX, Capabilities::COOPERATIVE_MATRIX, "cooperative matrices"),
 ];
 
+/// Why some WGSL is no kernel.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{report}")]
+#[non_exhaustive]
+pub struct Mistake {
+    /// What is wrong, in a line.
+    pub message: String,
+    /// The line and the column, in characters from 1, unless it has no one place.
+    pub place: Option<[usize; 2]>,
+    /// The whole complaint, with the source and a caret. This is what it prints as.
+    pub report: String,
+}
+
+impl Mistake {
+    fn into_error(self) -> Error {
+        Error::Shader(self.report)
+    }
+}
+
+impl From<Error> for Mistake {
+    fn from(error: Error) -> Self {
+        let report = error.to_string();
+        Self { message: report.lines().next().unwrap_or_default().into(), place: None, report }
+    }
+}
+
+pub(crate) fn validate(
+    module: &naga::Module,
+    capabilities: Capabilities,
+) -> Result<ModuleInfo, Box<WithSpan<ValidationError>>> {
+    Validator::new(ValidationFlags::all(), capabilities).validate(module)
+}
+
 /// WGSL, and what to call it in errors.
 #[derive(Clone, Copy)]
 pub(crate) struct Text<'a> {
@@ -22,11 +56,11 @@ pub(crate) struct Text<'a> {
 }
 
 impl Text<'_> {
-    fn error(report: String) -> Error {
-        Error::Shader(report.trim_start_matches("error: ").trim_end().into())
+    pub fn parse(self) -> Result<naga::Module> {
+        self.parse_placed().map_err(Mistake::into_error)
     }
 
-    pub fn parse(self) -> Result<naga::Module> {
+    pub fn parse_placed(self) -> Result<naga::Module, Mistake> {
         let mut source = self.source.to_string();
         loop {
             let error = match naga::front::wgsl::parse_str(&source) {
@@ -39,18 +73,39 @@ impl Text<'_> {
                 Some(word) if source.get(word.clone()) == Some("subgroups") && error.message().contains("enable") => {
                     source.replace_range(word, "f16      ");
                 }
-                _ => return Err(Self::error(error.emit_to_string_with_path(self.source, self.file))),
+                word => {
+                    let report = error.emit_to_string_with_path(self.source, self.file);
+                    return Err(self.mistake(error.message().into(), word.map(|word| word.start), &report));
+                }
             }
         }
     }
 
+    /// Checks `module` for a device that has everything.
+    pub fn validate_placed(self, module: &naga::Module) -> Result<ModuleInfo, Mistake> {
+        validate(module, Capabilities::all()).map_err(|error| {
+            let causes =
+                std::iter::successors(Some(error.as_inner() as &dyn std::error::Error), |error| error.source());
+            let message = causes.map(ToString::to_string).collect::<Vec<_>>().join(": ");
+            // The spans narrow from the function down to the expression.
+            let start = error.spans().filter_map(|(span, _)| span.to_range()).last().map(|span| span.start);
+            self.mistake(message, start, &error.emit_to_string_with_path(self.source, self.file))
+        })
+    }
+
+    fn mistake(self, message: String, start: Option<usize>, report: &str) -> Mistake {
+        let place = start.and_then(|start| self.source.get(..start)).map(|before| {
+            [before.matches('\n').count() + 1, before.chars().rev().take_while(|&letter| letter != '\n').count() + 1]
+        });
+        Mistake { message, place, report: report.trim_start_matches("error: ").trim_end().into() }
+    }
+
     /// Checks `module` for a device with `features`.
     pub fn validate(self, module: &naga::Module, features: Features) -> Result<ModuleInfo> {
-        let validate = |capabilities| Validator::new(ValidationFlags::all(), capabilities).validate(module);
         let report = |error: naga::WithSpan<_>| error.emit_to_string_with_path(self.source, self.file);
-        let info = validate(Capabilities::all()).map_err(|error| Self::error(report(*error)))?;
+        let info = self.validate_placed(module).map_err(Mistake::into_error)?;
         for (_, capability, name) in OPTIONAL.into_iter().filter(|(feature, ..)| !features.contains(*feature)) {
-            validate(Capabilities::all() - capability).map_err(|error| {
+            validate(module, Capabilities::all() - capability).map_err(|error| {
                 Error::Limit(format!("the kernel needs {name}, which this device lacks\n{}", report(*error).trim_end()))
             })?;
         }

@@ -1,7 +1,6 @@
 //! Fits a job of any size to a device. The shaders' side of this is `shaders/span.wgsl`.
 
 use compute_core::plan::{Step, Word};
-use compute_core::wgpu::DeviceType;
 use compute_core::{Capabilities, Error, Result};
 
 /// Runs `groups` workgroups of the step `one`, which describes a single one, in as few dispatches as the device's
@@ -29,11 +28,7 @@ pub(crate) fn spread_in_waves(capabilities: &Capabilities, one: &Step, groups: u
 
 /// A guess at how many cores run workgroups side by side, as no API tells. Guessing high costs little.
 pub(crate) fn cores(capabilities: &Capabilities) -> u32 {
-    match capabilities.device_type {
-        DeviceType::Cpu => 8,
-        DeviceType::IntegratedGpu => 32,
-        _ => 128,
-    }
+    capabilities.cores()
 }
 
 /// An error from `operation`, unless the device runs workgroups of `invocations` that share `bytes` of memory.

@@ -16,7 +16,7 @@ pub fn list(programs: &Programs) -> Result<Vec<Adapter>> {
     let mut info = Command::new(programs.path(Kind::Binary, "lanework")?);
     // Not having an adapter is an answer here, so the complaint about it is shown only if the command breaks.
     let output = info.args(["info", "--json"]).output().context("cannot start `lanework info`")?;
-    let none = output.status.code() == Some(1) && output.stdout.is_empty();
+    let none = output.status.code() == Some(3) && output.stdout.is_empty();
     let complaint = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.success() || none, "`lanework info` failed ({}): {complaint}", output.status);
     String::from_utf8(output.stdout)?.lines().map(parse).collect()

@@ -8,8 +8,12 @@ use smallvec::{SmallVec, smallvec};
 use super::layout::Host;
 use super::reflect::Role;
 use super::{Kernel, listed};
+use crate::plan::Work;
 use crate::queue::Region;
 use crate::{Error, IntoSlice, IntoSliceMut, Result, Slice, Storage, transfer};
+
+/// Why a range has a stand-in.
+pub(super) const UNALIGNED: &str = "an unaligned argument";
 
 /// The arguments of one launch of a [`Kernel`]. A mistake among them is reported by the launch, which then does
 /// nothing.
@@ -26,6 +30,7 @@ pub struct Args<'a> {
     /// For each slot.
     buffers: SmallVec<[Option<Given>; 4]>,
     values: SmallVec<[SmallVec<[u8; 32]>; 4]>,
+    pub(super) work: Option<Work>,
     mistake: Option<Error>,
 }
 
@@ -43,6 +48,12 @@ pub(super) struct Bound {
     pub stand_ins: Vec<(Storage, Option<Region>)>,
 }
 
+impl Bound {
+    pub fn bytes(&self) -> u64 {
+        self.storage.iter().map(|region| region.bytes).sum()
+    }
+}
+
 impl<'a> Args<'a> {
     pub(super) fn new(kernel: &'a Kernel) -> Self {
         let interface = &kernel.compiled.interface;
@@ -51,6 +62,7 @@ impl<'a> Args<'a> {
             given: smallvec![false; interface.parameters.len()],
             buffers: smallvec![None; interface.buffers],
             values: smallvec![SmallVec::new(); interface.values],
+            work: None,
             mistake: None,
         }
     }
@@ -75,6 +87,12 @@ impl<'a> Args<'a> {
             }
             Ok(())
         })
+    }
+
+    /// Tells a [profile](crate::profile) what the whole launch does. Otherwise it counts each bound byte once, and the
+    /// kernel's [operations](crate::KernelBuilder::operations_per_invocation) if it has stated them.
+    pub fn work(self, work: Work) -> Self {
+        Self { work: Some(work), ..self }
     }
 
     fn attempt(mut self, bind: impl FnOnce(&mut Self) -> Result<()>) -> Self {
@@ -178,6 +196,7 @@ impl<'a> Args<'a> {
                 let stand_in = Storage::allocate(gpu, region.bytes)?;
                 let words = stand_in.words();
                 transfer::clear(gpu, words.part(region.bytes / 4 * 4, 4))?;
+                let _hidden = gpu.hidden_copy(UNALIGNED);
                 transfer::copy(gpu, region.clone(), stand_in.region(0, region.bytes))?;
                 bound.storage.push(words);
                 bound.stand_ins.push((stand_in, is_output.then(|| region.clone())));

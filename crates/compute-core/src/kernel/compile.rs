@@ -25,13 +25,7 @@ pub(crate) struct Compiled {
 impl Compiled {
     pub fn new(gpu: &Gpu, options: &KernelBuilder) -> Result<Self> {
         let mut label = options.label.clone();
-        let translated = translate(gpu, options, &mut label).or_else(|error| {
-            if !error.to_string().starts_with("no definition in scope for identifier: `subgroupElect`") {
-                return Err(error);
-            }
-            let source = [&options.source, shaders::runtime::ELECT].concat();
-            translate(gpu, &KernelBuilder { source, ..options.clone() }, &mut label)
-        });
+        let translated = with_elect(options, |options| translate(gpu, options, &mut label));
         let operation = label.as_ref().map_or("kernel".into(), |label| format!("kernel `{label}`"));
         let (interface, source) = translated.map_err(|error| error.within(&operation))?;
 
@@ -51,6 +45,19 @@ impl Compiled {
         let pipeline = Pipeline::new(gpu, &label, source, signature, Checks::On)?;
         Ok(Self { operation, pipeline, interface, operations: options.operations })
     }
+}
+
+/// What `attempt` makes of the source, with `subgroupElect` added if it needs that: naga lacks it.
+pub(super) fn with_elect<T, E: ToString>(
+    options: &KernelBuilder,
+    mut attempt: impl FnMut(&KernelBuilder) -> Result<T, E>,
+) -> Result<T, E> {
+    attempt(options).or_else(|error| {
+        if !error.to_string().starts_with("no definition in scope for identifier: `subgroupElect`") {
+            return Err(error);
+        }
+        attempt(&KernelBuilder { source: [&options.source, shaders::runtime::ELECT].concat(), ..options.clone() })
+    })
 }
 
 /// Checks, reflects and rewrites the source. A kernel with no `label` takes its entry point's name.
@@ -77,7 +84,7 @@ fn translate(
     Ok((interface, hand_over(module, &info)?))
 }
 
-fn entry_point<'a>(module: &'a Module, wanted: Option<&str>) -> Result<&'a str> {
+pub(super) fn entry_point<'a>(module: &'a Module, wanted: Option<&str>) -> Result<&'a str> {
     let names = || {
         module.entry_points.iter().filter(|entry| entry.stage == ShaderStage::Compute).map(|entry| entry.name.as_str())
     };
@@ -94,7 +101,7 @@ fn entry_point<'a>(module: &'a Module, wanted: Option<&str>) -> Result<&'a str> 
 }
 
 /// The overrides as naga takes them: by number, where they have an `@id`.
-fn constants(module: &Module, options: &KernelBuilder) -> Result<PipelineConstants> {
+pub(super) fn constants(module: &Module, options: &KernelBuilder) -> Result<PipelineConstants> {
     let declared = || module.overrides.iter().filter_map(|(_, constant)| Some((constant.name.as_deref()?, constant)));
     let key = |(name, &bits): (&String, &u64)| {
         let Some((_, constant)) = declared().find(|(declared, _)| declared == name) else {
@@ -113,7 +120,7 @@ fn constants(module: &Module, options: &KernelBuilder) -> Result<PipelineConstan
 }
 
 /// The module with its overrides set, and with nothing that `entry` does not use.
-fn resolve(
+pub(super) fn resolve(
     module: &Module,
     info: &ModuleInfo,
     entry: &str,

@@ -1,10 +1,13 @@
 //! From a count of invocations to dispatches.
 
+use std::ops::Range;
+
 use smallvec::{SmallVec, smallvec};
 
-use super::args::{Args, Bound};
+use super::args::{Args, Bound, UNALIGNED};
 use crate::pipeline::Pipeline;
 use crate::plan::Work;
+use crate::profile::Purpose;
 use crate::queue::{Dispatch, Grid};
 use crate::{Error, IntoSlice, Result, Storage, transfer};
 
@@ -81,18 +84,16 @@ impl Args<'_> {
         let starts = |axis: usize| (0..groups[axis]).step_by(part[axis] as usize);
         let total = |grid: [u32; 3]| grid.map(u64::from).iter().product::<u64>();
         self.run(|bound| {
-            let bytes = bound.storage.iter().map(|region| region.bytes).sum::<u64>() / (total(groups) / total(part));
+            let (bytes, mut done) = (bound.bytes() / (total(groups) / total(part)), 0);
+            let whole = self.whole_work(bound, total(count));
             for first in starts(2).flat_map(|z| starts(1).flat_map(move |y| starts(0).map(move |x| [x, y, z]))) {
                 let grid = [0, 1, 2].map(|axis| part[axis].min(groups[axis] - first[axis]));
                 let launch = [first, groups, count].map(|[x, y, z]| [x, y, z, 0]);
                 let cost = Work { bytes, operations: self.operations(total(grid)) }.cost();
-                self.dispatch(
-                    bound,
-                    Grid::Direct(grid),
-                    bytemuck::bytes_of(&launch),
-                    cost,
-                    self.kernel.compiled.operations.is_some(),
-                )?;
+                let cost = if self.kernel.compiled.operations.is_some() { cost } else { self.unknown_cost(cost) };
+                let work = share(whole, done..done + total(grid), total(groups));
+                self.dispatch(bound, Grid::Direct(grid), bytemuck::bytes_of(&launch), cost, work)?;
+                done += total(grid);
             }
             Ok(())
         })
@@ -116,17 +117,22 @@ impl Args<'_> {
         let (count, indirect) = (count.region(), Storage::allocate(gpu, 16 + LAUNCH_BYTES)?);
 
         let prepare = Pipeline::of_runtime(gpu, "indirect", shaders::runtime::INDIRECT, &[16])?;
-        let prepare = Dispatch::new(prepare, smallvec![count.words_from_zero(), indirect.words()], [1; 3]);
+        let prepare = Dispatch::new(
+            prepare,
+            smallvec![count.words_from_zero(), indirect.words()],
+            [1; 3],
+            Purpose::kernel("", Work::default()),
+        );
         gpu.queue().dispatch(prepare, &[bytemuck::bytes_of(&[count.offset as u32 / 4, most, axis, size])], 0)?;
         let complaint = Box::new(move |count| {
             Error::Limit(format!("{operation}: an indirect count of {count}, past this device's limit of {most}"))
         });
         gpu.queue().verify(indirect.region(12, 4), vec![indirect.memory.clone()], complaint)?;
         self.run(|bound| {
-            let bytes = bound.storage.iter().map(|region| region.bytes).sum();
             // It cannot be cut, so one that may be costly has a submission to itself.
             let operations = self.kernel.compiled.operations.map_or(0, |_| gpu.capabilities().max_cost);
-            self.dispatch(bound, Grid::Indirect(indirect.words()), &[], Work { bytes, operations }.cost(), false)
+            let cost = self.unknown_cost(Work { bytes: bound.bytes(), operations }.cost());
+            self.dispatch(bound, Grid::Indirect(indirect.words()), &[], cost, self.whole_work(bound, 0))
         })
     }
 
@@ -135,31 +141,51 @@ impl Args<'_> {
         invocations.saturating_mul(self.kernel.compiled.operations.unwrap_or(GUESSED_OPERATIONS))
     }
 
+    /// The cost of a dispatch whose operations are not known, and whose `guessed` cost takes no loop into account.
+    fn unknown_cost(&self, guessed: u64) -> u64 {
+        let least = self.kernel.gpu.capabilities().max_cost / LOOPS_IN_A_BATCH;
+        if self.kernel.compiled.interface.has_loop { guessed.max(least) } else { guessed }
+    }
+
+    /// What a profile shows for a launch of `invocations`.
+    fn whole_work(&self, bound: &Bound, invocations: u64) -> Work {
+        let operations = self.kernel.compiled.operations.unwrap_or(0).saturating_mul(invocations);
+        self.work.unwrap_or(Work { bytes: bound.bytes(), operations })
+    }
+
     fn run(&self, dispatches: impl FnOnce(&Bound) -> Result<()>) -> Result<()> {
         let bound = self.bind()?;
         dispatches(&bound)?;
         for (stand_in, home) in &bound.stand_ins {
             if let Some(home) = home {
+                let _hidden = self.kernel.gpu.hidden_copy(UNALIGNED);
                 transfer::copy(&self.kernel.gpu, stand_in.region(0, home.bytes), home.clone())?;
             }
         }
         Ok(())
     }
 
-    fn dispatch(&self, bound: &Bound, grid: Grid, launch: &[u8], cost: u64, is_cost_known: bool) -> Result<()> {
+    fn dispatch(&self, bound: &Bound, grid: Grid, launch: &[u8], cost: u64, work: Work) -> Result<()> {
         let (gpu, compiled) = (&self.kernel.gpu, &self.kernel.compiled);
-        let least = if compiled.interface.has_loop && !is_cost_known {
-            gpu.capabilities().max_cost / LOOPS_IN_A_BATCH
-        } else {
-            0
-        };
         let uniforms: SmallVec<[_; 4]> = [launch].into_iter().chain(self.values()).collect();
         let dispatch = Dispatch {
             pipeline: compiled.pipeline.clone(),
             storage: bound.storage.clone(),
             uniforms: SmallVec::new(),
             grid,
+            purpose: Purpose::kernel("", work),
         };
-        gpu.queue().dispatch(dispatch, &uniforms, cost.max(least))
+        gpu.queue().dispatch(dispatch, &uniforms, cost)
     }
+}
+
+/// The share of `whole` that falls to `part` of its `groups`. The shares add up exactly.
+fn share(whole: Work, part: Range<u64>, groups: u64) -> Work {
+    if part == (0..groups) {
+        return whole;
+    }
+    let before = |amount: u64, group: u64| (u128::from(amount) * u128::from(group) / u128::from(groups)) as u64;
+    let [bytes, operations] =
+        [whole.bytes, whole.operations].map(|amount| before(amount, part.end) - before(amount, part.start));
+    Work { bytes, operations }
 }

@@ -51,7 +51,7 @@ impl Host {
 
 /// A WGSL type.
 pub(super) struct Layout {
-    name: String,
+    pub name: String,
     /// The bytes that it needs, with one element if it ends in a run-time array.
     pub size: u64,
     /// The bytes from one element to the next, or all of them if it is no array.

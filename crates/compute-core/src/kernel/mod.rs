@@ -8,6 +8,7 @@ mod compile;
 mod depth;
 mod flow;
 mod function;
+pub mod inspect;
 mod launch;
 mod layout;
 mod print;
@@ -27,6 +28,7 @@ pub use launch::Count;
 
 use crate::cache::Key;
 use crate::platform::with_deep_stack;
+use crate::profile::Kind;
 use crate::{Error, Gpu, Result};
 
 /// A compiled WGSL compute kernel. Clones are cheap.
@@ -146,17 +148,21 @@ impl KernelBuilder {
     }
 
     /// Says roughly how many operations an invocation does. A launch that would hold the card for long is then cut into
-    /// several submissions, so that Windows does not reset the card.
+    /// several submissions, so that Windows does not reset the card. A profile shows their rate.
     pub fn operations_per_invocation(self, operations: u64) -> Self {
         Self { operations: Some(operations), ..self }
     }
 
     /// Compiles the kernel for `gpu`, or finds it in the cache. [`Gpu::compile`] does so without blocking.
     pub fn build(self, gpu: &Gpu) -> Result<Kernel> {
-        let compiled = gpu
-            .0
-            .kernels
-            .get_or_make(&Key::of(&self), || with_deep_stack(|| Compiled::new(gpu, &self))?.map(Arc::new))?;
+        let compiled = gpu.0.kernels.get_or_make(&Key::of(&self), || {
+            let mut compiling = gpu.queue().probe().span(Kind::Compile, "kernel");
+            let compiled = with_deep_stack(|| Compiled::new(gpu, &self))??;
+            if let Some(span) = &mut compiling {
+                span.rename(&compiled.pipeline.label);
+            }
+            Ok(Arc::new(compiled))
+        })?;
         compiled.pipeline.check()?;
         Ok(Kernel { gpu: gpu.clone(), compiled })
     }

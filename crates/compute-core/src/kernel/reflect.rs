@@ -8,11 +8,28 @@ use super::layout::Layout;
 use crate::{Error, Gpu, Result, driver_faults, queue};
 
 /// How an argument is given.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// A `var<storage, read>`, by [`input`](crate::Args::input).
     Input,
+    /// A `var<storage, read_write>`, by [`output`](crate::Args::output).
     Output,
+    /// A `var<uniform>`, by [`value`](crate::Args::value).
     Value,
+}
+
+/// A limit that a kernel is past.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Excess {
+    /// Its field in [`wgpu::Limits`], if it has one.
+    pub name: Option<&'static str>,
+    /// What it counts.
+    pub what: &'static str,
+    /// How many of those the kernel has.
+    pub needed: u64,
+    /// How many it may have.
+    pub limit: u64,
 }
 
 pub(super) struct Parameter {
@@ -29,7 +46,7 @@ pub(super) struct Interface {
     pub values: usize,
     pub buffers: usize,
     pub workgroup_size: [u32; 3],
-    workgroup_bytes: u64,
+    pub workgroup_bytes: u64,
     /// Whether an invocation knows only its global id, and works alone. The spare ones of the last workgroup can then
     /// be left out.
     pub is_solitary: bool,
@@ -93,30 +110,42 @@ impl Interface {
 
     /// An error if the kernel is too large for the device.
     pub fn check(&self, gpu: &Gpu) -> Result<()> {
-        let (limits, [x, y, z]) = (&gpu.capabilities().limits, self.workgroup_size.map(u64::from));
+        match self.excesses(&gpu.capabilities().limits, driver_faults::max_nesting(gpu.info())).next() {
+            Some(Excess { what, needed, limit, .. }) => {
+                Err(Error::Limit(format!("{needed} {what}, past this device's limit of {limit}")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Each way in which the kernel is too large for `limits`.
+    pub fn excesses(&self, limits: &wgpu::Limits, max_nesting: usize) -> impl Iterator<Item = Excess> {
+        let [x, y, z] = self.workgroup_size.map(u64::from);
         let values =
             self.parameters.iter().filter(|parameter| parameter.role == Role::Value && parameter.slot.is_some());
-        for (what, value, limit) in [
-            (
-                "invocations in a workgroup",
-                (x * y).saturating_mul(z),
-                limits.max_compute_invocations_per_workgroup.into(),
-            ),
-            ("invocations along a workgroup's x", x, limits.max_compute_workgroup_size_x.into()),
-            ("invocations along a workgroup's y", y, limits.max_compute_workgroup_size_y.into()),
-            ("invocations along a workgroup's z", z, limits.max_compute_workgroup_size_z.into()),
-            ("bytes of workgroup memory", self.workgroup_bytes, limits.max_compute_workgroup_storage_size.into()),
-            ("storage buffers", self.buffers as u64, limits.max_storage_buffers_per_shader_stage.into()),
-            ("levels of nested branches and loops", self.nesting as u64, driver_faults::max_nesting(gpu.info()) as u64),
-            // The launch takes one uniform, and a batch's data has room for this many at any alignment.
-            ("uniforms", self.values as u64, limits.max_uniform_buffers_per_shader_stage.clamp(1, 64) as u64 - 1),
-            ("bytes of uniforms", values.map(|value| value.layout.size).sum(), queue::max_uniform_bytes(limits)),
-        ] {
-            if value > limit {
-                return Err(Error::Limit(format!("{value} {what}, past this device's limit of {limit}")));
-            }
+        macro_rules! within {
+            ($limit:ident, $needed:expr, $what:literal) => {
+                Excess { name: Some(stringify!($limit)), what: $what, needed: $needed, limit: limits.$limit.into() }
+            };
         }
-        Ok(())
+        let uniforms = within!(max_uniform_buffers_per_shader_stage, self.values as u64, "uniforms");
+        let bytes =
+            within!(max_uniform_buffer_binding_size, values.map(|value| value.layout.size).sum(), "bytes of uniforms");
+        let (needed, limit) = (self.nesting as u64, max_nesting as u64);
+        [
+            within!(max_compute_invocations_per_workgroup, (x * y).saturating_mul(z), "invocations in a workgroup"),
+            within!(max_compute_workgroup_size_x, x, "invocations along a workgroup's x"),
+            within!(max_compute_workgroup_size_y, y, "invocations along a workgroup's y"),
+            within!(max_compute_workgroup_size_z, z, "invocations along a workgroup's z"),
+            within!(max_compute_workgroup_storage_size, self.workgroup_bytes, "bytes of workgroup memory"),
+            within!(max_storage_buffers_per_shader_stage, self.buffers as u64, "storage buffers"),
+            Excess { name: None, what: "levels of nested branches and loops", needed, limit },
+            // The launch takes one uniform, and a batch's data has room for this many at any alignment.
+            Excess { limit: uniforms.limit.clamp(1, 64) - 1, ..uniforms },
+            Excess { limit: queue::max_uniform_bytes(limits), ..bytes },
+        ]
+        .into_iter()
+        .filter(|excess| excess.needed > excess.limit)
     }
 }
 

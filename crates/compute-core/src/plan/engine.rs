@@ -7,10 +7,11 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::check::{check_apart, lacks_padding, padded};
-use super::{Plan, Role, Slot, Status, Step, Word};
+use super::{Plan, Role, Slot, Status, Step, Word, Work};
 use crate::cache::Key;
 use crate::memory::Memory;
 use crate::pipeline::{Pipeline, Signature};
+use crate::profile::{Kind, Purpose};
 use crate::queue::{Dispatch, Region};
 use crate::wgsl::Text;
 use crate::{Capabilities, Gpu, Result, Storage, transfer};
@@ -80,6 +81,7 @@ impl Gpu {
         };
         let key = Key::clone(&step.shader.key).and(&signature).and(&plan.checks);
         self.0.pipelines.get_or_make(&key, || {
+            let _compiling = self.queue().probe().span(Kind::Compile, step.shader.label);
             let (label, mut text) = (step.shader.label, step.shader.wgsl()?);
             if crate::driver_faults::redefines_aliases(self.info()) {
                 text = super::aliases::expand(text);
@@ -146,6 +148,10 @@ impl Gpu {
         outputs: &mut [&mut Storage],
         arguments: &[u32],
     ) -> Result<()> {
+        let copy = |from: &Storage, to: &Storage| {
+            let _hidden = self.hidden_copy("padding an imported buffer");
+            transfer::copy(self, from.words(), to.words())
+        };
         let stand_in =
             |storage: &Storage| lacks_padding(storage).then(|| Storage::allocate(self, storage.bytes())).transpose();
         let padded_inputs: Vec<_> = inputs.iter().map(|input| stand_in(input)).collect::<Result<_>>()?;
@@ -153,7 +159,7 @@ impl Gpu {
         let updated = outputs.iter().map(|output| &**output).zip(&padded_outputs).zip(program.plan().updates());
         let updated = updated.filter_map(|(pair, updates)| updates.then_some(pair));
         for (input, padded) in inputs.iter().copied().zip(&padded_inputs).chain(updated) {
-            padded.iter().try_for_each(|padded| transfer::copy(self, input.words(), padded.words()))?;
+            padded.iter().try_for_each(|padded| copy(input, padded))?;
         }
         let read: Vec<_> =
             inputs.iter().zip(&padded_inputs).map(|(input, padded)| padded.as_ref().unwrap_or(input)).collect();
@@ -166,7 +172,7 @@ impl Gpu {
         for (output, padded) in outputs.iter_mut().zip(padded_outputs) {
             if let Some(padded) = padded {
                 output.renew();
-                transfer::copy(self, padded.words(), output.words())?;
+                copy(&padded, output)?;
             }
         }
         Ok(())
@@ -192,7 +198,9 @@ impl Gpu {
             for (repeat, step, pipeline) in (0..round.times).flat_map(steps) {
                 let params: SmallVec<[u32; 32]> = step.params.iter().map(|param| word(param, repeat)).collect();
                 let storage = step.reads.iter().chain(&step.writes).map(region).collect();
-                let dispatch = Dispatch::new(pipeline.clone(), storage, step.grid);
+                let work = Work { operations: step.work.operations.saturating_mul(step.shader.speed_up), ..step.work };
+                let purpose = Purpose::kernel(compiled.plan.operation, work);
+                let dispatch = Dispatch::new(pipeline.clone(), storage, step.grid, purpose);
                 self.queue().dispatch(dispatch, &[bytemuck::cast_slice(&params)], step.work.cost())?;
             }
         }

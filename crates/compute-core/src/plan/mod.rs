@@ -62,12 +62,19 @@ pub trait Source: Hash + Send + Sync + 'static {
     /// The WGSL, with one entry point. In group 0, binding 0 is a uniform that holds a [`Step`]'s `params`; its
     /// `reads` and then its `writes` follow.
     fn wgsl(&self) -> Result<String>;
+
+    /// How many real operations each one in its steps' [`Work`] stands for, where special units make them cheap. A
+    /// profile shows the real ones.
+    fn speed_up(&self) -> u64 {
+        1
+    }
 }
 
 /// A [`Source`] of any type. Its WGSL is made only when it is asked for, or has to be compiled.
 #[derive(Clone)]
 pub struct Shader {
     label: &'static str,
+    speed_up: u64,
     key: Arc<Key>,
     wgsl: Arc<dyn Fn() -> Result<String> + Send + Sync>,
 }
@@ -75,7 +82,12 @@ pub struct Shader {
 impl Shader {
     /// Wraps `source`.
     pub fn new<S: Source>(source: S) -> Self {
-        Self { label: S::LABEL, key: Arc::new(Key::of(&source)), wgsl: Arc::new(move || source.wgsl()) }
+        Self {
+            label: S::LABEL,
+            speed_up: source.speed_up(),
+            key: Arc::new(Key::of(&source)),
+            wgsl: Arc::new(move || source.wgsl()),
+        }
     }
 
     /// The shader's text.

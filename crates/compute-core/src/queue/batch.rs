@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use futures_intrusive::sync::ManualResetEvent;
 
 use super::Command;
+use crate::profile::Note;
 
 /// The size of the buffer that a batch sends back: its stamp, then its small reads.
 pub(crate) const RECEIPT_BYTES: u64 = 64 << 10;
@@ -14,7 +15,7 @@ pub(crate) const RECEIPT_BYTES: u64 = 64 << 10;
 pub(super) const STAMP_BYTES: u64 = 8;
 
 /// Enough to make a submission's own cost small beside that of its dispatches.
-const MAX_COMMANDS: usize = 256;
+pub(super) const MAX_COMMANDS: usize = 256;
 
 /// A dispatch after a copy starts a pass, and each pass takes command buffers that the driver never gives back.
 const MAX_PASSES: usize = 8;
@@ -29,6 +30,8 @@ pub(crate) struct Load {
     /// Bytes of staging chunks.
     pub chunks: u64,
     pub cost: u64,
+    /// Whether it goes on with the call of an earlier command, as a profile counts them.
+    pub continues: bool,
 }
 
 /// How a caller learns that a batch has ended.
@@ -42,6 +45,8 @@ pub(crate) struct Ticket {
 pub(crate) struct Batch {
     pub ticket: Arc<Ticket>,
     pub commands: Vec<Command>,
+    /// For each command that is profiled, its index and whether it [continues](Load::continues).
+    pub(super) notes: Vec<(usize, bool, Note)>,
     pub(super) data: Vec<u8>,
     pub(super) receipt_bytes: u64,
     pub(super) chunks: u64,
@@ -55,6 +60,7 @@ impl Batch {
         Self {
             ticket: Arc::new(Ticket { ended: ManualResetEvent::new(false), serial, receipt: OnceLock::new() }),
             commands: Vec::new(),
+            notes: Vec::new(),
             data: serial.to_le_bytes().into(),
             receipt_bytes: STAMP_BYTES,
             chunks: 0,

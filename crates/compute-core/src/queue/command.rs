@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use crate::memory::{Fault, Lease, Memory};
 use crate::pipeline::Pipeline;
+use crate::profile::Purpose;
 use crate::{Error, Result};
 
 /// Bytes of a buffer.
@@ -57,6 +58,7 @@ pub(crate) struct Dispatch {
     /// Where each uniform is in the batch's data.
     pub uniforms: SmallVec<[u32; 4]>,
     pub grid: Grid,
+    pub purpose: Purpose,
 }
 
 pub(crate) enum Grid {
@@ -66,8 +68,8 @@ pub(crate) enum Grid {
 }
 
 impl Dispatch {
-    pub fn new(pipeline: Arc<Pipeline>, storage: SmallVec<[Region; 3]>, grid: [u32; 3]) -> Self {
-        Self { pipeline, storage, uniforms: SmallVec::new(), grid: Grid::Direct(grid) }
+    pub fn new(pipeline: Arc<Pipeline>, storage: SmallVec<[Region; 3]>, grid: [u32; 3], purpose: Purpose) -> Self {
+        Self { pipeline, storage, uniforms: SmallVec::new(), grid: Grid::Direct(grid), purpose }
     }
 }
 

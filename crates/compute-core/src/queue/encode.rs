@@ -6,6 +6,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::batch::{Batch, STAMP_BYTES};
+use super::timer::Queries;
 use super::{Command, Dispatch, Grid, Queue, Region, Route, Staged};
 use crate::memory::Block;
 use crate::pipeline::Pipeline;
@@ -17,17 +18,29 @@ fn range(region: &Region) -> Range<'_> {
     (region.raw(), region.offset, region.bytes)
 }
 
-/// The wgpu commands of `batch`. `data` holds the batch's data by the time that they run.
+/// The wgpu commands of `batch`. `data` holds the batch's data by the time that they run. Their
+/// `timestamps`, if they are to have any, go to that offset in the receipt.
 pub(super) fn encode(
     queue: &Queue,
     data: &Block,
     receipt: &wgpu::Buffer,
     batch: &Batch,
     is_stamped: bool,
+    timestamps: Option<u64>,
 ) -> wgpu::CommandBuffer {
     let raw = queue.device.create_command_encoder(&Default::default());
-    let mut encoder = Encoder { queue, data, receipt, pass: None, raw };
-    batch.commands.iter().for_each(|command| encoder.command(command));
+    let queries = timestamps.map(|_| queue.timeline.timer.queries(&queue.device));
+    let mut encoder = Encoder { queue, data, receipt, queries, next_query: 0, pass: None, raw };
+    encoder.timestamp();
+    for command in &batch.commands {
+        encoder.command(command);
+        encoder.timestamp();
+    }
+    if let Some((Queries { set, resolved, .. }, at)) = queries.zip(timestamps) {
+        let (count, bytes) = (encoder.next_query, 8 * u64::from(encoder.next_query));
+        encoder.outside_pass().resolve_query_set(set, 0..count, resolved, 0);
+        encoder.copy((resolved, 0, bytes), (receipt, at, bytes));
+    }
     if is_stamped {
         encoder.copy((&data.raw, 0, STAMP_BYTES), (receipt, 0, STAMP_BYTES));
     }
@@ -39,6 +52,8 @@ struct Encoder<'a> {
     queue: &'a Queue,
     data: &'a Block,
     receipt: &'a wgpu::Buffer,
+    queries: Option<&'a Queries>,
+    next_query: u32,
     /// Dispatches in a row share a pass.
     pass: Option<wgpu::ComputePass<'static>>,
     raw: wgpu::CommandEncoder,
@@ -78,6 +93,46 @@ impl Encoder<'_> {
         }
     }
 
+    /// Has the time written at which all commands so far have ended, if the batch is timed.
+    fn timestamp(&mut self) {
+        let Some(Queries { set, are_inline, .. }) = self.queries else { return };
+        match &mut self.pass {
+            Some(pass) if *are_inline => pass.write_timestamp(set, self.next_query),
+            None if *are_inline => self.raw.write_timestamp(set, self.next_query),
+            _ => {
+                self.pass();
+                self.pass = None;
+            }
+        }
+        self.next_query += 1;
+    }
+
+    fn pass(&mut self) -> &mut wgpu::ComputePass<'static> {
+        self.pass.get_or_insert_with(|| {
+            let at_its_end = self.queries.filter(|queries| !queries.are_inline);
+            let timestamp_writes = at_its_end.map(|queries| wgpu::ComputePassTimestampWrites {
+                query_set: &queries.set,
+                beginning_of_pass_write_index: None,
+                end_of_pass_write_index: Some(self.next_query),
+            });
+            self.raw
+                .begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes })
+                .forget_lifetime()
+        })
+    }
+
+    fn bind(
+        &mut self,
+        pipeline: &Pipeline,
+        group: &wgpu::BindGroup,
+        offsets: &[u32],
+    ) -> &mut wgpu::ComputePass<'static> {
+        let pass = self.pass();
+        pass.set_pipeline(&pipeline.raw);
+        pass.set_bind_group(0, group, offsets);
+        pass
+    }
+
     fn outside_pass(&mut self) -> &mut wgpu::CommandEncoder {
         self.pass = None;
         &mut self.raw
@@ -92,13 +147,13 @@ impl Encoder<'_> {
             Route::Copy => self.copy(from, to),
             Route::Ferry(pipeline, groups) => {
                 let group = bind_group(&self.queue.device, pipeline, [from, to].into_iter());
-                bind(&mut self.raw, &mut self.pass, pipeline, &group, &[]).dispatch_workgroups(*groups, 1, 1);
+                self.bind(pipeline, &group, &[]).dispatch_workgroups(*groups, 1, 1);
             }
             Route::InPlace => {}
         }
     }
 
-    fn dispatch(&mut self, Dispatch { pipeline, storage, uniforms, grid }: &Dispatch) {
+    fn dispatch(&mut self, Dispatch { pipeline, storage, uniforms, grid, .. }: &Dispatch) {
         let (device, data) = (&self.queue.device, &self.data.raw);
         if let Grid::Indirect(region) = grid {
             let launch = region.part(16, u64::MAX);
@@ -116,25 +171,12 @@ impl Encoder<'_> {
             let uniforms = offsets.zip(&pipeline.signature.uniforms).map(|(offset, &size)| (data, offset, size));
             bind_group(device, pipeline, uniforms.chain(storage.iter().map(range)))
         });
-        let pass = bind(&mut self.raw, &mut self.pass, pipeline, &group, dynamic);
+        let pass = self.bind(pipeline, &group, dynamic);
         match grid {
             Grid::Direct([x, y, z]) => pass.dispatch_workgroups(*x, *y, *z),
             Grid::Indirect(region) => pass.dispatch_workgroups_indirect(region.raw(), region.offset),
         }
     }
-}
-
-fn bind<'p>(
-    encoder: &mut wgpu::CommandEncoder,
-    pass: &'p mut Option<wgpu::ComputePass<'static>>,
-    pipeline: &Pipeline,
-    group: &wgpu::BindGroup,
-    offsets: &[u32],
-) -> &'p mut wgpu::ComputePass<'static> {
-    let pass = pass.get_or_insert_with(|| encoder.begin_compute_pass(&Default::default()).forget_lifetime());
-    pass.set_pipeline(&pipeline.raw);
-    pass.set_bind_group(0, group, offsets);
-    pass
 }
 
 fn bind_group<'a>(

@@ -3,14 +3,16 @@
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
+use web_time::Instant;
 use wgpu::MapMode;
 
 use super::batch::{Batch, STAMP_BYTES, Ticket};
+use super::timer::Timer;
 use super::{Command, Queue, Staged};
 use crate::memory::{Block, Lease};
 use crate::platform::{self, lock};
 use crate::scope::Verdict;
-use crate::{Error, Result};
+use crate::{Error, Result, profile};
 
 /// A batch that the device has been given.
 pub(super) struct Flight {
@@ -19,6 +21,9 @@ pub(super) struct Flight {
     /// Holds the batch's data, if that was not copied to the device.
     pub direct: Option<Arc<Lease>>,
     pub is_stamped: bool,
+    /// When it was submitted, if it is profiled, and where in its receipt the timestamps start, if it has any.
+    pub submitted: Option<Instant>,
+    pub timestamps: Option<u64>,
     /// Set when the batch has come back.
     pub outcome: Arc<OnceLock<Result<()>>>,
     /// wgpu's number for the submission.
@@ -55,10 +60,15 @@ impl Flight {
     }
 
     /// Hands over the receipt, spreads any failure, and lets go of the batch's memory.
-    pub fn end(self) -> Result<()> {
+    pub fn end(self, timer: &Timer) -> Result<()> {
         let result = self.outcome.get().cloned().unwrap_or(Ok(())).and_then(|()| self.read_receipt());
         let result = result.map_err(|error| self.cause_of(error));
         self.batch.commands.iter().for_each(|command| command.spread(result.as_deref()));
+        if let Some(submitted) = self.submitted {
+            let stamps = result.as_ref().ok().zip(self.timestamps).map(|(receipt, at)| &receipt[at as usize..]);
+            let times = timer.times(submitted, &bytemuck::pod_collect_to_vec(stamps.unwrap_or_default()));
+            profile::land(&self.batch.commands, &self.batch.notes, &times);
+        }
         result.map(|receipt| _ = self.batch.ticket.receipt.set(receipt))
     }
 

@@ -15,6 +15,7 @@ mod flight;
 mod groups;
 mod submit;
 mod timeline;
+mod timer;
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -28,11 +29,14 @@ pub(crate) use driver::Driver;
 pub(crate) use flight::unreachable_device;
 pub(crate) use groups::Groups;
 use timeline::Timeline;
+pub(crate) use timer::Times;
+use timer::{TIMESTAMP_BYTES, Timer};
 
 use crate::capabilities::PADDING;
 use crate::driver_faults::{self, Closer};
 use crate::memory::{Block, Lease, Memory, Pool, Pools};
 use crate::platform::lock;
+use crate::profile::Probe;
 use crate::{Capabilities, Error, Result, scope};
 
 /// The most bytes of uniforms and small writes in a batch.
@@ -85,9 +89,10 @@ impl Queue {
         let largest = limits.max_buffer_size / PADDING * PADDING;
         let capacity = Load {
             data: DATA_BYTES.min(largest),
-            receipt: RECEIPT_BYTES,
+            receipt: RECEIPT_BYTES - TIMESTAMP_BYTES,
             chunks: CHUNK_BYTES.min(largest),
             cost: capabilities.max_cost,
+            continues: false,
         };
         let usage = wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST;
         let descriptor =
@@ -96,7 +101,7 @@ impl Queue {
             .map_err(|error| Error::OutOfMemory(format!("open: {error}")))?;
         let groups = Arc::<Groups>::default();
         let queue = Arc::new(Self {
-            timeline: Timeline::new(capacity),
+            timeline: Timeline::new(capacity, Timer::new(capabilities.features, &raw)),
             pools: Pools::new(&device, capabilities, budget.unwrap_or(u64::MAX), &groups),
             #[cfg(not(target_family = "wasm"))]
             is_guest,
@@ -117,6 +122,14 @@ impl Queue {
             driver::report_loss(&queue);
         }
         Ok(queue)
+    }
+
+    pub fn probe(&self) -> &Probe {
+        &self.timeline.probe
+    }
+
+    pub fn has_timestamps(&self) -> bool {
+        self.timeline.timer.has_timestamps()
     }
 
     /// Lets `add` put a command of `load` into the open batch, once there is room.
@@ -199,16 +212,21 @@ impl Queue {
         self.submit_due();
     }
 
-    /// Resolves when the batch of `ticket` has ended, and submits it if nobody else is at it.
-    pub async fn arrival(self: &Arc<Self>, ticket: &Ticket) {
-        if !ticket.ended.is_set() {
+    /// Resolves when the batch of `ticket` has ended, and submits it if nobody else is at it. A profile has that as a
+    /// wait for `what`.
+    pub async fn arrival(self: &Arc<Self>, ticket: &Ticket, what: &'static str) {
+        if ticket.ended.is_set() {
+            return;
+        }
+        let arrival = async {
             self.timeline.seal_through(ticket);
             match self.data.try_lock() {
                 Ok(data) => self.submit_all(&data),
                 Err(TryLockError::WouldBlock | TryLockError::Poisoned(_)) => self.kick(),
             }
-        }
-        ticket.ended.wait().await;
+            ticket.ended.wait().await;
+        };
+        self.probe().waiting(what, arrival).await;
     }
 
     pub fn submissions(&self) -> u64 {

@@ -3,6 +3,8 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
+use web_time::Instant;
+
 use super::batch::{Batch, RECEIPT_BYTES, STAMP_BYTES};
 use super::flight::{Flight, Landing};
 use super::{Command, Dispatch, Grid, Queue, encode};
@@ -14,19 +16,24 @@ use crate::scope;
 const DIRECT_DATA_BYTES: u64 = 2 << 10;
 
 impl Queue {
-    pub(super) fn submit(self: &Arc<Self>, batch: Batch, data: &Block) {
+    pub(super) fn submit(self: &Arc<Self>, mut batch: Batch, data: &Block) {
         let receipt = self.lease_now(&self.pools.download, RECEIPT_BYTES);
+        let is_profiled = !batch.notes.is_empty();
+        let timestamps =
+            (is_profiled && self.has_timestamps()).then(|| batch.reserve(8 * (batch.commands.len() as u64 + 1)));
+        let mut submitted = is_profiled.then(Instant::now);
         // Mapping a receipt waits for its batch only if the batch writes to it.
         let is_stamped = self.stamps_all || batch.receipt_bytes == STAMP_BYTES;
         let (direct, verdict) = scope::watch(&self.device, || {
             let receipt = &receipt.as_ref().ok()?.block().raw;
             let direct = self.stage_data(&batch);
             let source = direct.as_ref().map_or(data, |lease| lease.block());
-            let commands = encode::encode(self, source, receipt, &batch, is_stamped);
+            let commands = encode::encode(self, source, receipt, &batch, is_stamped, timestamps);
             if direct.is_none() {
                 // This lands after all earlier submissions and before this one, so one buffer serves every batch.
                 self.raw.write_buffer(&data.raw, 0, &batch.data);
             }
+            submitted = is_profiled.then(Instant::now);
             self.raw.submit([commands]);
             direct
         });
@@ -37,6 +44,8 @@ impl Queue {
             receipt,
             direct,
             is_stamped,
+            submitted,
+            timestamps,
             outcome: Arc::default(),
             #[cfg(not(target_family = "wasm"))]
             index: super::driver::last_submission(&self.raw),

@@ -157,6 +157,15 @@ impl Queue {
         }
     }
 
+    /// Waits for all calls so far to end, for `patience` at most. It needs no watching thread, and may run on it.
+    pub fn settle(&self, patience: Duration) {
+        let (start, last) = (Instant::now(), self.timeline.seal());
+        while last.as_ref().is_some_and(|last| !last.ended.is_set()) && start.elapsed() < patience {
+            self.poll(PollType::Poll);
+            thread::sleep(SPIN);
+        }
+    }
+
     /// Polls the device until `done`, for a short while at most.
     pub fn spin_until(&self, mut done: impl FnMut() -> bool) {
         let start = Instant::now();

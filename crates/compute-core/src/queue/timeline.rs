@@ -4,9 +4,12 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 
+use super::Command;
 use super::batch::{Batch, Load, Ticket};
 use super::flight::Flight;
+use super::timer::Timer;
 use crate::platform::lock;
+use crate::profile::{Kind, Note, Probe};
 use crate::{Error, Result};
 
 /// The most batches that may be sealed and not yet ended. It bounds the memory behind a loop that never reads.
@@ -83,6 +86,8 @@ impl Drop for Hold<'_> {
 pub(crate) struct Timeline {
     state: Mutex<State>,
     capacity: Load,
+    pub probe: Probe,
+    pub(super) timer: Timer,
     /// Held while batches end, so that faults spread in program order.
     ending: Mutex<()>,
     /// Signalled when a batch falls due.
@@ -94,7 +99,7 @@ pub(crate) struct Timeline {
 }
 
 impl Timeline {
-    pub(super) fn new(capacity: Load) -> Self {
+    pub(super) fn new(capacity: Load, timer: Timer) -> Self {
         let state = State {
             // A new receipt holds zeros, so no batch has that stamp.
             open: Batch::new(1),
@@ -108,7 +113,16 @@ impl Timeline {
             closing: false,
         };
         let [due, started, ended] = Default::default();
-        Self { state: Mutex::new(state), capacity, ending: Mutex::new(()), due, started, ended }
+        Self {
+            state: Mutex::new(state),
+            capacity,
+            probe: Probe::default(),
+            timer,
+            ending: Mutex::new(()),
+            due,
+            started,
+            ended,
+        }
     }
 
     pub(super) fn state(&self) -> MutexGuard<'_, State> {
@@ -121,9 +135,10 @@ impl Timeline {
     }
 
     /// Blocks while `waits` holds, where blocking is possible.
-    fn wait_while(&self, mut waits: impl FnMut(&State) -> bool) -> MutexGuard<'_, State> {
-        let mut state = self.state();
+    fn wait_while(&self, what: &'static str, mut waits: impl FnMut(&State) -> bool) -> MutexGuard<'_, State> {
+        let (mut state, mut waiting) = (self.state(), None);
         while cfg!(not(target_family = "wasm")) && waits(&state) {
+            waiting.get_or_insert_with(|| self.probe.span(Kind::Wait, what));
             state.blocked += 1;
             state = self.ended.wait(state).unwrap_or_else(std::sync::PoisonError::into_inner);
             state.blocked -= 1;
@@ -134,17 +149,28 @@ impl Timeline {
     /// Lets `add` put a command of `load` into the open batch, after waiting for room if `patient`. Returns its value,
     /// and whether that made a batch fall due.
     pub(super) fn record<T>(&self, load: Load, patient: bool, add: impl FnOnce(&mut Batch) -> T) -> Result<(T, bool)> {
-        let mut state = self.wait_while(|state| patient && state.is_crowded());
+        let mut state = self.wait_while("room in the queue", |state| patient && state.is_crowded());
         state.check()?;
         let was_due = state.is_due();
         if !state.open.fits(load, self.capacity) {
             state.seal();
         }
         let value = add(&mut state.open);
-        if state.open.charge(load, self.capacity) {
+        let ends_batch = self.probe.note().is_some_and(|note| self.attach(note, load, &mut state));
+        if state.open.charge(load, self.capacity) || ends_batch {
             state.seal();
         }
         Ok((value, !was_due && state.is_due()))
+    }
+
+    /// Has the last command profiled. With no timestamps only a batch can be timed, so it returns whether to end it here.
+    #[cold]
+    fn attach(&self, note: Note, load: Load, state: &mut State) -> bool {
+        if let Some(Command::Dispatch(_)) = state.open.commands.last() {
+            self.probe.count_launch();
+        }
+        state.open.notes.push((state.open.commands.len() - 1, load.continues, note));
+        !self.timer.has_timestamps() && !state.is_crowded()
     }
 
     /// Seals the open batch, and returns the ticket of the last batch that has not ended.
@@ -172,7 +198,7 @@ impl Timeline {
     /// Blocks until every call made so far has run, where blocking is possible.
     pub(super) fn drain(&self) {
         if let Some(last) = self.seal() {
-            drop(self.wait_while(|_| !last.ended.is_set()));
+            drop(self.wait_while("memory", |_| !last.ended.is_set()));
         }
     }
 
@@ -198,7 +224,7 @@ impl Timeline {
         let in_order = lock(&self.ending);
         while let Some(flight) = self.pop_landed() {
             tickets.push(flight.ticket().clone());
-            if let Err(lost @ Error::DeviceLost(_)) = flight.end() {
+            if let Err(lost @ Error::DeviceLost(_)) = flight.end(&self.timer) {
                 self.lose(lost);
             }
         }

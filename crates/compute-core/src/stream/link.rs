@@ -7,6 +7,7 @@ use wgpu::BufferUsages;
 use crate::capabilities::PADDING;
 use crate::memory::Lease;
 use crate::pipeline::Pipeline;
+use crate::profile::Kind;
 use crate::queue::{Command, Load, Region, Route, Staged, Ticket};
 use crate::transfer::Piece;
 use crate::{Gpu, Result, Storage};
@@ -88,14 +89,22 @@ impl<'a> Link<'a> {
     /// Resolves when `inlet` can be filled.
     pub async fn open(&self, inlet: &Inlet) -> Result<()> {
         if let Some(ticket) = &inlet.mapping {
-            self.gpu.queue().arrival(ticket).await;
+            self.gpu.queue().arrival(ticket, "a free chunk").await;
         }
         self.gpu.queue().timeline.check()
     }
 
     /// Copies `data` into `inlet` while `beside` runs.
     pub fn fill<T>(&self, inlet: &Inlet, data: &[u8], beside: impl FnOnce() -> T) -> Result<T> {
-        inlet.staging.block().fill(self.gpu.device(), data, beside)
+        let probe = self.gpu.queue().probe();
+        probe.uploads(data);
+        let mut copying = probe.span(Kind::Upload, "upload");
+        inlet.staging.block().fill(self.gpu.device(), data, || {
+            copying.take();
+            let value = beside();
+            copying = probe.span(Kind::Upload, "upload");
+            value
+        })
     }
 
     /// Queues moving a filled inlet to its buffer. Like [`fetch`](Self::fetch) it counts as no load, so that the batch

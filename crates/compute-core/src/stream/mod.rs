@@ -1,7 +1,7 @@
 //! Streams: data of any size through a step on the GPU, with upload, compute and download overlapped.
 
 mod link;
-mod pump;
+pub(crate) mod pump;
 mod source;
 
 use std::ops::Range;
@@ -59,17 +59,20 @@ pub struct Chunk<T: Pod> {
 #[must_use = "a stream does nothing until it is run"]
 pub struct Stream<S> {
     gpu: Gpu,
-    source: S,
+    pub(crate) source: S,
 }
 
 impl Gpu {
     /// Starts a stream over `data`, which is cut into chunks.
     pub fn stream<'a, T: Pod>(&self, data: &'a [T]) -> Stream<Slices<'a, T>> {
+        Stream { gpu: self.clone(), source: Slices::new(data, self.default_chunk_len::<T>()) }
+    }
+
+    pub(crate) fn default_chunk_len<T>(&self) -> usize {
         let room = (self.capabilities().max_buffer_bytes() / 2).min(self.queue().pools.budget() / 16);
         let most = MAX_DEFAULT_CHUNK_BYTES.min(room) as usize / size_of::<T>().max(1);
         // Three times a power of two, so that chunks hold whole quads and RGB pixels.
-        let chunk_len = (most / 3).checked_ilog2().map_or(1, |doublings| 3 << doublings);
-        Stream { gpu: self.clone(), source: Slices::new(data, chunk_len) }
+        (most / 3).checked_ilog2().map_or(1, |doublings| 3 << doublings)
     }
 
     /// Starts a stream over `chunks`, such as frames as they are decoded. They may differ in length.

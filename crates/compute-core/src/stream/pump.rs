@@ -10,6 +10,7 @@ use bytemuck::Pod;
 
 use super::link::Link;
 use super::{Chunk, Source};
+use crate::profile::Kind;
 use crate::transfer::{Arrived, Piece};
 use crate::{Buffer, Gpu, Result};
 
@@ -17,7 +18,7 @@ use crate::{Buffer, Gpu, Result};
 const RESULTS_IN_FLIGHT: usize = 3;
 
 /// `sink` gets each result, and how many elements it has.
-pub(super) async fn run<S: Source, U: Pod>(
+pub(crate) async fn run<S: Source, U: Pod>(
     gpu: Gpu,
     mut source: S,
     mut step: impl FnMut(Chunk<S::Element>) -> Result<Buffer<U>>,
@@ -30,7 +31,10 @@ pub(super) async fn run<S: Source, U: Pod>(
         Ok(Some((data, own, link.reserve(bytes)?)))
     };
     let mut deliver = |result: Option<(Option<Piece>, usize)>| match result {
-        Some((Some(piece), len)) => piece.deliver(queue, |arrived| sink(arrived, len))?,
+        Some((Some(piece), len)) => {
+            let _copying = queue.probe().span(Kind::Download, "download");
+            piece.deliver(queue, |arrived| sink(arrived, len))?
+        }
         Some((None, _)) => sink(Arrived::Receipt(&[]), 0),
         None => Ok(()),
     };

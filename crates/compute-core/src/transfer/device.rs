@@ -4,6 +4,7 @@ use smallvec::smallvec;
 
 use super::moving;
 use crate::pipeline::Pipeline;
+use crate::profile::Purpose;
 use crate::queue::{Command, Dispatch, Region};
 use crate::{Gpu, Result};
 
@@ -54,7 +55,11 @@ pub(crate) fn splice(gpu: &Gpu, from: &Region, to: &Region, rows: Rows) -> Resul
     let groups =
         to.bytes.div_ceil(16 * size).min(gpu.capabilities().limits.max_compute_workgroups_per_dimension.into());
     let params = [from.offset, rows.from_pitch, rows.width, to.offset, rows.to_pitch, to.end(), groups * size];
-    let dispatch =
-        Dispatch::new(pipeline, smallvec![from.words_from_zero(), to.words_from_zero()], [groups as u32, 1, 1]);
+    let dispatch = Dispatch::new(
+        pipeline,
+        smallvec![from.words_from_zero(), to.words_from_zero()],
+        [groups as u32, 1, 1],
+        Purpose::copy(to.bytes),
+    );
     gpu.queue().dispatch(dispatch, &[bytemuck::bytes_of(&params.map(|value| value as u32))], moving(2 * to.bytes).cost)
 }

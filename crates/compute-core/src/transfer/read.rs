@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{SMALL_BYTES, moving};
 use crate::memory::{Fault, Lease};
+use crate::profile::{Kind, Note};
 use crate::queue::{Command, Load, Queue, Region, Route, Staged, Ticket, unreachable_device};
 use crate::{Gpu, Result, Storage};
 
@@ -21,6 +22,8 @@ pub(crate) struct Download {
     rest: Region,
     /// Holds `rest` as it was when the read began.
     _snapshot: Option<Storage>,
+    /// Where it was asked for, if that was profiled.
+    note: Option<Note>,
 }
 
 impl Download {
@@ -31,7 +34,8 @@ impl Download {
         let skip = from.offset % 4;
         let bytes = if from.bytes == 0 { 0 } else { (skip + from.bytes).next_multiple_of(4) };
         let rest = Region { offset: from.offset - skip, bytes, ..from };
-        let mut download = Self { queue, pieces: VecDeque::new(), skip: skip as usize, rest, _snapshot: None };
+        let note = queue.probe().note();
+        let mut download = Self { queue, pieces: VecDeque::new(), skip: skip as usize, rest, _snapshot: None, note };
         while download.rest.bytes > 0 {
             // With no room on the device for a snapshot, the whole read is staged at once.
             if download.pieces.len() == WINDOW && download.snapshot(gpu).is_ok() {
@@ -43,6 +47,7 @@ impl Download {
     }
 
     fn snapshot(&mut self, gpu: &Gpu) -> Result<()> {
+        let _hidden = gpu.hidden_copy("the snapshot of a long read");
         let snapshot = Storage::allocate(gpu, self.rest.bytes)?;
         let copy = Command::Copy { from: self.rest.clone(), to: snapshot.words() };
         self.queue.record_with(moving(2 * self.rest.bytes), false, |batch| batch.commands.push(copy))?;
@@ -51,7 +56,7 @@ impl Download {
     }
 
     /// Asks for the next piece. Only a read's first piece waits for room, so polling its future never blocks on that.
-    fn request(&mut self, patient: bool) -> Result<()> {
+    fn request(&mut self, is_first: bool) -> Result<()> {
         let queue = &self.queue;
         let from = self.rest.part(0, queue.chunk_bytes);
         let bytes = from.bytes;
@@ -62,7 +67,7 @@ impl Download {
             let load = Load { chunks: chunk.block().size, ..moving(bytes) };
             (Some((chunk, Route::Copy)), load)
         };
-        self.pieces.push_back(Piece::request(queue, from, chunk, load, patient)?);
+        self.pieces.push_back(Piece::request(queue, from, chunk, Load { continues: !is_first, ..load }, is_first)?);
         self.rest = self.rest.part(bytes, u64::MAX);
         Ok(())
     }
@@ -71,14 +76,20 @@ impl Download {
     pub async fn finish(mut self, mut host: &mut [u8]) -> Result<()> {
         while let Some(piece) = self.pieces.pop_front() {
             piece.arrival(&self.queue).await;
+            let _scope = self.note.as_ref().map(Note::resume);
             let skip = std::mem::take(&mut self.skip);
             let (to, later) = host.split_at_mut(host.len().min(piece.bytes as usize - skip));
+            let copying = self.note.clone().map(|note| note.span(Kind::Download, "download"));
             piece.deliver(&self.queue, |arrived| arrived.copy_to(to, skip))?;
+            drop(copying);
             host = later;
             if self.rest.bytes > 0 {
                 self.request(false)?;
                 self.queue.start_chunks();
             }
+        }
+        if let Some(note) = &self.note {
+            self.queue.probe().read_back(note);
         }
         Ok(())
     }
@@ -111,7 +122,7 @@ impl Piece {
     }
 
     pub async fn arrival(&self, queue: &Arc<Queue>) {
-        queue.arrival(&self.ticket).await;
+        queue.arrival(&self.ticket, "a result").await;
     }
 
     /// Shows `take` the bytes, once they have arrived, unless they are spoiled.

@@ -1,11 +1,13 @@
 //! From the host to the device.
 
 use super::{SMALL_BYTES, copy, moving};
+use crate::profile::Kind;
 use crate::queue::{Command, Load, Region, Route, Staged};
 use crate::{Gpu, Result};
 
 /// Queues a copy of `data` to `to`. If `padded`, the rest of its last word is nobody's, and is zeroed.
 pub(crate) fn write(gpu: &Gpu, to: Region, data: &[u8], padded: bool) -> Result<()> {
+    gpu.queue().probe().uploads(data);
     // A part of a word at either end goes by way of a buffer of its own.
     let head = data.len().min(to.offset.wrapping_neg() as usize % 4);
     let end = if padded { data.len() } else { head + (data.len() - head) / 4 * 4 };
@@ -20,10 +22,11 @@ pub(crate) fn write(gpu: &Gpu, to: Region, data: &[u8], padded: bool) -> Result<
                 gpu.queue().start_chunks();
             }
             let bytes = data.len().next_multiple_of(4) as u64;
-            write_words(gpu, Region { offset: to.offset + start as u64, bytes, ..to.clone() }, data)?;
+            write_words(gpu, Region { offset: to.offset + start as u64, bytes, ..to.clone() }, data, is_touched)?;
             is_touched = true;
         }
         for (buffer, range) in &ends {
+            let _hidden = gpu.hidden_copy("the ends of an unaligned write");
             copy(gpu, buffer.storage.region(0, range.len() as u64), to.part(range.start as u64, range.len() as u64))?;
             is_touched = true;
         }
@@ -36,8 +39,8 @@ pub(crate) fn write(gpu: &Gpu, to: Region, data: &[u8], padded: bool) -> Result<
     result
 }
 
-fn write_words(gpu: &Gpu, to: Region, data: &[u8]) -> Result<()> {
-    let (queue, load) = (gpu.queue(), moving(to.bytes));
+fn write_words(gpu: &Gpu, to: Region, data: &[u8], continues: bool) -> Result<()> {
+    let (queue, load) = (gpu.queue(), Load { continues, ..moving(to.bytes) });
     if to.bytes <= SMALL_BYTES {
         return queue.record(Load { data: to.bytes, ..load }, |batch| {
             let from = Staged::Shared(batch.put(data, to.bytes, wgpu::COPY_BUFFER_ALIGNMENT));
@@ -45,7 +48,9 @@ fn write_words(gpu: &Gpu, to: Region, data: &[u8]) -> Result<()> {
         });
     }
     let chunk = queue.lease(&queue.pools.upload, to.bytes)?;
+    let copying = queue.probe().span(Kind::Upload, "upload");
     chunk.block().fill(gpu.device(), data, || ())?;
+    drop(copying);
     queue.push(
         Load { chunks: chunk.block().size, ..load },
         Command::Write { from: Staged::Chunk(chunk, Route::Copy), to },

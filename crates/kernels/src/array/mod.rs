@@ -115,7 +115,7 @@ impl<T: Element> Array<T> {
         }
         match view.layout.reshape(shape) {
             Some(layout) => Ok(Self::new(View { storage: view.storage.clone(), ty: view.ty, layout })),
-            None => self.contiguous()?.reshape(shape),
+            None => self.copied("reshaping a view", Self::contiguous)?.reshape(shape),
         }
     }
 
@@ -124,8 +124,10 @@ impl<T: Element> Array<T> {
         if self.view().is_dense() {
             return Ok(self.view().storage.as_buffer());
         }
-        let copy =
-            self.copy.get().cloned().map_or_else(|| Ok(self.contiguous()?.view().storage.clone()), Ok::<_, Error>)?;
+        let copy = self.copy.get().cloned().map_or_else(
+            || Ok(self.copied("a view as a buffer", Self::contiguous)?.view().storage.clone()),
+            Ok::<_, Error>,
+        )?;
         Ok(self.copy.get_or_init(|| copy).as_buffer())
     }
 
@@ -139,9 +141,15 @@ impl<T: Element> Array<T> {
 
     pub(crate) fn make_own(&mut self) -> Result<()> {
         if !(self.view().is_dense() && self.is_sole_owner(0)) {
-            *self = self.eval()?;
+            *self = self.copied("copy on write", |shared| shared.eval())?;
         }
         Ok(())
+    }
+
+    /// Runs `copy`, which the caller did not ask for, so that a profile shows it with its `reason`.
+    pub(crate) fn copied<R>(&self, reason: &'static str, copy: impl FnOnce(&Self) -> R) -> R {
+        let _hidden = self.gpu().hidden_copy(reason);
+        copy(self)
     }
 
     /// The elements where they lie, if they lie in row-major order.
@@ -154,7 +162,9 @@ impl<T: Element> Array<T> {
     fn download<'h, R>(&self, start: impl FnOnce(Slice<'_, T::Stored>) -> Pending<'h, R>) -> Pending<'h, R> {
         let started = match self.in_order() {
             Some(slice) => slice.map(start),
-            None => evaluate_one("read", &self.node).and_then(|copy| copy.storage.as_buffer().slice(..).map(start)),
+            None => self
+                .copied("reading a view", |view| evaluate_one("read", &view.node))
+                .and_then(|copy| copy.storage.as_buffer().slice(..).map(start)),
         };
         started.unwrap_or_else(Pending::failed)
     }

@@ -37,7 +37,7 @@ impl<T: Ordered> Array<T> {
                 self.shape()
             )));
         };
-        let (values, sorted) = (values.into_expr().into_stored(), self.contiguous()?);
+        let (values, sorted) = (values.into_expr().into_stored(), self.copied("a view as a buffer", Self::contiguous)?);
         let shape = Flat::new("searchsorted", [&values], MAX_OPERATIONS)?.shape("searchsorted")?;
         let mut position = node::index(self.gpu(), Layout::default().stretched(&shape));
         let (table, last) =

@@ -160,7 +160,9 @@ impl Filter {
         let rows = image.reshape([frames, height, width * channels])?;
         let View { storage, layout, .. } = rows.view();
         let result = match fused::compile::<T, U>(gpu, passes, self.boundary, (layout, storage.bytes()), channels)? {
-            Some((run, program)) => Array::new(run.queue_new(&program, storage, &shape, 2)?.0).contiguous()?,
+            Some((run, program)) => {
+                Array::new(run.queue_new(&program, storage, &shape, 2)?.0).copied("a padded grid", Array::contiguous)?
+            }
             // Planes are independent, so only one at a time has to fit a buffer as `f32`.
             None if frames * channels > 1 && Type::F32.bytes(gpu.capabilities(), "filter", &shape).is_err() => {
                 let (planes, mut result) = (image.reshape(shape)?, Array::zeros(gpu, shape)?);

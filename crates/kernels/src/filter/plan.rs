@@ -104,7 +104,10 @@ pub(super) fn run(pass: &Pass, boundary: Boundary, image: &Array<f32>) -> Result
         let distance = (i64::from(down) * shape[2] as i64 + i64::from(right)) * shape[3] as i64;
         [down as u32, right as u32, distance as u32, weight.to_bits()]
     };
-    let (image, taps) = (image.contiguous()?, gpu.upload(&pass.taps().map(tap).collect::<Vec<_>>())?);
+    let (image, taps) = (
+        image.copied("a view as a buffer", Array::contiguous)?,
+        gpu.upload(&pass.taps().map(tap).collect::<Vec<_>>())?,
+    );
     let (mut result, arguments) = (gpu.empty::<f32>(image.len())?, [start, outside].map(f32::to_bits));
     gpu.run(&program, &[&image.view().storage, taps.storage()], &mut [result.storage_mut()], &arguments)?;
     Array::from_buffer(shape, result)

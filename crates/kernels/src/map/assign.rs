@@ -70,10 +70,11 @@ impl<T: Element> Array<T> {
                 return Ok(());
             }
         } else if !is_sole {
-            *self = self.eval()?;
+            *self = self.copied("copy on write", |shared| shared.eval())?;
             (target, own) = (self.view().layout.slice(operation, selection)?, None);
         } else if reads_others {
-            let value = Self::new(evaluate(operation, fused, &bindings)?.swap_remove(0));
+            let value = self.copied("an overlapping assignment", |_| evaluate(operation, fused, &bindings));
+            let value = Self::new(value?.swap_remove(0));
             drop(bindings);
             return self.write(operation, selection, Expr::from(value).node);
         }

@@ -27,7 +27,7 @@ const MIN_TERMS: u64 = 1 << 10;
 const MAX_DISPATCHES: u64 = 1 << 18;
 
 /// How many operations on the matrix units take as long as one without them, on the slowest cards that have them.
-const UNITS_SPEED_UP: u64 = 8;
+pub(super) const UNITS_SPEED_UP: u64 = 8;
 
 /// The kernel on the matrix units holds a copy of the epilogue for each fragment, so a long one gets a step of its own.
 const MAX_COST_ON_UNITS: u32 = 256;

@@ -104,4 +104,8 @@ impl Source for Tiled {
         let own = context! { tile, a, b, planes, gap, band, unrolls_stores, units => units.map(|units| context! { size => units.size, lanes => units.lanes[0] }) };
         render("matmul/tiled.wgsl", merge_maps([own, self.variant.context(2)?]))
     }
+
+    fn speed_up(&self) -> u64 {
+        self.tiling.units.map_or(1, |_| super::plan::UNITS_SPEED_UP)
+    }
 }

@@ -102,6 +102,7 @@ impl<T: Element> StencilKernel<T> {
             return run.queue(program, Some(before.storage()), after.storage_mut());
         }
         let (padded, record) = run.queue_new(program, before.storage(), &self.shape, 1)?;
+        let _hidden = self.gpu.hidden_copy("a padded grid");
         after.copy_from(&Array::<T>::new(padded).into_buffer()?)?;
         Ok(record)
     }

@@ -188,7 +188,7 @@ impl<T: Element> Stencil<T> {
             return Ok((state.clone(), None));
         };
         let (after, record) = run.queue_new(&run.program()?, &view.storage, state.shape(), 1)?;
-        Ok((Array::new(after).contiguous()?, record))
+        Ok((Array::new(after).copied("a padded grid", Array::contiguous)?, record))
     }
 
     fn advance(&self, state: &mut Array<T>, steps: u64, records: bool) -> Result<Option<Storage>> {

@@ -60,6 +60,7 @@ fn buffers_of(views: &[View]) -> (Vec<&View>, Vec<usize>) {
 
 /// The same views, with the buffers of each type copied into one.
 fn pack(gpu: &Gpu, views: &[View]) -> Result<Vec<View>> {
+    let _hidden = gpu.hidden_copy("packing a stencil's coefficients");
     let (buffers, numbers) = buffers_of(views);
     let mut packed = views.to_vec();
     for (first, View { ty, .. }) in buffers.iter().enumerate() {

@@ -81,6 +81,7 @@ fn run_native(workspace: &Workspace, options: &Options, summary: &mut Summary) -
 
     let first = &passes[0];
     summary.step("unit tests", || cargo_test(first, &["--lib", "--bins"]));
+    summary.step("the command's tests", || cargo_test(first, &["--test=command"]));
     summary.step("xtask's own tests", || {
         workspace.cargo("test").args(["--package=xtask", "--bins", "--"]).args(&options.selection.filter).run()
     });

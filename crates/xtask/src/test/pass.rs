@@ -35,7 +35,9 @@ const NO_SUBGROUPS: &[&str] = &[
     "model::",
     "native::",
     "ordering::",
+    "offload::",
     "plans::",
+    "profiler::",
     "streams::",
     "transfers::",
 ];

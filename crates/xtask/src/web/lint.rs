@@ -15,7 +15,13 @@ pub fn lint(workspace: &Workspace, summary: &mut Summary) {
     summary.step("eslint", || {
         tool("eslint/bin/eslint.js")?
             .current_dir(&workspace.root)
-            .args(["--config=crates/web/eslint.config.cjs", "--max-warnings=0", "crates/web", "benches"])
+            .args([
+                "--config=crates/web/eslint.config.cjs",
+                "--max-warnings=0",
+                "crates/web",
+                "crates/compute-core",
+                "benches",
+            ])
             .run()
     });
     summary.step("tsc", || check_types(workspace));

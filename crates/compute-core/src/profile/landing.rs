@@ -1,0 +1,74 @@
+//! Turns the commands of a batch that has run into entries.
+
+use super::tally::{Entry, Key, Lane, Name};
+use super::{Kind, Note};
+use crate::plan::Work;
+use crate::platform::lock;
+use crate::queue::{Command, Dispatch, Grid, Times};
+
+/// What a dispatch is for.
+#[derive(Clone, Copy)]
+pub(crate) struct Purpose {
+    kind: Kind,
+    /// Its plan's operation, if it has one.
+    operation: &'static str,
+    work: Work,
+}
+
+impl Purpose {
+    pub fn kernel(operation: &'static str, work: Work) -> Self {
+        Self { kind: Kind::Kernel, operation, work }
+    }
+
+    /// A kernel that only moves `bytes` from one buffer to another.
+    pub fn copy(bytes: u64) -> Self {
+        Self { kind: Kind::Copy, operation: "", work: Work { bytes: 2 * bytes, operations: 0 } }
+    }
+
+    fn of(command: &Command) -> Self {
+        let (kind, operation, bytes) = match command {
+            Command::Dispatch(dispatch) => return dispatch.purpose,
+            Command::Clear(to) => (Kind::Copy, "clear", to.bytes),
+            Command::Copy { to, .. } => (Kind::Copy, "copy", 2 * to.bytes),
+            Command::Write { to, .. } => (Kind::Upload, "upload", to.bytes),
+            Command::Read { from, .. } => (Kind::Download, "download", from.bytes),
+            Command::Verify { status, .. } => (Kind::Download, "status word", status.bytes),
+            Command::Texture { rows, .. } => (Kind::Copy, "texture", 2 * rows.bytes),
+        };
+        Self { kind, operation, work: Work { bytes, operations: 0 } }
+    }
+}
+
+/// Records the `commands` that have `notes`: each with its index, and whether it goes on with an earlier one's call.
+pub(crate) fn land(commands: &[Command], notes: &[(usize, bool, Note)], times: &Times) {
+    let costs = commands.iter().map(|command| Purpose::of(command).work.cost() as f64 + 1.0);
+    let bounds = times.bounds(costs.collect());
+    for (index, continues, Note { recorders, place, .. }) in notes {
+        let (command, Purpose { kind, operation, work }) = (&commands[*index], Purpose::of(&commands[*index]));
+        let (label, workgroups) = match command {
+            Command::Dispatch(Dispatch { pipeline, grid: Grid::Direct(grid), .. }) => {
+                (Some(pipeline.label.clone()), grid.map(u64::from).iter().product())
+            }
+            Command::Dispatch(Dispatch { pipeline, .. }) => (Some(pipeline.label.clone()), u64::MAX),
+            _ => (None, u64::MAX),
+        };
+        let (kind, name) = match place.hidden {
+            Some(reason) if matches!(kind, Kind::Kernel | Kind::Copy) => (Kind::HiddenCopy, Name::of(reason)),
+            _ => (kind, Name { operation, label }),
+        };
+        let mut entry = Entry {
+            key: Key { path: place.path.clone(), kind, name },
+            lane: Lane::Device,
+            time: bounds[*index]..bounds[index + 1],
+            calls: u64::from(!continues),
+            work,
+            is_small: false,
+        };
+        for recorder in recorders.iter() {
+            entry.is_small = kind == Kind::Kernel && workgroups < recorder.cores.into();
+            let mut tally = lock(&recorder.tally);
+            tally.is_by_host_clock |= !times.are_stamped();
+            tally.add(&entry);
+        }
+    }
+}
