@@ -21,11 +21,12 @@ fn assert_close(found: f64, exact: f64) {
 }
 
 gpu_tests! {
-    async fn a_profile_has_the_ceilings_of_a_small_device_and_leaves_no_memory_behind() {
+    async fn a_small_device_is_calibrated_within_its_budget_and_out_of_a_profiles_sight() {
         let gpu = builder().limits(small_limits()).memory_budget(1 << 20).open().await?;
         let (profiler, kept) = (gpu.profile(), gpu.upload(&[7u32; 1000])?);
+        let card = gpu.calibrate().await?;
         let profile = profiler.finish().await?;
-        let card = profile.ceilings.unwrap();
+        assert_eq!(profile.ceilings, Some(card));
         for rate in [card.upload, card.download, card.stream, card.memory, card.arithmetic] {
             assert!((1e5..1e15).contains(&rate), "{card}");
         }
@@ -33,9 +34,9 @@ gpu_tests! {
         assert!(profile.rows.iter().all(|row| matches!(row.kind, Kind::Upload | Kind::Wait)), "{profile}");
         assert_eq!((gpu.stats().used_bytes, kept.read().await?), (4096, vec![7; 1000]));
 
-        let submissions = gpu.stats().submissions;
-        assert_eq!(gpu.profile().finish().await?.ceilings, Some(card));
-        assert_eq!(gpu.stats().submissions, submissions);
+        // Nobody has calibrated a device like this one.
+        let other = builder().limits(small_limits()).max_cost(100_000_001).open().await?;
+        assert!(other.profile().finish().await?.ceilings.is_some_and(|its| its != card));
     }
 
     async fn an_estimate_adds_up_its_parts() {

@@ -13,22 +13,23 @@ pub(crate) const CASES: Area = Area {
     sized: &[("profiled:N", |gpu, sizes| Box::pin(profiled(gpu, sizes[0])))],
 };
 
-/// Additions of the length that takes 100 µs on this card.
+/// Kernels of the length that takes 100 µs on this card.
 async fn of_100_microseconds(gpu: &Gpu) -> Result<Measurement> {
     let len = (100e-6 * gpu.calibrate().await?.memory / 12.0) as usize;
     profiled(gpu, len.clamp(4, gpu.capabilities().max_buffer_bytes() as usize / 4) / 4 * 4).await
 }
 
-/// The time of an addition of `len` under the profiler, and its ratio to the mean of the times before and after.
+/// Adds and multiplies `len` elements by turns. It gives a kernel's time under the profiler, and its ratio to the mean of
+/// the times before and after.
 async fn profiled(gpu: &Gpu, len: usize) -> Result<Measurement> {
     let ((_, a), (_, b)) = (input(gpu, &[len], 1)?, input(gpu, &[len], 2)?);
     let time = async || {
-        let (_scope, mut calls) = (gpu.scope("add"), 0);
-        let add = async || {
+        let (_scope, mut calls) = (gpu.scope("case"), 0);
+        let work = async || {
             calls += 1;
-            Ok((&a + &b).eval().map(drop)?)
+            Ok(if calls % 2 == 0 { &a + &b } else { &a * &b }.eval().map(drop)?)
         };
-        timing::median(gpu, add).await.map(|seconds| (seconds, calls))
+        timing::median(gpu, work).await.map(|seconds| (seconds, calls))
     };
     let (before, _) = time().await?;
     let profiler = gpu.profile();

@@ -47,17 +47,24 @@ fn is_software(gpu: &Gpu) -> bool {
     gpu.info().device_type == DeviceType::Cpu
 }
 
-/// The median seconds of five runs, after a warm-up in which a real card raises its clock.
-fn median(gpu: &Gpu, mut work: impl FnMut() -> lanework::Result<()>) -> Result<f64> {
-    let mut time = || {
-        let start = Instant::now();
-        work().map(|()| start.elapsed().as_secs_f64())
-    };
-    let mut warmed = time()?;
-    while !is_software(gpu) && warmed < 0.5 {
-        warmed += time()?;
+/// The median seconds of `work` on the GPU. Its first run compiles, and then a card takes a second to raise its clock.
+fn on_gpu(gpu: &Gpu, mut work: impl FnMut() -> lanework::Result<()>) -> Result<f64> {
+    work()?;
+    let start = Instant::now();
+    while !is_software(gpu) && start.elapsed().as_secs_f64() < 1.0 {
+        work()?;
     }
-    let mut times = (0..5).map(|_| time()).collect::<Result<Vec<_>, _>>()?;
+    median(work)
+}
+
+/// The median seconds of five runs.
+fn median(mut work: impl FnMut() -> lanework::Result<()>) -> Result<f64> {
+    let mut times = [0.0; 5];
+    for time in &mut times {
+        let start = Instant::now();
+        work()?;
+        *time = start.elapsed().as_secs_f64();
+    }
     times.sort_by(f64::total_cmp);
     Ok(times[2])
 }

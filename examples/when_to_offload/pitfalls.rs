@@ -5,7 +5,7 @@ use lanework::include_kernel;
 use lanework::plan::Work;
 use lanework::prelude::*;
 
-use crate::{is_software, median};
+use crate::{is_software, on_gpu};
 
 /// Wider than any subgroup.
 const TOGETHER: u32 = 256;
@@ -24,7 +24,7 @@ pub fn measure(gpu: &Gpu) -> Result<[String; 2]> {
         let kernel =
             include_kernel!("pitfalls.wgsl").entry_point(entry).label(entry).constant("ROUNDS", ROUNDS).build(gpu)?;
         let work = Work { bytes: 8, operations: operations.into() }.times(len as u64);
-        let seconds = median(gpu, || {
+        let seconds = on_gpu(gpu, || {
             for _ in 0..launches {
                 kernel
                     .args()

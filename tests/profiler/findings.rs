@@ -10,6 +10,7 @@ use crate::harness::{open, words};
 /// The line about `cause`, if the profile has one.
 async fn said(profiler: Profiler, cause: Cause) -> Result<Option<String>, Error> {
     let profile = profiler.stop().await?;
+    println!("{profile}");
     let line = profile.findings.iter().find(|finding| finding.cause == cause).map(ToString::to_string);
     assert!(line.iter().all(|line| line.lines().count() == 1 && profile.to_string().contains(line)));
     Ok(line)
@@ -29,12 +30,15 @@ gpu_tests! {
         let profiler = gpu.profile();
         let mut x = gpu.upload(&host)?;
         kernel.args().output("x", &mut x).value("rounds", 1u32).launch(1)?;
-        x.read().await?;
-        assert!(said(profiler, Cause::Transfers).await?.unwrap().contains("to move 67.1 MB"));
+        for _ in 0..3 {
+            x.read().await?;
+            x.write(&host)?;
+        }
+        assert!(said(profiler, Cause::Transfers).await?.unwrap().contains("to move 235 MB"));
 
         let profiler = gpu.profile();
         let mut x = gpu.upload(&host[..1 << 18])?;
-        (0..20).try_for_each(|_| kernel.args().output("x", &mut x).value("rounds", 50_000u32).launch(1024))?;
+        (0..20).try_for_each(|_| kernel.args().output("x", &mut x).value("rounds", 50_000u32).launch(64))?;
         x.slice(..1)?.read().await?;
         assert_eq!(said(profiler, Cause::Transfers).await?, None);
     }
@@ -65,7 +69,7 @@ gpu_tests! {
 
     async fn launches_too_small_to_fill_the_card() {
         let gpu = open().await?;
-        let (kernel, mut small, mut large) = (warm(&gpu).await?, gpu.zeros::<u32>(64)?, gpu.zeros::<u32>(32 * 128)?);
+        let (kernel, mut small, mut large) = (warm(&gpu).await?, gpu.zeros::<u32>(64)?, gpu.zeros::<u32>(32 * gpu.capabilities().cores() as usize)?);
         let profiler = gpu.profile();
         (0..60).try_for_each(|_| launch(&kernel, &mut small, 1000))?;
         let line = said(profiler, Cause::SmallLaunches).await?.unwrap();
@@ -73,10 +77,8 @@ gpu_tests! {
 
         // As many small ones, but they take little of the time.
         let profiler = gpu.profile();
-        for _ in 0..60 {
-            launch(&kernel, &mut small, 0).and(launch(&kernel, &mut large, 10_000))?;
-            gpu.ready().await?;
-        }
+        (0..60).try_for_each(|_| launch(&kernel, &mut small, 0))?;
+        (0..60).try_for_each(|_| launch(&kernel, &mut large, 30_000))?;
         let found = said(profiler, Cause::SmallLaunches).await?;
         // With no timestamps, a browser cannot tell which of two submissions took the time.
         if gpu.capabilities().features.contains(lanework::wgpu::Features::TIMESTAMP_QUERY) || cfg!(not(target_family = "wasm")) {

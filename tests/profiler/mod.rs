@@ -99,6 +99,7 @@ gpu_tests! {
             gpu.finish().await?;
 
             let (start, profiler) = (Instant::now(), gpu.profile());
+            (0..2).try_for_each(|_| launch(&slow, &mut x, 50_000))?;
             launch(&quick, &mut x, 1)?;
             (0..4).try_for_each(|_| launch(&slow, &mut x, 50_000))?;
             x.slice(..1)?.to_buffer()?;
@@ -114,6 +115,34 @@ gpu_tests! {
                 assert!(slow > quick, "{profile}");
             }
             assert!(row(&profile, &[], Kind::Wait, "finish").host_seconds > 0.0);
+        }
+    }
+
+    async fn launches_that_share_a_timestamp_keep_their_own_times() {
+        let gpu = open().await?;
+        let is_card = gpu.capabilities().device_type == lanework::wgpu::DeviceType::DiscreteGpu;
+        let len = if is_card { 1 << 24 } else { 1 << 12 };
+        let (small, large) = (Array::full(&gpu, [64], 1.0f32)?, Array::full(&gpu, [len], 1.0f32)?);
+        let (kernel, mut x) = (churn().build(&gpu)?, gpu.zeros::<u32>(64)?);
+        let mut round = |rounds: u32| {
+            for (name, array) in [("small", &small), ("large", &large), ("small", &small)] {
+                let _scope = gpu.scope(name);
+                array.exp().eval()?;
+            }
+            launch(&kernel, &mut x, rounds)
+        };
+        round(1)?;
+        gpu.finish().await?;
+        // The kernel with a loop is quick when it is first timed, and its neighbours must not get its later time.
+        let profiler = gpu.profile();
+        (0..45).try_for_each(|i| round(if i % 15 < 5 { 1 } else { 50_000 }))?;
+        let profile = profiler.stop().await?;
+        let [small, large] = ["small", "large"].map(|scope| row(&profile, &[scope], Kind::Kernel, "eval (map)"));
+        assert_eq!((small.calls, large.calls), (90, 45));
+        // On a busy machine, a software driver writes a timestamp milliseconds late.
+        if profile.has_timestamps && is_card {
+            let looping = row(&profile, &[], Kind::Kernel, "churn");
+            assert!(small.device_seconds < large.device_seconds.min(looping.device_seconds), "{profile}");
         }
     }
 

@@ -173,7 +173,7 @@ impl Args<'_> {
             storage: bound.storage.clone(),
             uniforms: SmallVec::new(),
             grid,
-            purpose: Purpose::kernel("", work),
+            purpose: Purpose::users(work, compiled.interface.has_loop),
         };
         gpu.queue().dispatch(dispatch, &uniforms, cost)
     }

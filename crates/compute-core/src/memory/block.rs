@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 
+use crate::profile::Span;
 use crate::queue::Groups;
 use crate::transfer::host;
 use crate::{Result, scope};
@@ -55,8 +56,15 @@ impl Block {
     }
 
     /// Copies `data` in while `beside` runs, zeroes the rest of its last word, and unmaps. It must be mapped to write.
-    pub fn fill<T>(&self, device: &wgpu::Device, data: &[u8], beside: impl FnOnce() -> T) -> Result<T> {
-        let value = host::write(&self.raw, data.len().next_multiple_of(4).max(4), data, beside)?;
+    /// The span of the `copying` ends with the copy.
+    pub fn fill<T>(
+        &self,
+        device: &wgpu::Device,
+        data: &[u8],
+        copying: Option<Span>,
+        beside: impl FnOnce() -> T,
+    ) -> Result<T> {
+        let value = host::write(&self.raw, data.len().next_multiple_of(4).max(4), data, copying, beside)?;
         self.unmap(device);
         Ok(value)
     }

@@ -48,26 +48,24 @@ pub(super) async fn all(gpu: Gpu) -> Result<Calibration> {
     })
 }
 
-/// The median rate of the largest jobs that fit in `seconds`.
+/// The median rate of the largest job that fits in `seconds` a few times.
 async fn rate(rig: &mut Rig, trial: Trial, seconds: f64) -> Result<f64> {
-    let (start, mut size, mut runs) = (Instant::now(), 1, Vec::new());
-    // Some drivers compile a kernel when it first runs.
-    rig.run(trial, size).await?;
+    let (start, mut size, mut rates) = (Instant::now(), 1, Vec::new());
     loop {
         let began = Instant::now();
         let amount = rig.run(trial, size).await?;
         // A browser's clock is coarse, and may not have moved.
         let took = began.elapsed().as_secs_f64().max(1e-6);
-        runs.push((size, amount / took));
-        let growth = (seconds * PART / took).clamp(1.0, MAX_GROWTH);
-        if start.elapsed().as_secs_f64() + took * growth > seconds {
-            break;
+        rates.insert(rates.partition_point(|&lower| lower < amount / took), amount / took);
+
+        let left = seconds - start.elapsed().as_secs_f64();
+        let growth = ((seconds * PART).min(left / 3.0) / took).min(MAX_GROWTH);
+        if growth >= 2.0 {
+            size = (size as f64 * growth) as u64;
+            rates.clear();
+        } else if rates.len() > 1 && took > left {
+            // A job's first run compiles and allocates, so it is never the only one.
+            return Ok(rates[rates.len() / 2]);
         }
-        size = (size as f64 * growth) as u64;
     }
-    let mut rates = Vec::new();
-    for (_, rate) in runs.into_iter().filter(|&(other, _)| 2 * other > size) {
-        rates.insert(rates.partition_point(|&lower| lower < rate), rate);
-    }
-    Ok(rates[rates.len() / 2])
 }

@@ -10,7 +10,7 @@ use std::sync::Mutex;
 pub use estimate::{Bound, Estimate, Job};
 
 use crate::platform::{lock, run_blocking};
-use crate::profile::{billions, time};
+use crate::profile::{billions, time, unrecorded};
 use crate::{Capabilities, Gpu, Pending};
 
 /// The latest calibration of each kind of device that this process has measured.
@@ -38,7 +38,8 @@ pub struct Calibration {
 }
 
 impl Gpu {
-    /// Measures the card, in under two seconds. Other work on it or on the host lowers the figures.
+    /// Measures the card, in under two seconds. Other work on it or on the host lowers the figures. No profile
+    /// records it.
     ///
     /// ```
     /// use compute_core::{Gpu, Job};
@@ -52,7 +53,7 @@ impl Gpu {
     /// ```
     pub fn calibrate(&self) -> Pending<'static, Calibration> {
         let (gpu, kind) = (self.clone(), self.kind());
-        let measured = run_blocking(move || measure::all(gpu));
+        let measured = run_blocking(move || unrecorded(measure::all(gpu)));
         Pending::new(async move {
             let calibration = measured.await??;
             let mut known = lock(&KNOWN);

@@ -54,7 +54,7 @@ impl Switch {
 async fn results() -> Result<JsValue, JsValue> {
     let profiles: Vec<_> =
         RECORDERS.with_borrow(|recorders| recorders.iter().rev().map(|(_, recorder)| recorder.profile()).collect());
-    // A page sees one adapter. A device of its own keeps the measuring out of the program's profile.
+    // The program's devices may be closed by now, and a page sees one adapter.
     let gpu = Gpu::open().await.map_err(|error| js_sys::Error::new(&error.to_string()))?;
     RECORDERS.with_borrow_mut(|recorders| {
         recorders.extract_if(.., |(id, _)| *id == gpu.0.id).for_each(|(_, own)| gpu.queue().probe().stop(&own));

@@ -11,18 +11,25 @@ use crate::queue::{Command, Dispatch, Grid, Times};
 pub(crate) struct Purpose {
     kind: Kind,
     /// Its plan's operation, if it has one.
-    operation: &'static str,
-    work: Work,
+    pub(super) operation: &'static str,
+    pub(super) work: Work,
+    /// Whether its time hardly depends on its data.
+    pub(super) is_steady: bool,
 }
 
 impl Purpose {
     pub fn kernel(operation: &'static str, work: Work) -> Self {
-        Self { kind: Kind::Kernel, operation, work }
+        Self { kind: Kind::Kernel, operation, work, is_steady: true }
+    }
+
+    /// A user's kernel, which may take any time if it has a loop.
+    pub fn users(work: Work, has_loop: bool) -> Self {
+        Self { is_steady: !has_loop, ..Self::kernel("", work) }
     }
 
     /// A kernel that only moves `bytes` from one buffer to another.
     pub fn copy(bytes: u64) -> Self {
-        Self { kind: Kind::Copy, operation: "", work: Work { bytes: 2 * bytes, operations: 0 } }
+        Self { kind: Kind::Copy, ..Self::kernel("", Work { bytes: 2 * bytes, operations: 0 }) }
     }
 
     fn of(command: &Command) -> Self {
@@ -35,7 +42,7 @@ impl Purpose {
             Command::Verify { status, .. } => (Kind::Download, "status word", status.bytes),
             Command::Texture { rows, .. } => (Kind::Copy, "texture", 2 * rows.bytes),
         };
-        Self { kind, operation, work: Work { bytes, operations: 0 } }
+        Self { kind, ..Self::kernel(operation, Work { bytes, operations: 0 }) }
     }
 }
 
@@ -44,7 +51,7 @@ pub(crate) fn land(commands: &[Command], notes: &[(usize, bool, Note)], times: &
     let costs = commands.iter().map(|command| Purpose::of(command).work.cost() as f64 + 1.0);
     let bounds = times.bounds(costs.collect());
     for (index, continues, Note { recorders, place, .. }) in notes {
-        let (command, Purpose { kind, operation, work }) = (&commands[*index], Purpose::of(&commands[*index]));
+        let (command, Purpose { kind, operation, work, .. }) = (&commands[*index], Purpose::of(&commands[*index]));
         let (label, workgroups) = match command {
             Command::Dispatch(Dispatch { pipeline, grid: Grid::Direct(grid), .. }) => {
                 (Some(pipeline.label.clone()), grid.map(u64::from).iter().product())

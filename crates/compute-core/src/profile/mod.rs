@@ -24,6 +24,7 @@ mod page;
 mod probe;
 mod repeats;
 mod report;
+mod sharing;
 #[cfg_attr(not(target_family = "wasm"), path = "environment.rs")]
 #[cfg_attr(target_family = "wasm", path = "console.rs")]
 mod switch;
@@ -37,8 +38,9 @@ use std::sync::Arc;
 pub use findings::{Cause, Finding};
 pub(crate) use landing::{Purpose, land};
 pub use probe::Scope;
-pub(crate) use probe::{Note, Probe, peek};
+pub(crate) use probe::{Note, Probe, Span, peek, unrecorded};
 pub use report::{Kind, Profile, Row};
+pub(crate) use sharing::Sharing;
 pub(crate) use switch::Switch;
 pub(crate) use table::{billions, time};
 use tally::Recorder;

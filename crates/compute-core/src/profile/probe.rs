@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use std::pin::pin;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
+use std::thread::LocalKey;
 
 use web_time::Instant;
 
@@ -23,6 +24,7 @@ thread_local! {
     static OPEN: RefCell<Vec<Arc<Place>>> = const { RefCell::new(Vec::new()) };
     /// Whether a future is being asked if it is done, and not waited for.
     static PEEKING: Cell<bool> = const { Cell::new(false) };
+    static UNRECORDED: Cell<bool> = const { Cell::new(false) };
     static THREAD: u32 = {
         static THREADS: AtomicU32 = AtomicU32::new(1);
         THREADS.fetch_add(1, Relaxed)
@@ -73,7 +75,7 @@ impl Probe {
 
     #[inline]
     pub fn note(&self) -> Option<Note> {
-        self.is_on.load(Relaxed).then(|| self.take_note())
+        (self.is_on.load(Relaxed) && !UNRECORDED.get()).then(|| self.take_note())
     }
 
     #[cold]
@@ -143,16 +145,27 @@ impl Probe {
     }
 }
 
-/// Runs `poll`, which does not wait for the futures that it polls.
-pub(crate) fn peek<T>(poll: impl FnOnce() -> T) -> T {
-    struct Restore(bool);
+/// Runs `poll` with `flag` set.
+fn flagged<T>(flag: &'static LocalKey<Cell<bool>>, poll: impl FnOnce() -> T) -> T {
+    struct Restore(&'static LocalKey<Cell<bool>>, bool);
     impl Drop for Restore {
         fn drop(&mut self) {
-            PEEKING.set(self.0);
+            self.0.set(self.1);
         }
     }
-    let _restore = Restore(PEEKING.replace(true));
+    let _restore = Restore(flag, flag.replace(true));
     poll()
+}
+
+/// Runs `poll`, which does not wait for the futures that it polls.
+pub(crate) fn peek<T>(poll: impl FnOnce() -> T) -> T {
+    flagged(&PEEKING, poll)
+}
+
+/// Awaits `future`, whose calls no profiler sees.
+pub(crate) async fn unrecorded<T>(future: impl Future<Output = T>) -> T {
+    let mut future = pin!(future);
+    std::future::poll_fn(|context| flagged(&UNRECORDED, || future.as_mut().poll(context))).await
 }
 
 impl Note {
@@ -162,7 +175,7 @@ impl Note {
     }
 
     pub fn span(self, kind: Kind, name: &'static str) -> Span {
-        Span { note: self, kind, name: Name::of(name), start: Instant::now() }
+        Span { note: self, kind, name: Name::of(name), thread: THREAD.with(|thread| *thread), start: Instant::now() }
     }
 }
 
@@ -171,6 +184,7 @@ pub(crate) struct Span {
     note: Note,
     kind: Kind,
     name: Name,
+    thread: u32,
     start: Instant,
 }
 
@@ -184,7 +198,7 @@ impl Drop for Span {
     fn drop(&mut self) {
         let entry = Entry {
             key: Key { path: self.note.place.path.clone(), kind: self.kind, name: self.name.clone() },
-            lane: Lane::Thread(THREAD.with(|thread| *thread)),
+            lane: Lane::Thread(self.thread),
             time: self.start..Instant::now(),
             // A transfer's calls and bytes are counted on the device.
             calls: u64::from(!matches!(self.kind, Kind::Upload | Kind::Download)),

@@ -115,7 +115,7 @@ impl Recorder {
             dropped: 0,
             is_by_host_clock: !gpu.queue().has_timestamps(),
         };
-        let device = format!("{} ({})", gpu.info().name, gpu.info().backend).trim().into();
+        let device = format!("{}, {}", gpu.info().name, gpu.info().backend).trim_start_matches(", ").into();
         Self { device, cores: gpu.capabilities().cores(), tally: Mutex::new(tally), repeats: Mutex::default() }
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::batch::{Batch, STAMP_BYTES};
-use super::timer::Queries;
+use super::timer::{Queries, Timestamps};
 use super::{Command, Dispatch, Grid, Queue, Region, Route, Staged};
 use crate::memory::Block;
 use crate::pipeline::Pipeline;
@@ -18,28 +18,29 @@ fn range(region: &Region) -> Range<'_> {
     (region.raw(), region.offset, region.bytes)
 }
 
-/// The wgpu commands of `batch`. `data` holds the batch's data by the time that they run. Their
-/// `timestamps`, if they are to have any, go to that offset in the receipt.
+/// The wgpu commands of `batch`. `data` holds the batch's data by the time that they run.
 pub(super) fn encode(
     queue: &Queue,
     data: &Block,
     receipt: &wgpu::Buffer,
     batch: &Batch,
     is_stamped: bool,
-    timestamps: Option<u64>,
+    timestamps: Option<&Timestamps>,
 ) -> wgpu::CommandBuffer {
     let raw = queue.device.create_command_encoder(&Default::default());
     let queries = timestamps.map(|_| queue.timeline.timer.queries(&queue.device));
     let mut encoder = Encoder { queue, data, receipt, queries, next_query: 0, pass: None, raw };
-    encoder.timestamp();
-    for command in &batch.commands {
-        encoder.command(command);
+    if let Some((Queries { set, resolved, .. }, Timestamps { at, sharing })) = queries.zip(timestamps) {
         encoder.timestamp();
-    }
-    if let Some((Queries { set, resolved, .. }, at)) = queries.zip(timestamps) {
+        for group in &sharing.ranges {
+            batch.commands[group.clone()].iter().for_each(|command| encoder.command(command));
+            encoder.timestamp();
+        }
         let (count, bytes) = (encoder.next_query, 8 * u64::from(encoder.next_query));
         encoder.outside_pass().resolve_query_set(set, 0..count, resolved, 0);
-        encoder.copy((resolved, 0, bytes), (receipt, at, bytes));
+        encoder.copy((resolved, 0, bytes), (receipt, *at, bytes));
+    } else {
+        batch.commands.iter().for_each(|command| encoder.command(command));
     }
     if is_stamped {
         encoder.copy((&data.raw, 0, STAMP_BYTES), (receipt, 0, STAMP_BYTES));
@@ -93,7 +94,7 @@ impl Encoder<'_> {
         }
     }
 
-    /// Has the time written at which all commands so far have ended, if the batch is timed.
+    /// Has the time written at which all commands so far have ended.
     fn timestamp(&mut self) {
         let Some(Queries { set, are_inline, .. }) = self.queries else { return };
         match &mut self.pass {

@@ -7,7 +7,7 @@ use web_time::Instant;
 use wgpu::MapMode;
 
 use super::batch::{Batch, STAMP_BYTES, Ticket};
-use super::timer::Timer;
+use super::timer::{Timer, Timestamps};
 use super::{Command, Queue, Staged};
 use crate::memory::{Block, Lease};
 use crate::platform::{self, lock};
@@ -21,9 +21,9 @@ pub(super) struct Flight {
     /// Holds the batch's data, if that was not copied to the device.
     pub direct: Option<Arc<Lease>>,
     pub is_stamped: bool,
-    /// When it was submitted, if it is profiled, and where in its receipt the timestamps start, if it has any.
+    /// When it was submitted, if it is profiled.
     pub submitted: Option<Instant>,
-    pub timestamps: Option<u64>,
+    pub timestamps: Option<Timestamps>,
     /// Set when the batch has come back.
     pub outcome: Arc<OnceLock<Result<()>>>,
     /// wgpu's number for the submission.
@@ -65,8 +65,7 @@ impl Flight {
         let result = result.map_err(|error| self.cause_of(error));
         self.batch.commands.iter().for_each(|command| command.spread(result.as_deref()));
         if let Some(submitted) = self.submitted {
-            let stamps = result.as_ref().ok().zip(self.timestamps).map(|(receipt, at)| &receipt[at as usize..]);
-            let times = timer.times(submitted, &bytemuck::pod_collect_to_vec(stamps.unwrap_or_default()));
+            let times = timer.times(submitted, self.timestamps.as_ref().zip(result.as_deref().ok()));
             profile::land(&self.batch.commands, &self.batch.notes, &times);
         }
         result.map(|receipt| _ = self.batch.ticket.receipt.set(receipt))

@@ -7,8 +7,10 @@ use web_time::Instant;
 
 use super::batch::{Batch, RECEIPT_BYTES, STAMP_BYTES};
 use super::flight::{Flight, Landing};
+use super::timer::Timestamps;
 use super::{Command, Dispatch, Grid, Queue, encode};
 use crate::memory::{Block, Lease};
+use crate::profile::Sharing;
 use crate::scope;
 
 /// A batch with at most this much data has it read straight from staging. That saves a short batch a copy and a
@@ -19,8 +21,10 @@ impl Queue {
     pub(super) fn submit(self: &Arc<Self>, mut batch: Batch, data: &Block) {
         let receipt = self.lease_now(&self.pools.download, RECEIPT_BYTES);
         let is_profiled = !batch.notes.is_empty();
-        let timestamps =
-            (is_profiled && self.has_timestamps()).then(|| batch.reserve(8 * (batch.commands.len() as u64 + 1)));
+        let timestamps = (is_profiled && self.has_timestamps()).then(|| {
+            let sharing = Sharing::of(&batch.commands, &batch.notes);
+            Timestamps { at: batch.reserve(8 * (sharing.ranges.len() as u64 + 1)), sharing }
+        });
         let mut submitted = is_profiled.then(Instant::now);
         // Mapping a receipt waits for its batch only if the batch writes to it.
         let is_stamped = self.stamps_all || batch.receipt_bytes == STAMP_BYTES;
@@ -28,7 +32,7 @@ impl Queue {
             let receipt = &receipt.as_ref().ok()?.block().raw;
             let direct = self.stage_data(&batch);
             let source = direct.as_ref().map_or(data, |lease| lease.block());
-            let commands = encode::encode(self, source, receipt, &batch, is_stamped, timestamps);
+            let commands = encode::encode(self, source, receipt, &batch, is_stamped, timestamps.as_ref());
             if direct.is_none() {
                 // This lands after all earlier submissions and before this one, so one buffer serves every batch.
                 self.raw.write_buffer(&data.raw, 0, &batch.data);
@@ -72,6 +76,6 @@ impl Queue {
             return None;
         }
         let lease = self.lease_now(&self.pools.upload, DIRECT_DATA_BYTES).ok()?;
-        lease.block().fill(&self.device, &batch.data, || ()).ok().map(|()| lease)
+        lease.block().fill(&self.device, &batch.data, None, || ()).ok().map(|()| lease)
     }
 }

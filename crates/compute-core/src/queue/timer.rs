@@ -1,6 +1,6 @@
 //! Timing the commands of a batch that is profiled.
 //!
-//! The device writes a timestamp before the first command and one after each, and they come back in the receipt. So the
+//! The device writes a timestamp before the first command and one after each group of them, and they come back in the receipt. So the
 //! times of a batch add up to its own, however coarse a browser makes them.
 
 use std::sync::{Mutex, OnceLock};
@@ -11,12 +11,19 @@ use wgpu::{BufferUsages, Features};
 
 use super::batch::MAX_COMMANDS;
 use crate::platform::lock;
+use crate::profile::Sharing;
 
 /// The most bytes of timestamps in a receipt.
 pub(super) const TIMESTAMP_BYTES: u64 = 8 * (MAX_COMMANDS as u64 + 1);
 
 /// How much longer than the host saw it a batch may seem to take, for the coarseness of both clocks.
 const SLACK: Duration = Duration::from_millis(5);
+
+/// A batch's timestamps: where they start in its receipt, and which commands they come after.
+pub(super) struct Timestamps {
+    pub at: u64,
+    pub sharing: Sharing,
+}
 
 pub(super) struct Queries {
     pub set: wgpu::QuerySet,
@@ -77,15 +84,17 @@ impl Timer {
         })
     }
 
-    /// The times of a batch that was `submitted` and has just come back, from its `stamps` if it has any that can be
-    /// right.
-    pub fn times(&self, submitted: Instant, stamps: &[u64]) -> Times {
+    /// The times of a batch that was `submitted` and has just come back, from the timestamps in its receipt if it has any
+    /// that can be right.
+    pub fn times(&self, submitted: Instant, stamped: Option<(&Timestamps, &[u8])>) -> Times {
         let (now, mut last) = (Instant::now(), lock(&self.last));
         let earliest = last.map_or(submitted, |last| last.end.max(submitted));
         let between = |from: u64, to: u64| {
             Some(Duration::from_nanos((to.checked_sub(from)? as f64 * f64::from(self.period)) as u64))
         };
-        let stamped = stamps.first().zip(stamps.last()).and_then(|(&first, &end)| {
+        let stamped = stamped.and_then(|(Timestamps { at, sharing }, receipt)| {
+            let stamps: Vec<u64> = bytemuck::pod_collect_to_vec(&receipt[*at as usize..]);
+            let (first, end) = (*stamps.first()?, *stamps.last()?);
             let whole = between(first, end).filter(|&whole| first > 0 && whole <= now - submitted + SLACK)?;
             // No API relates the clocks. A batch keeps its distance to the last, but lies between its submission and now.
             let expected = last.and_then(|last| last.end.checked_add(between(last.ticks?, first)?));
@@ -96,11 +105,11 @@ impl Timer {
                 reached = stamp.clamp(before, end);
                 (reached - before) as f64
             });
-            Some(Times { start, whole, ticks: Some(ticks.collect()) })
+            Some((Times { start, whole, ticks: Some(sharing.share_out(ticks)) }, Some(end)))
         });
-        let times =
-            stamped.unwrap_or(Times { start: earliest, whole: now.saturating_duration_since(earliest), ticks: None });
-        *last = Some(Last { end: times.start + times.whole, ticks: times.ticks.as_ref().and(stamps.last().copied()) });
+        let by_host = Times { start: earliest, whole: now.saturating_duration_since(earliest), ticks: None };
+        let (times, ticks) = stamped.unwrap_or((by_host, None));
+        *last = Some(Last { end: times.start + times.whole, ticks });
         times
     }
 }

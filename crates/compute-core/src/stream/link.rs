@@ -98,13 +98,7 @@ impl<'a> Link<'a> {
     pub fn fill<T>(&self, inlet: &Inlet, data: &[u8], beside: impl FnOnce() -> T) -> Result<T> {
         let probe = self.gpu.queue().probe();
         probe.uploads(data);
-        let mut copying = probe.span(Kind::Upload, "upload");
-        inlet.staging.block().fill(self.gpu.device(), data, || {
-            copying.take();
-            let value = beside();
-            copying = probe.span(Kind::Upload, "upload");
-            value
-        })
+        inlet.staging.block().fill(self.gpu.device(), data, probe.span(Kind::Upload, "upload"), beside)
     }
 
     /// Queues moving a filled inlet to its buffer. Like [`fetch`](Self::fetch) it counts as no load, so that the batch

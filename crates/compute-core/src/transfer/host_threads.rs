@@ -8,6 +8,7 @@ use wgpu::WriteOnly;
 
 use crate::Result;
 use crate::platform::lock;
+use crate::profile::Span;
 use crate::queue::unreachable_device;
 
 /// Below this, waking other cores takes longer than the copy.
@@ -32,25 +33,41 @@ static HELPERS: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
 /// Fills `to` from `view`, from its byte `skip` on.
 pub(crate) fn read(to: &mut [u8], view: &wgpu::BufferView, skip: usize) {
     let len = to.len();
-    copy_on(to.into(), &view[skip..][..len], usize::MAX, || ());
+    copy_on(to.into(), &view[skip..][..len], usize::MAX, None, || ());
 }
 
 /// Copies `data` into a mapped buffer while this thread runs `beside`, and zeroes the rest of its first `bytes`.
-pub(crate) fn write<T>(to: &wgpu::Buffer, bytes: usize, data: &[u8], beside: impl FnOnce() -> T) -> Result<T> {
+pub(crate) fn write<T>(
+    to: &wgpu::Buffer,
+    bytes: usize,
+    data: &[u8],
+    copying: Option<Span>,
+    beside: impl FnOnce() -> T,
+) -> Result<T> {
     let mut view = to.get_mapped_range_mut(..bytes as u64).map_err(|_| unreachable_device())?;
     view.slice(data.len()..).fill(0);
-    Ok(copy_on(view.slice(..data.len()), data, STAGING_HELPERS, beside))
+    Ok(copy_on(view.slice(..data.len()), data, STAGING_HELPERS, copying, beside))
 }
 
-fn copy_on<T>(mut to: WriteOnly<'_, [u8]>, from: &[u8], helpers: usize, beside: impl FnOnce() -> T) -> T {
+fn copy_on<T>(
+    mut to: WriteOnly<'_, [u8]>,
+    from: &[u8],
+    helpers: usize,
+    copying: Option<Span>,
+    beside: impl FnOnce() -> T,
+) -> T {
     let Some(pool) = (from.len() >= LEAST_BYTES).then(|| HELPERS.as_ref()).flatten() else {
         to.copy_from_slice(from);
+        drop(copying);
         return beside();
     };
     let helpers = helpers.min(pool.current_num_threads()).min(from.len() / (256 << 10));
-    let (parts, working) = (Mutex::new((to, from.chunks(PART_BYTES))), AtomicUsize::new(helpers));
+    let (parts, working) = (Mutex::new((to, from.chunks(PART_BYTES), copying)), AtomicUsize::new(helpers));
     let next = || {
-        let (to, from) = &mut *lock(&parts);
+        let (to, from, copying) = &mut *lock(&parts);
+        if from.len() == 0 {
+            copying.take();
+        }
         from.next().and_then(|from| Some((to.split_off(..from.len())?, from)))
     };
     let work = || std::iter::from_fn(next).for_each(|(mut to, from)| to.copy_from_slice(from));

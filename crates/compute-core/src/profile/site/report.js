@@ -46,7 +46,7 @@ for (const [name, value] of data.totals) {
 for (const [title, detail] of data.findings) {
   const item = add(find("findings"), "li");
   add(item, "strong", `${title}: `);
-  item.append(detail);
+  detail.split("`").forEach((part, i) => add(item, i % 2 ? "code" : "span", part));
 }
 for (const remark of data.remarks) add(find("remarks"), "p", remark);
 for (const kind in colours) if (data.rows.some((row) => row.kind === kind)) addKind(find("legend"), kind);

@@ -1,7 +1,7 @@
 // The roofline plot: operations a second against operations a byte, both on logarithmic axes.
 /* global data, colours, find, add, digits, showTip */
 {
-  const [LEFT, RIGHT, TOP, BOTTOM, MOST] = [64, 706, 12, 338, 8];
+  const [LEFT, RIGHT, TOP, BOTTOM, MOST] = [64, 692, 12, 338, 8];
   const shape = (tag, attributes, text) => {
     const element = add(find("roofline"), tag, text);
     for (const name in attributes) element.setAttribute(name, attributes[name]);

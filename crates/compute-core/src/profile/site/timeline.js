@@ -56,7 +56,7 @@
       fill(colours[row.kind], x, y, length > 3 ? length - 1 : length, ROW - 2);
       let label = length > 30 ? row.label.slice(0, length / 5) : "";
       while (label && pen.measureText(label).width > length - 10) label = label.slice(0, -1);
-      if (label) write("#10101c", label, x + 5, y + 14);
+      if (label === row.label || label.length > 7) write("#10101c", label, x + 5, y + 14);
     }
   };
 
