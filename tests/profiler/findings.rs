@@ -96,7 +96,7 @@ gpu_tests! {
             gpu.upload(&words(&mut rng, 25_000))?;
         }
         let line = said(profiler, Cause::RepeatedUploads).await?.unwrap();
-        assert!(line.contains("100 kB went up 9 times in `frame`, and 800 kB in all"), "{line}");
+        assert!(line.contains("100 kB went up 9 times, last in `frame`, and 800 kB in all"), "{line}");
 
         // One word changes, between the places that are sampled. And a few parameters may well be written each time.
         let profiler = gpu.profile();

@@ -40,9 +40,10 @@ impl fmt::Display for Finding {
     }
 }
 
-fn inside<S: AsRef<str>>(scope: &[S]) -> String {
+/// `words` and the names of a `scope`, or nothing outside any.
+fn inside<S: AsRef<str>>(words: &str, scope: &[S]) -> String {
     let names: Vec<_> = scope.iter().map(|name| plain(name.as_ref())).collect();
-    if names.is_empty() { String::new() } else { format!(" in `{}`", names.join(" / ")) }
+    if names.is_empty() { String::new() } else { format!("{words} `{}`", names.join(" / ")) }
 }
 
 /// The sum of what `value` makes of the rows of `kinds`.
@@ -73,7 +74,7 @@ pub(super) fn find(rows: &[Row], repeats: &Repeats, cores: u32) -> Vec<Finding> 
         let detail = format!(
             "{round_trips} times the GPU had nothing queued while the host read a result{}. Decide on the GPU, read less \
              often, or queue the next step first.",
-            inside(&row.scope)
+            inside(", most often in", &row.scope)
         );
         say(Cause::ReadbackInALoop, "A readback in a loop", detail);
     }
@@ -89,7 +90,7 @@ pub(super) fn find(rows: &[Row], repeats: &Repeats, cores: u32) -> Vec<Finding> 
              or batch their data.",
             100.0 * small_seconds / seconds,
             plain(&row.label),
-            inside(&row.scope)
+            inside(" in", &row.scope)
         );
         say(Cause::SmallLaunches, "Launches too small to fill the card", detail);
     }
@@ -99,7 +100,7 @@ pub(super) fn find(rows: &[Row], repeats: &Repeats, cores: u32) -> Vec<Finding> 
             "{} went up {} times{}, and {} in all needlessly. Upload it once and keep the buffer.",
             size(worst.bytes as f64),
             worst.times,
-            inside(&worst.path),
+            inside(", last in", &worst.path),
             size(repeats.wasted as f64)
         );
         say(Cause::RepeatedUploads, "The same data is uploaded again and again", detail);
