@@ -45,8 +45,9 @@ pub fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-fn measure(info: &AdapterInfo) -> lanework::Result<Value> {
+fn measure(info: &AdapterInfo) -> Result<Value> {
     let gpu = Gpu::builder().backends(info.backend.into()).adapter_name(&info.name).open().wait()?;
+    ensure!(gpu.info().name == info.name, "its name is part of that of `{}`, which is opened first", gpu.info().name);
     let start = Instant::now();
     let card = gpu.calibrate().wait()?;
     let rounded = |value: f64| (value * 1e3).round() / 1e3;

@@ -52,8 +52,9 @@ impl Switch {
 
 /// For each device, the latest first, an object with its `table`, `trace` and `html`.
 async fn results() -> Result<JsValue, JsValue> {
-    let profiles: Vec<_> =
-        RECORDERS.with_borrow(|recorders| recorders.iter().rev().map(|(_, recorder)| recorder.profile()).collect());
+    let profiles: Vec<_> = RECORDERS.with_borrow(|recorders| {
+        recorders.iter().rev().take(KEPT_DEVICES).map(|(_, recorder)| recorder.profile()).collect()
+    });
     // The program's devices may be closed by now, and a page sees one adapter.
     let gpu = Gpu::open().await.map_err(|error| js_sys::Error::new(&error.to_string()))?;
     RECORDERS.with_borrow_mut(|recorders| {

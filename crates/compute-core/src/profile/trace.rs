@@ -27,15 +27,14 @@ impl Profile {
         let mut tracks = Vec::<Track>::new();
         let mut place = |event: Event| {
             let takes = |track: &mut Track| {
-                track.lane == event.lane && {
-                    track.open.retain(|&end| end > event.start);
-                    track.open.last().is_none_or(|&end| end >= event.end)
-                }
+                track.open.truncate(track.open.partition_point(|&end| end > event.start));
+                track.open.last().is_none_or(|&end| end >= event.end)
             };
-            let number = tracks.iter_mut().position(takes).unwrap_or_else(|| {
+            let first = tracks.partition_point(|track| track.lane < event.lane);
+            let number = tracks[first..].iter_mut().position(takes).map_or(tracks.len(), |own| first + own);
+            if number == tracks.len() {
                 tracks.push(Track { lane: event.lane, open: Vec::new() });
-                tracks.len() - 1
-            });
+            }
             tracks[number].open.push(event.end);
             (event, number, tracks[number].open.len() - 1)
         };

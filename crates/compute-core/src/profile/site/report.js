@@ -1,8 +1,8 @@
 // The page's text. The three scripts are joined into one module, this one first.
-/* exported data, colours, find, add, digits, showTip */
+/* exported data, colours, byId, add, digits, showTip */
 
-const find = (id) => document.getElementById(id);
-const data = JSON.parse(find("data").textContent);
+const byId = (id) => document.getElementById(id);
+const data = JSON.parse(byId("data").textContent);
 const colours = {
   scope: "#b4b3cc",
   upload: "#5aa9ff",
@@ -23,7 +23,7 @@ function add(parent, tag, text = "") {
 const digits = (value) => Number(value.toPrecision(3)).toLocaleString("en", { maximumFractionDigits: 9 });
 
 function showTip(pointer, lines) {
-  const tip = find("tip");
+  const tip = byId("tip");
   tip.hidden = !lines;
   if (!lines) return;
   tip.textContent = lines.filter(Boolean).join("\n");
@@ -37,24 +37,24 @@ function addKind(parent, kind) {
 }
 
 for (const row of data.rows) [row.label, row.kind] = row.cells;
-find("device").textContent = data.device;
+byId("device").textContent = data.device;
 for (const [name, value] of data.totals) {
-  const card = add(find("totals"), "div");
+  const card = add(byId("totals"), "div");
   add(card, "dt", name);
   add(card, "dd", value);
 }
 for (const [title, detail] of data.findings) {
-  const item = add(find("findings"), "li");
+  const item = add(byId("findings"), "li");
   add(item, "strong", `${title}: `);
   detail.split("`").forEach((part, i) => add(item, i % 2 ? "code" : "span", part));
 }
-for (const remark of data.remarks) add(find("remarks"), "p", remark);
-for (const kind in colours) if (data.rows.some((row) => row.kind === kind)) addKind(find("legend"), kind);
+for (const remark of data.remarks) add(byId("remarks"), "p", remark);
+for (const kind in colours) if (data.rows.some((row) => row.kind === kind)) addKind(byId("legend"), kind);
 
-const headings = add(find("table"), "tr");
+const headings = add(byId("table"), "tr");
 for (const heading of data.headings) add(headings, "th", heading);
 for (const row of data.rows) {
-  const line = add(find("table"), "tr");
+  const line = add(byId("table"), "tr");
   const cells = row.cells.map((text, column) => add(line, "td", column === 1 ? "" : text));
   line.classList.toggle("scope", row.kind === "scope");
   cells[0].style.paddingLeft = `${0.6 + 1.2 * row.scope.length}rem`;

@@ -1,9 +1,9 @@
 // The roofline plot: operations a second against operations a byte, both on logarithmic axes.
-/* global data, colours, find, add, digits, showTip */
+/* global data, colours, byId, add, digits, showTip */
 {
   const [LEFT, RIGHT, TOP, BOTTOM, MOST] = [64, 692, 12, 338, 8];
   const shape = (tag, attributes, text) => {
-    const element = add(find("roofline"), tag, text);
+    const element = add(byId("roofline"), tag, text);
     for (const name in attributes) element.setAttribute(name, attributes[name]);
     return element;
   };
@@ -52,12 +52,12 @@
       dot.onpointermove = (pointer) => showTip(pointer, [row.label, place, figures]);
       dot.onpointerleave = (pointer) => showTip(pointer);
       shape("text", { ...middle, class: "number", x: cx, y: cy + 4 }, i + 1);
-      add(add(find("points"), "li", row.label), "small", [place, figures].filter(Boolean).join(": "));
+      add(add(byId("points"), "li", row.label), "small", [place, figures].filter(Boolean).join(": "));
     });
   } else {
-    find("plot").remove();
+    byId("plot").remove();
   }
-  find("unplotted").textContent =
+  byId("unplotted").textContent =
     `${points.length} of ${kernels.length} kernels: the longest of those whose bytes and operations are known. ` +
     (ridge ? "One under the slope is bound by memory, and one under the flat by arithmetic." : "The ceilings were not measured.");
 }

@@ -1,16 +1,22 @@
 // The timeline. Times are in nanoseconds.
-/* global data, colours, find, digits, showTip */
+/* global data, colours, byId, digits, showTip */
 {
   const [GUTTER, AXIS, ROW, GAP] = [104, 24, 22, 12];
-  const canvas = find("timeline");
-  const depths = data.tracks.map(() => 1);
+  const canvas = byId("timeline");
+  // A canvas has a largest height. Only very many threads, or tasks that wait at once, pass these.
+  const [MOST_TRACKS, MOST_DEPTH] = [24, 20];
+  const events = data.events.filter(([, track, depth]) => track < MOST_TRACKS && depth < MOST_DEPTH);
+  const tracks = data.tracks.slice(0, MOST_TRACKS);
+  const hidden = data.events.length - events.length;
+  if (hidden) canvas.nextElementSibling.append(` ${hidden} events do not fit here, and are in the trace.`);
+  const depths = tracks.map(() => 1);
   const whole = [Infinity, 1];
-  for (const [, track, depth, start, length] of data.events) {
+  for (const [, track, depth, start, length] of events) {
     depths[track] = Math.max(depths[track], depth + 1);
     whole[0] = Math.min(whole[0], start);
     whole[1] = Math.max(whole[1], start + length + 1);
   }
-  if (!data.events.length) whole[0] = 0;
+  if (!events.length) whole[0] = 0;
   const tops = [AXIS + GAP / 2];
   for (const depth of depths) tops.push(tops.at(-1) + depth * ROW + GAP);
   let [from, to] = whole;
@@ -41,13 +47,13 @@
       fill(borderColor, x, 4, 1, height);
       write(color, `${Number((tick / unit).toFixed(9))} ${name}`, x + 5, 16);
     }
-    data.tracks.forEach((name, track) => {
+    tracks.forEach((name, track) => {
       fill(borderColor, 0, tops[track] - GAP / 2, width, 1);
       write(color, name, 0, tops[track] + 15);
     });
 
     let last = "";
-    for (const event of data.events) {
+    for (const event of events) {
       const [box, row] = [boxOf(event, pixels), data.rows[event[0]]];
       if (!box) continue;
       const [x, y, length] = box;
@@ -69,7 +75,7 @@
   const zoom = (factor, at = (from + to) / 2) => show(at - (at - from) * factor, (to - from) * factor);
   const under = ({ offsetX, offsetY }) => {
     const pixels = scale();
-    return data.events.findLast((event) => {
+    return events.findLast((event) => {
       const [x, y, length] = boxOf(event, pixels) || [];
       return offsetX >= x - 1 && offsetX <= x + length + 1 && offsetY >= y && offsetY < y + ROW;
     });
@@ -97,9 +103,9 @@
     wheel.preventDefault();
     zoom(1.01 ** Math.max(-30, Math.min(30, wheel.deltaY)), from + (wheel.offsetX - GUTTER) / scale());
   };
-  find("in").onclick = () => zoom(1 / 3);
-  find("out").onclick = () => zoom(3);
-  find("all").onclick = () => show(0, Infinity);
+  byId("in").onclick = () => zoom(1 / 3);
+  byId("out").onclick = () => zoom(3);
+  byId("all").onclick = () => show(0, Infinity);
   addEventListener("resize", draw);
   matchMedia("(prefers-color-scheme: dark)").onchange = draw;
   draw();
