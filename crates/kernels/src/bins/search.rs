@@ -37,7 +37,7 @@ impl<T: Ordered> Array<T> {
                 self.shape()
             )));
         };
-        let (values, sorted) = (values.into_expr().into_stored(), self.contiguous()?);
+        let (values, sorted) = (values.into_expr().into_stored(), self.copied("a view as a buffer", Self::contiguous)?);
         let shape = Flat::new("searchsorted", [&values], MAX_OPERATIONS)?.shape("searchsorted")?;
         // The probes halve a span of a power of two. Those past the end find the last element.
         let probes = usize::BITS - len.leading_zeros();
