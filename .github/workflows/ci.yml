@@ -22,6 +22,16 @@ jobs:
       - uses: Swatinem/rust-cache@v2
       - run: cargo xtask lint
 
+  newcomer:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+        # Cargo cannot depend on a shallow clone.
+        with: { fetch-depth: 0 }
+      - uses: Swatinem/rust-cache@v2
+      - run: cargo xtask release-check --only git
+
   test:
     name: test on ${{ matrix.name }}
     runs-on: ${{ matrix.os }}

@@ -5,6 +5,7 @@ mod demo;
 mod lint;
 mod pack;
 mod process;
+mod release;
 mod setup;
 mod summary;
 mod test;
@@ -32,6 +33,8 @@ enum Task {
     Web(web::Options),
     /// Write a folder that times Lanework against CUDA on a machine with no Rust
     BenchPack(pack::Options),
+    /// Use Lanework as a newcomer would, from its packages and by git, outside the checkout
+    ReleaseCheck(release::Options),
 }
 
 fn run(task: Task) -> Result<()> {
@@ -42,6 +45,7 @@ fn run(task: Task) -> Result<()> {
         Task::Lint => lint::run(&workspace),
         Task::Web(options) => web::run(&workspace, &options),
         Task::BenchPack(options) => pack::run(&workspace, &options),
+        Task::ReleaseCheck(options) => release::run(&workspace, &options),
     }
 }
 

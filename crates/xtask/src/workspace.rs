@@ -16,7 +16,7 @@ pub const PACKAGES: [&str; 3] = ["--workspace", "--exclude", "xtask"];
 
 pub struct Workspace {
     pub root: PathBuf,
-    target: PathBuf,
+    pub target: PathBuf,
 }
 
 impl Workspace {

@@ -38,7 +38,7 @@ pub fn run(workspace: &Workspace) -> Result<()> {
     }
     summary.note(&format!("gzipped: {}", sizes.join(", ")));
     summary.step("docs/web.md shows the minimal program", || docs_match(workspace));
-    summary.step("pages in Chromium", || drive(workspace, &root));
+    summary.step("pages in Chromium", || drive(workspace, &root, "main.cjs"));
     summary.finish()
 }
 
@@ -51,7 +51,8 @@ fn docs_match(workspace: &Workspace) -> Result<()> {
     Ok(())
 }
 
-fn drive(workspace: &Workspace, root: &Path) -> Result<()> {
+/// Serves `root`, and runs the tests in `script`, a file of `crates/web/check`.
+pub fn drive(workspace: &Workspace, root: &Path, script: &str) -> Result<()> {
     let chromium = crate::setup::browser::chromium()?;
     let modules = npm::browser_driver()?;
     let server = Server::bind(root.into(), 0)?;
@@ -59,7 +60,7 @@ fn drive(workspace: &Workspace, root: &Path) -> Result<()> {
     thread::spawn(|| server.serve());
     Command::new(npm::node()?)
         .current_dir(&workspace.root)
-        .args(["--test-reporter=spec", "crates/web/check/main.cjs"])
+        .args(["--test-reporter=spec", &format!("crates/web/check/{script}")])
         .env("NODE_PATH", modules)
         .env("LANEWORK_CHROMIUM", chromium)
         .env("LANEWORK_SITES", url)

@@ -10,6 +10,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+pub use check::drive;
 pub use lint::lint;
 
 use crate::workspace::Workspace;

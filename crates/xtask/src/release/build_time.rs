@@ -1,0 +1,80 @@
+//! What Lanework adds to a clean release build.
+
+use std::fs;
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+
+use super::native::readme_project;
+use super::project::Folder;
+use super::source::Source;
+use crate::process::Run;
+use crate::summary::Summary;
+use crate::workspace::Workspace;
+
+const MAX_RATIO: f64 = 1.4;
+
+/// In seconds.
+struct Times {
+    wall: f64,
+    cpu: f64,
+}
+
+pub fn check(workspace: &Workspace, folder: &Folder, source: &Source, summary: &mut Summary) {
+    let mut notes = Vec::new();
+    summary.step("clean release builds", || {
+        let files = [("main.rs", include_str!("programs/wgpu.rs"))];
+        let alone = build(workspace, &folder.project("wgpu alone", &wgpu_alone(workspace)?, &files)?, "wgpu")?;
+        let ours = build(workspace, &readme_project(workspace, folder, source)?, "lanework")?;
+        for (clock, ours, alone) in [("wall", ours.wall, alone.wall), ("CPU", ours.cpu, alone.cpu)] {
+            notes.push(format!("{clock} time: {ours:.0} s against wgpu's {alone:.0} s, {:.2} times", ours / alone));
+        }
+        // Wall time would also count whatever else the machine is doing.
+        let ratio = ours.cpu / alone.cpu;
+        ensure!(ratio <= MAX_RATIO, "the build takes {ratio:.2} times wgpu's, past the limit of {MAX_RATIO}");
+        Ok(())
+    });
+    notes.iter().for_each(|note| summary.note(note));
+}
+
+/// The workspace's own requirements of wgpu, and of what waits for its futures.
+fn wgpu_alone(workspace: &Workspace) -> Result<String> {
+    let manifest = fs::read_to_string(workspace.root.join("Cargo.toml"))?;
+    let lines = manifest.lines().filter(|line| line.starts_with("wgpu = \"") || line.starts_with("pollster = \""));
+    Ok(format!("[dependencies]\n{}\n", lines.collect::<Vec<_>>().join("\n")))
+}
+
+/// Times a build from nothing, downloads aside, and keeps Cargo's report as `NAME.html`.
+fn build(workspace: &Workspace, dir: &Path, name: &str) -> Result<Times> {
+    workspace.cargo("fetch").current_dir(dir).run()?;
+    let target = dir.join("clean target");
+    let mut build = workspace.cargo("build");
+    // A wrapper may be a cache.
+    build.current_dir(dir).env("CARGO_TARGET_DIR", &target).env("RUSTC_WRAPPER", "");
+    let (start, cpu_before) = (Instant::now(), children_cpu());
+    build.args(["--release", "--timings"]).run()?;
+    let wall = start.elapsed().as_secs_f64();
+    let cpu = children_cpu().zip(cpu_before).map_or(wall, |(after, before)| after - before);
+
+    let report = workspace.scratch("build-time")?.join(format!("{name}.html"));
+    fs::copy(target.join("cargo-timings/cargo-timing.html"), report)?;
+    fs::remove_dir_all(target)?;
+    Ok(Times { wall, cpu })
+}
+
+/// The seconds of CPU that this process's finished children have used, and theirs.
+#[cfg(unix)]
+fn children_cpu() -> Option<f64> {
+    let mut usage = std::mem::MaybeUninit::uninit();
+    // SAFETY: the pointer is to a `rusage`, which is read only if the call has filled it.
+    let usage =
+        unsafe { (libc::getrusage(libc::RUSAGE_CHILDREN, usage.as_mut_ptr()) == 0).then(|| usage.assume_init()) }?;
+    Some([usage.ru_utime, usage.ru_stime].iter().map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6).sum())
+}
+
+/// Wall time stands in for it.
+#[cfg(not(unix))]
+fn children_cpu() -> Option<f64> {
+    None
+}
