@@ -7,6 +7,7 @@ pub use kernels::*;
 pub mod prelude {
     pub use compute_core::{Buffer, Gpu, Kernel};
     pub use kernels::{Array, Boundary, Eval, Expr, Field, Filter, Matmul, Pad, Random, Stencil, VectorAdd, s};
+    pub use kernels::{Devices, Sharded};
 }
 
 /// The manual's examples are tests.
@@ -19,5 +20,6 @@ pub mod prelude {
 #[doc = include_str!("../docs/matmul.md")]
 #[doc = include_str!("../docs/ordering.md")]
 #[doc = include_str!("../docs/runtime.md")]
+#[doc = include_str!("../docs/sharding.md")]
 #[doc = include_str!("../docs/stencils.md")]
 struct Manual;

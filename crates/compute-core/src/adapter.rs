@@ -55,8 +55,8 @@ pub fn adapters() -> Pending<'static, Vec<Adapter>> {
     })
 }
 
-/// The best adapter of `backends` whose name contains `name`.
-pub(crate) async fn choose(backends: Backends, name: Option<&str>) -> Result<wgpu::Adapter> {
+/// The best adapter of `backends` whose name contains `name`, or the one that is `card` places after it among its like.
+pub(crate) async fn choose(backends: Backends, name: Option<&str>, card: usize) -> Result<wgpu::Adapter> {
     let wanted = name.unwrap_or_default().to_lowercase();
     let fits = |adapter: &wgpu::Adapter| adapter.get_info().name.to_lowercase().contains(&wanted);
 
@@ -69,7 +69,10 @@ pub(crate) async fn choose(backends: Backends, name: Option<&str>) -> Result<wgp
     if found.is_empty() {
         return Err(none_found(backends));
     }
-    found.iter().find(|adapter| fits(adapter)).cloned().ok_or_else(|| {
+    let kind = |adapter: &wgpu::Adapter| (adapter.get_info().device_type, adapter.get_info().backend);
+    let best = found.iter().find(|adapter| fits(adapter)).map(kind);
+    let cards: Vec<_> = found.iter().filter(|adapter| fits(adapter) && Some(kind(adapter)) == best).collect();
+    card.checked_rem(cards.len()).map(|card| cards[card].clone()).ok_or_else(|| {
         let names: Vec<_> = found.iter().map(|adapter| format!("`{}`", adapter.get_info().name)).collect();
         let name = name.unwrap_or_default();
         Error::NoAdapter(format!("open: no adapter's name contains `{name}`; there is {}", names.join(", ")))

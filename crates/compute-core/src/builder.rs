@@ -25,6 +25,7 @@ use crate::{Capabilities, Error, Gpu, Pending, Result};
 #[must_use]
 pub struct GpuBuilder {
     name: Option<String>,
+    card: usize,
     backends: Option<Backends>,
     limits: Option<Limits>,
     features: Option<Features>,
@@ -38,6 +39,12 @@ impl GpuBuilder {
     /// Takes the best adapter whose name contains `name`, in any case.
     pub fn adapter_name(self, name: impl Into<String>) -> Self {
         Self { name: Some(name.into()), ..self }
+    }
+
+    /// Takes the card with this `number` among those of the best one's type and back end. Numbers past the last go
+    /// round, so that processes which give their own numbers share the cards evenly.
+    pub fn card(self, number: usize) -> Self {
+        Self { card: number, ..self }
     }
 
     /// Looks for adapters on these back ends only.
@@ -107,7 +114,7 @@ impl GpuBuilder {
         Pending::new(async move {
             let name = self.name.clone().or_else(|| std::env::var("WGPU_ADAPTER_NAME").ok());
             let backends = self.backends.unwrap_or_else(|| Backends::all().with_env());
-            let adapter = adapter::choose(backends, name.as_deref()).await?;
+            let adapter = adapter::choose(backends, name.as_deref(), self.card).await?;
             let mut matrices = adapter.cooperative_matrix_properties();
             matrices.retain(|shape| self.matrices.as_ref().is_none_or(|allowed| allowed.contains(shape)));
             let capabilities = self.hold(&adapter.get_info(), adapter.limits(), adapter.features(), &matrices)?;

@@ -20,7 +20,8 @@ pub struct Pending<'a, T> {
 }
 
 impl<'a, T> Pending<'a, T> {
-    pub(crate) fn new(future: impl Future<Output = Result<T>> + wgpu::WasmNotSend + 'a) -> Self {
+    /// Wraps `future`, which runs as this is awaited.
+    pub fn new(future: impl Future<Output = Result<T>> + wgpu::WasmNotSend + 'a) -> Self {
         Self { future: Box::pin(future), result: None, gpu: None }
     }
 

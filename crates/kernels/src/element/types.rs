@@ -113,7 +113,9 @@ impl Type {
     pub(crate) fn bytes(self, capabilities: &Capabilities, operation: &str, shape: &[usize]) -> Result<u64> {
         self.check(capabilities, operation)?;
         let len = crate::view::checked_len(operation, shape)?;
-        capabilities.bytes_of(operation, len.into(), self.size() as usize, self.name())
+        capabilities
+            .bytes_of(operation, len.into(), self.size() as usize, self.name())
+            .map_err(|error| Error::Limit(format!("{error}; a `Sharded` array is cut into several")))
     }
 
     /// Memory for an array of `shape`, for a kernel to fill.

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::code::{Code, Value};
-use super::node::{self, Input, Node, Term};
+use super::node::{self, Input, Node, Operator, Term};
+use crate::element::Type;
 use crate::view::{Shape, broadcast, checked_len};
 
 /// The code of some trees, and the leaves that it reads.
@@ -93,6 +94,12 @@ impl<'a> Flat<'a> {
         if self.inputs.iter().any(|input| matches!(input, Input::Product(_))) {
             return Err(Error::Invalid(format!("{operation}: a product's sums have values only inside its epilogue")));
         }
+        if self.inputs.iter().any(|input| matches!(input, Input::Sharded(_))) {
+            return Err(Error::Invalid(format!(
+                "{operation}: the expression holds a sharded array; `sharded()` evaluates or reduces it, and \
+                 `map_slabs` takes any other call to each slab"
+            )));
+        }
         if self.inputs.iter().any(|input| input.gpu().is_none()) {
             return Err(Error::Invalid(format!("{operation}: a window's cell has a value only inside its stencil")));
         }
@@ -111,6 +118,15 @@ impl<'a> Flat<'a> {
 
     /// The tree of its first output, with what `replace` gives in place of each input.
     pub fn rebuild(&self, replace: impl FnMut(&'a Input) -> Result<Term>) -> Result<Term> {
+        Ok(self.rebuild_with(replace, node::apply)?.swap_remove(0))
+    }
+
+    /// As [`rebuild`](Self::rebuild), for all of its outputs together, and with what `apply` makes of each operation.
+    pub fn rebuild_with(
+        &self,
+        replace: impl FnMut(&'a Input) -> Result<Term>,
+        apply: impl Fn(Operator, Type, SmallVec<[Term; 3]>) -> Term,
+    ) -> Result<Vec<Term>> {
         let inputs: Vec<_> = self.inputs.iter().copied().map(replace).collect::<Result<_>>()?;
         let scalar = |(&ty, range): (_, std::ops::Range<usize>)| {
             let mut words = [0; 4];
@@ -126,8 +142,8 @@ impl<'a> Flat<'a> {
         let mut results = Vec::with_capacity(self.code.instructions.len());
         for instruction in &self.code.instructions {
             let operands = instruction.operands.iter().map(|&operand| find(&results, operand));
-            results.push(node::apply(instruction.operator.clone(), instruction.ty, operands));
+            results.push(apply(instruction.operator.clone(), instruction.ty, operands.collect()));
         }
-        Ok(find(&results, self.code.outputs[0]))
+        Ok(self.code.outputs.iter().map(|&output| find(&results, output)).collect())
     }
 }

@@ -18,7 +18,7 @@ use node::Term;
 use num_complex::Complex;
 
 use crate::view::{Layout, Shape, axis_size, checked_len};
-use crate::{Array, Element, Part};
+use crate::{Array, Element, Part, Sharded};
 
 /// The most operations in an expression.
 pub(crate) const MAX_OPERATIONS: usize = 100_000;
@@ -73,12 +73,16 @@ impl<T: Element> Expr<T> {
     /// Each element's own coordinate along `axis`.
     pub fn coordinate(&self, axis: usize) -> Result<Expr<u32>> {
         let (gpu, shape) = self.place("coordinate")?;
-        axis_size("coordinate", &shape, axis)?;
-        Ok(Expr::new(node::index(gpu, Layout::coordinate(&shape, axis))))
+        Expr::coordinate_in(gpu, &shape, axis)
     }
 }
 
 impl Expr<u32> {
+    pub(crate) fn coordinate_in(gpu: &Gpu, shape: &[usize], axis: usize) -> Result<Self> {
+        checked_len("coordinate", &[axis_size("coordinate", shape, axis)?])?;
+        Ok(Self::new(node::index(gpu, Layout::coordinate(shape, axis))))
+    }
+
     /// For each axis of `shape`, every position's coordinate along it. They take no memory.
     ///
     /// ```
@@ -125,7 +129,7 @@ macro_rules! operands {
     )*};
 }
 
-operands!(T, Expr<T>, &Expr<T>, Array<T>, &Array<T>);
+operands!(T, Expr<T>, &Expr<T>, Array<T>, &Array<T>, Sharded<T>, &Sharded<T>);
 
 impl Operand<f16> for f32 {
     fn into_expr(self) -> Expr<f16> {

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use crate::Element;
 use crate::element::Type;
+use crate::shard::parts::Parts;
 use crate::stencil::field::Leaf;
 use crate::view::{Layout, View};
 
@@ -40,6 +41,8 @@ pub(crate) enum Input {
     Stencil(Leaf),
     /// The sum of a product, in its epilogue.
     Product(Type),
+    /// What only each slab's own expression can give a value.
+    Sharded(Arc<Parts>),
 }
 
 #[derive(Clone, Debug, Hash)]
@@ -86,6 +89,7 @@ impl Input {
             Self::Index(..) => Type::U32,
             Self::Stencil(leaf) => leaf.ty(),
             Self::Product(ty) => *ty,
+            Self::Sharded(parts) => parts.ty,
         }
     }
 

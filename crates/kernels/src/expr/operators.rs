@@ -9,7 +9,7 @@ use num_complex::{Complex32, Complex64};
 
 use super::node::call;
 use super::{Expr, Operand};
-use crate::{Array, Bits, Integer, Number, Ordered};
+use crate::{Array, Bits, Integer, Number, Ordered, Sharded};
 
 /// Calls `$macro` for each type that stands for an array of `$element`.
 macro_rules! for_operands {
@@ -18,6 +18,8 @@ macro_rules! for_operands {
         $macro!(&Expr<$element>, $($rest)*);
         $macro!(Array<$element>, $($rest)*);
         $macro!(&Array<$element>, $($rest)*);
+        $macro!(Sharded<$element>, $($rest)*);
+        $macro!(&Sharded<$element>, $($rest)*);
     };
 }
 

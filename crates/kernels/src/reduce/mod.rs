@@ -24,16 +24,16 @@ const MAX_COUNT: u64 = 4_000_000_000;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Along<T: Element> {
-    expr: Expr<T>,
-    options: Options,
+    pub(crate) expr: Expr<T>,
+    pub(crate) options: Options,
 }
 
 #[derive(Clone, Debug, Default)]
-struct Options {
+pub(crate) struct Options {
     /// All of them, if none are named.
-    axes: Option<SmallVec<[usize; 4]>>,
-    keep_dims: bool,
-    ddof: usize,
+    pub axes: Option<SmallVec<[usize; 4]>>,
+    pub keep_dims: bool,
+    pub ddof: usize,
 }
 
 impl Options {
@@ -130,7 +130,12 @@ macro_rules! reductions {
     };
 }
 
-type RealMean<T> = <<T as Element>::Mean as Element>::Real;
+pub(crate) type RealMean<T> = <<T as Element>::Mean as Element>::Real;
+
+/// The squared magnitude.
+pub(crate) fn squared(x: Term) -> Term {
+    if x.ty().is_complex() { convert("norm_sqr", x.ty().real(), [x]) } else { call("multiply", [x.clone(), x]) }
+}
 
 reductions! {
     Element, T:
@@ -169,10 +174,8 @@ reductions! {
 impl<T: Element> Along<T> {
     /// The Euclidean length: the square root of the sum of squared magnitudes.
     pub fn norm(&self) -> Result<Array<RealMean<T>>> {
-        let (x, real) = (self.expr.cast::<T::Mean>().node, Type::of::<RealMean<T>>());
-        let square =
-            if x.ty().is_complex() { convert("norm_sqr", real, [x]) } else { call("multiply", [x.clone(), x]) };
-        self.options.run("norm", Reduction::Root, square, real).map(Array::new)
+        let square = squared(self.expr.cast::<T::Mean>().node);
+        self.options.run("norm", Reduction::Root, square, Type::of::<RealMean<T>>()).map(Array::new)
     }
 }
 

@@ -1,0 +1,24 @@
+//! What ranks need of the network between them.
+
+use compute_core::Pending;
+use compute_core::wgpu::WasmNotSendSync;
+
+/// Carries bytes between the ranks of a job, for [`Devices::join`](super::Devices::join). The package `lanework-mpi`
+/// has one on MPI.
+///
+/// Every rank makes the same calls in the same order, and awaits each before it makes the next. A call may block, as the
+/// GPU's work has been queued by then.
+pub trait Transport: WasmNotSendSync + 'static {
+    /// The number of this rank, from 0.
+    fn rank(&self) -> usize;
+
+    /// Sends each of `sends` to its rank, and gives the message of each of `receives`, which are a rank and a length.
+    /// Each list names a rank once at most, and never this one.
+    fn exchange(&self, sends: Vec<(usize, Vec<u8>)>, receives: Vec<(usize, usize)>) -> Pending<'_, Vec<Vec<u8>>>;
+
+    /// For each of `values`, the greatest that any rank has in its place.
+    fn all_reduce_max(&self, values: Vec<u64>) -> Pending<'_, Vec<u64>>;
+
+    /// Every rank's `bytes`, in the order of the ranks. Their lengths may differ.
+    fn gather(&self, bytes: Vec<u8>) -> Pending<'_, Vec<Vec<u8>>>;
+}

@@ -1,0 +1,178 @@
+//! A stencil's rules for one patch: with its rows of every array, and with the whole grid's coordinates.
+
+use std::sync::Arc;
+
+use compute_core::{Error, Gpu, Result};
+use smallvec::SmallVec;
+
+use super::OPERATION;
+use super::patches::Patch;
+use crate::element::Type;
+use crate::expr::Flat;
+use crate::expr::node::{self, Input, Operator, Term, call, scalar, test};
+use crate::shard::parts::{Placement, with_rows};
+use crate::shard::transfer::{Wanted, bring};
+use crate::stencil::Boundary;
+use crate::stencil::field::{Leaf, Named};
+use crate::stencil::lower::{MAX_OPERATIONS, invalid};
+use crate::stencil::rules::{MAX_REACH, Rules};
+use crate::view::{Layout, View};
+
+/// What the rules read.
+pub(super) struct Survey<'a> {
+    rules: &'a Rules,
+    /// Cut along its first axis.
+    grid: Placement,
+    stages: Vec<Flat<'a>>,
+    /// The different arrays and tables, and the coefficients among them.
+    arrays: Vec<&'a Input>,
+    coefficients: Vec<&'a Arc<Named>>,
+    /// The rows that a step reaches. A boundary may turn an offset round, so it is the further way.
+    pub reach: u64,
+    /// Whether any field is periodic along the rows.
+    pub wraps: bool,
+}
+
+fn is_same(a: &Input, b: &Input) -> bool {
+    match (a, b) {
+        (Input::View(a), Input::View(b)) => Arc::ptr_eq(&a.storage, &b.storage) && (a.ty, &a.layout) == (b.ty, &b.layout),
+        (Input::Table(a, of_a), Input::Table(b, of_b)) => Arc::ptr_eq(a, b) && of_a == of_b,
+        (Input::Sharded(a), Input::Sharded(b)) => Arc::ptr_eq(a, b),
+        _ => false,
+    }
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(rules: &'a Rules, grid: Placement) -> Result<Self> {
+        let flatten = |updates: &'a Vec<(_, Term)>| Flat::new(OPERATION, updates.iter().map(|(_, rule)| rule), MAX_OPERATIONS);
+        let stages: Vec<_> = rules.stages.iter().map(flatten).collect::<Result<_>>()?;
+        let (arrays, coefficients) = (Vec::new(), Vec::new());
+        let mut survey = Self { rules, grid, stages: Vec::new(), arrays, coefficients, reach: 0, wraps: false };
+        for stage in &stages {
+            let reach = stage.inputs.iter().try_fold(0, |reach, input| Ok::<_, Error>(survey.note(input)?.max(reach)))?;
+            survey.reach += u64::from(reach);
+        }
+        Ok(Self { stages, ..survey })
+    }
+
+    /// Gives the rows that `input` reaches.
+    fn note(&mut self, input: &'a Input) -> Result<u32> {
+        match input {
+            Input::Stencil(Leaf::Tap(field, offset)) => {
+                self.wraps |= (0..2).any(|side| self.rules.boundaries.of(field, 0, side) == Boundary::Periodic);
+                if let Some(values) = &field.values
+                    && !self.coefficients.iter().any(|known| Arc::ptr_eq(known, field))
+                {
+                    self.coefficients.push(field);
+                    self.note(values)?;
+                }
+                // Lowering refuses one that is further.
+                return Ok(offset.first().map_or(0, |rows| rows.unsigned_abs().min(MAX_REACH)));
+            }
+            Input::Stencil(Leaf::Coordinate(0)) if self.grid.slabs.rows() - 1 > i32::MAX as usize => {
+                return Err(invalid(format!("the coordinates of {} rows do not fit an `i32`", self.grid.slabs.rows())));
+            }
+            Input::Sharded(parts) => {
+                self.grid.check_operand(OPERATION, parts)?;
+                self.grid.check_fits(OPERATION, &parts.placement.shape)?;
+            }
+            other => other.layout().iter().try_for_each(|layout| self.grid.check_fits(OPERATION, &layout.shape))?,
+        }
+        if is_same(input, input) && !self.arrays.iter().any(|known| is_same(known, input)) {
+            self.arrays.push(input);
+        }
+        Ok(0)
+    }
+
+    /// The rules of each of `patches` that is on this rank.
+    pub async fn localize(&self, patches: &[&Patch]) -> Result<Vec<Option<Rules>>> {
+        let members = &self.grid.slabs.devices.members;
+        let want = |patch: &&Patch| Wanted { member: members[patch.device].clone(), rows: patch.rows.clone() };
+        let wanted: Vec<_> = patches.iter().map(want).collect();
+        let mut views = vec![Vec::new(); patches.len()];
+        for input in &self.arrays {
+            if let Input::Sharded(parts) = input
+                && let Some(axis) = parts.placement.axis
+            {
+                let brought = parts.send(OPERATION, axis, &wanted)?.finish().await?;
+                views.iter_mut().zip(brought).for_each(|(views, view)| views.extend(view));
+                continue;
+            }
+            for (views, patch) in views.iter_mut().zip(patches) {
+                let Some(gpu) = &members[patch.device].gpu else { continue };
+                let (whole, axis) = match input {
+                    Input::View(view) => (view.clone(), self.grid.axis_in(&view.layout.shape)),
+                    Input::Sharded(parts) => (parts.view(patch.device).clone(), self.grid.axis_in(&parts.placement.shape)),
+                    Input::Table(storage, ty) => {
+                        let layout = Layout::dense(&[storage.bytes() as usize / ty.size() as usize]);
+                        (View { storage: storage.clone(), ty: *ty, layout }, None)
+                    }
+                    _ => unreachable!("only these hold elements"),
+                };
+                views.push(bring(OPERATION, &whole, axis.map(|axis| (axis, &patch.rows)), gpu).await?);
+            }
+        }
+        let rules = |(patch, views): (&&Patch, Vec<View>)| {
+            members[patch.device].gpu.as_ref().map(|gpu| self.rules_of(patch, gpu, &views)).transpose()
+        };
+        patches.iter().zip(views).map(rules).collect()
+    }
+
+    /// `views` has the patch's part of each of the arrays.
+    fn rules_of(&self, patch: &Patch, gpu: &Gpu, views: &[View]) -> Result<Rules> {
+        let view = |input: &Input| self.arrays.iter().position(|known| is_same(known, input)).map(|i| views[i].clone());
+        let cut = |field: &&Arc<Named>| {
+            let (values, name) = (field.values.as_ref().and_then(view).map(Input::View), field.name.clone());
+            Arc::new(Named { name, values, ..***field })
+        };
+        let coefficients: Vec<_> = self.coefficients.iter().map(cut).collect();
+        let local = |field: &Arc<Named>| {
+            self.coefficients.iter().position(|known| Arc::ptr_eq(known, field)).map_or(field, |i| &coefficients[i]).clone()
+        };
+
+        let row = node::input(Input::Stencil(Leaf::Coordinate(0)));
+        let is_before = |position: usize| test("less", [row.clone(), scalar(position as i32)]);
+        // What `make` gives in each range of rows, from how much further on the grid has them than the patch.
+        let by_range = |make: &dyn Fn(usize) -> Term| match &patch.rows[..] {
+            [first, second] => node::select(is_before(first.len()), make(first.start), make(second.start - first.len())),
+            rows => make(rows[0].start),
+        };
+        let coordinate = by_range(&|shift| call("add", [row.clone(), scalar(shift as i32)]));
+        let index = |layout: &Layout| match self.grid.axis_in(&layout.shape) {
+            Some(axis) => by_range(&|shift| {
+                let offset = layout.offset + shift as i64 * layout.strides[axis];
+                node::index(gpu, Layout { shape: with_rows(&layout.shape, axis, patch.len()), offset, ..layout.clone() })
+            }),
+            None => node::index(gpu, layout.clone()),
+        };
+        let replace = |input: &Input| {
+            Ok(match (input, view(input)) {
+                (Input::Table(_, ty), Some(view)) => node::input(Input::Table(view.storage, *ty)),
+                (_, Some(view)) => node::input(Input::View(view)),
+                (Input::Index(_, layout), _) => index(layout),
+                (Input::Stencil(Leaf::Coordinate(0)), _) => coordinate.clone(),
+                (Input::Stencil(Leaf::Tap(field, at)), _) => node::input(Input::Stencil(Leaf::Tap(local(field), at.clone()))),
+                (other, _) => node::input(other.clone()),
+            })
+        };
+        // A spoiled row may give any index, so only the target's are reported.
+        let start = patch.position(patch.target.start);
+        let is_outside = call("or", [is_before(start), call("not", [is_before(start + patch.target.len())])]);
+        let apply = |operator: Operator, ty: Type, mut operands: SmallVec<[Term; 3]>| {
+            if let (Operator::Check(_), [index, size]) = (&operator, &mut operands[..]) {
+                let clamped = call("minimum", [index.clone(), call("subtract", [size.clone(), scalar(1u32)])]);
+                *index = node::select(is_outside.clone(), clamped, index.clone());
+            }
+            node::apply(operator, ty, operands)
+        };
+
+        let mut rules = Rules { probes: Vec::new(), ..self.rules.clone() };
+        for (updates, flat) in rules.stages.iter_mut().zip(&self.stages) {
+            updates.iter_mut().zip(flat.rebuild_with(replace, apply)?).for_each(|((_, rule), new)| *rule = new);
+        }
+        for field in rules.boundaries.0.iter_mut().flat_map(|(edges, _)| &mut edges.field) {
+            *field = local(field);
+        }
+        Ok(rules)
+    }
+}
