@@ -22,7 +22,7 @@ CUDA = [sys.executable, str(HERE / "cuda.py")]
 
 STARTUP = "startup"
 STARTUP_RUNS = 5
-WITHOUT_PEER = ("overlap", "upload:", "download:")
+WITHOUT_PEER = ("overlap", "upload:", "download:", "sharded_")
 NO_SHADER_CACHES = {"__GL_SHADER_DISK_CACHE": "0", "MESA_SHADER_CACHE_DISABLE": "true"}
 
 

@@ -26,6 +26,7 @@ mod ordering;
 mod plans;
 #[cfg(not(target_family = "wasm"))]
 mod resnet;
+mod shard;
 mod stencil;
 mod streams;
 mod transfers;

@@ -13,6 +13,7 @@ mod filters;
 pub mod matmul;
 mod ordering;
 mod runtime;
+pub mod sharding;
 pub mod stencil;
 mod timing;
 
@@ -28,4 +29,5 @@ const AREAS: &[case::Area] = &[
     fft::CASES,
     ordering::CASES,
     runtime::CASES,
+    sharding::CASES,
 ];

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use lanework::{Boundary, Stencil};
 
 /// How much of the difference to its neighbours a cell takes on in a step.
-const DIFFUSION: f32 = 0.2;
+pub(crate) const DIFFUSION: f32 = 0.2;
 
 /// The 5-point heat equation on a periodic grid.
 pub fn heat() -> Stencil {

@@ -5,7 +5,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use crate::process::Run;
-use crate::setup::{python, rust};
+use crate::setup::{mpi, python, rust};
 use crate::summary::Summary;
 use crate::web;
 use crate::workspace::Workspace;
@@ -26,15 +26,22 @@ pub fn run(workspace: &Workspace) -> Result<()> {
         rust::add_component(workspace, "rustfmt", "fmt")?;
         workspace.cargo("fmt").args(["--all", "--check"]).run()
     });
+    let mut with_mpi = None;
+    if cfg!(target_os = "linux") {
+        summary.step("set-up for MPI", || mpi::install().map(|()| with_mpi = Some(mpi::FEATURE)));
+    } else {
+        summary.note("clippy and rustdoc see the MPI package only on Linux.");
+    }
     summary.step("clippy", || {
         rust::add_component(workspace, "clippy", "clippy")?;
-        workspace.cargo("clippy").args(["--workspace", "--all-targets"]).args(DENY_WARNINGS).run()
+        workspace.cargo("clippy").args(["--workspace", "--all-targets"]).args(with_mpi).args(DENY_WARNINGS).run()
     });
     summary.step("rustdoc", || {
         // The examples bring in the features that clippy had, so its checks of the dependencies are reused.
         workspace
             .cargo("doc")
             .args(["--workspace", "--no-deps", "--lib", "--examples"])
+            .args(with_mpi)
             .env("RUSTDOCFLAGS", "-Dwarnings")
             .run()
     });

@@ -9,6 +9,7 @@ pub mod dawn;
 pub mod debian;
 pub mod lavapipe;
 pub mod mesa;
+pub mod mpi;
 pub mod npm;
 pub mod python;
 pub mod rust;

@@ -1,6 +1,7 @@
 //! `cargo xtask test`.
 
 mod browser;
+mod mpi;
 mod pass;
 mod rigs;
 mod selection;
@@ -26,6 +27,9 @@ pub struct Options {
     /// Run only the suite's passes on the real GPU, and install nothing
     #[arg(long, conflicts_with_all = ["browsers", "rigs"])]
     gpu: bool,
+    /// Run only the sharded arrays' tests and `heat_mpi` under Open MPI, on this machine; needs root or sudo to install it
+    #[arg(long, conflicts_with_all = ["gpu", "filter"])]
+    mpi: bool,
     #[command(flatten)]
     browsers: Browsers,
     #[command(flatten)]
@@ -48,8 +52,11 @@ struct Browsers {
 
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let mut summary = Summary::default();
-    if options.browsers == Browsers::default() && !options.rigs.any() {
+    if options.browsers == Browsers::default() && !options.rigs.any() && !options.mpi {
         run_native(workspace, options, &mut summary)?;
+    }
+    if options.mpi {
+        mpi::run(workspace, &options.selection, &mut summary)?;
     }
     if options.browsers.chromium {
         Browser::Chromium.test(workspace, &options.selection, &mut summary);

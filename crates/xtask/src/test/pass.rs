@@ -36,6 +36,7 @@ const NO_SUBGROUPS: &[&str] = &[
     "native::",
     "ordering::",
     "plans::",
+    "shard::",
     "streams::",
     "transfers::",
 ];
