@@ -52,7 +52,13 @@ fn cells([height, width]: [usize; 2]) -> f64 {
 }
 
 /// On `gpu` and more `Gpu`s of the same adapter, so that there are `count`.
-async fn heat_on(gpu: &Gpu, count: usize, grid: [usize; 2], steps: usize, exchange: Option<usize>) -> Result<Measurement> {
+async fn heat_on(
+    gpu: &Gpu,
+    count: usize,
+    grid: [usize; 2],
+    steps: usize,
+    exchange: Option<usize>,
+) -> Result<Measurement> {
     ensure!(count <= 16, "{count} GPUs, past the limit of 16");
     let mut gpus = vec![gpu.clone()];
     for _ in 1..count {
@@ -69,7 +75,10 @@ async fn heat_on(gpu: &Gpu, count: usize, grid: [usize; 2], steps: usize, exchan
     log::info!("the devices hold {:.3} times the grid's size", held as f64 / (4.0 * cells(grid)));
     let work = async || {
         heat.run_sharded(&state, steps as u64).await?;
-        Ok(if count > 1 { block(devices.finish()).await? })
+        if count > 1 {
+            block(devices.finish()).await?;
+        }
+        Ok(())
     };
     Ok(Measurement::per_second(median(gpu, work).await?, 1e-9 * cells(grid) * steps as f64, "Gcell/s"))
 }

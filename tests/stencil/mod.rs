@@ -1,7 +1,7 @@
 //! Stencils, against a plain loop.
 
 mod features;
-mod model;
+pub mod model;
 mod refusals;
 
 use fastrand::Rng;

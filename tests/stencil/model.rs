@@ -122,10 +122,15 @@ impl<T: Cell> Model<T> {
     }
 
     pub fn stencil(&self, gpu: &Gpu, values: &[T]) -> Result<Stencil<T>, Error> {
-        let mut fields: Vec<_> = (0..self.fields).map(|i| Field::new(format!("field {i}"))).collect();
-        for values in values.chunks(self.cells()).skip(self.fields) {
-            fields.push(Field::coefficient("a coefficient", &Array::from_slice(gpu, &self.grid, values)?));
-        }
+        let coefficient =
+            |values| Ok(Field::coefficient("a coefficient", &Array::from_slice(gpu, &self.grid, values)?));
+        Ok(self.stencil_with(
+            values.chunks(self.cells()).skip(self.fields).map(coefficient).collect::<Result<_, Error>>()?,
+        ))
+    }
+
+    pub fn stencil_with(&self, coefficients: Vec<Field<T>>) -> Stencil<T> {
+        let fields: Vec<_> = (0..self.fields).map(|i| Field::new(format!("field {i}"))).chain(coefficients).collect();
         let weighted = |(term, weight): &(Term, T)| {
             let value = match term {
                 Term::Tap(field, offset) => fields[*field].at(offset),
@@ -147,7 +152,7 @@ impl<T: Cell> Model<T> {
                     .boundary_at(Edges::high(axis).of(field), high);
             }
         }
-        Ok(stencil)
+        stencil
     }
 
     /// Takes step number `step` of the run on the host.

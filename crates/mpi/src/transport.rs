@@ -104,7 +104,8 @@ impl Calls {
         for start in (0..lengths.iter().copied().fold(0, usize::max)).step_by(each) {
             let part = |length: usize| start.min(length)..(start + each).min(length);
             let counts: Vec<_> = lengths.iter().map(|&length| part(length).len() as Count).collect();
-            let starts: Vec<_> = counts.iter().scan(0, |end, count| Some(std::mem::replace(end, *end + count))).collect();
+            let starts: Vec<_> =
+                counts.iter().scan(0, |end, count| Some(std::mem::replace(end, *end + count))).collect();
             let mut all = vec![0u8; counts.iter().sum::<Count>() as usize];
             let mut parts = PartitionMut::new(&mut all[..], &counts[..], &starts[..]);
             scope(|scope| self.wait(world.immediate_all_gather_varcount_into(scope, &bytes[part(own)], &mut parts)));

@@ -21,7 +21,10 @@ pub async fn expressions(devices: &Devices) -> Outcome {
     a.update(|a| a * 3 + &across * &down + small.cast::<u32>() * coordinate)?;
     let exact = |i: usize| {
         let (y, x) = (i / width, i % width);
-        grid[i].wrapping_mul(3).wrapping_add(row[x].wrapping_mul(column[y])).wrapping_add(u32::from(bytes[i]) * y as u32)
+        grid[i]
+            .wrapping_mul(3)
+            .wrapping_add(row[x].wrapping_mul(column[y]))
+            .wrapping_add(u32::from(bytes[i]) * y as u32)
     };
     assert_eq!(a.read().await?, (0..grid.len()).map(exact).collect::<Vec<_>>());
     assert_eq!(before.read().await?, grid);
@@ -37,7 +40,8 @@ pub async fn products(devices: &Devices) -> Outcome {
     let (a, b) = (words(&mut rng, m * k), words(&mut rng, k * n));
     let left = Sharded::from_slice(&devices.slabs(m, 2)?, [m, k], &a)?;
     let right = Sharded::replicate(devices, &Array::from_slice(devices.gpu(), [k, n], &b)?).await?;
-    let exact = |i: usize| (0..k).fold(0u32, |sum, j| sum.wrapping_add(a[i / n * k + j].wrapping_mul(b[j * n + i % n])));
+    let exact =
+        |i: usize| (0..k).fold(0u32, |sum, j| sum.wrapping_add(a[i / n * k + j].wrapping_mul(b[j * n + i % n])));
     let product = left.matmul(&right)?;
     assert_eq!((product.shape(), product.read().await?), (&[m, n][..], (0..m * n).map(exact).collect()));
     Ok(())

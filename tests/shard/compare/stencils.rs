@@ -74,7 +74,8 @@ pub async fn every_boundary(devices: &Devices) -> Outcome {
 pub async fn random_rules(devices: &Devices, seeds: Range<u64>) -> Outcome {
     for seed in seeds {
         let mut rng = Rng::with_seed(seed);
-        let grid = [&[rng.usize(4..60), 5][..], &[rng.usize(4..200)], &[rng.usize(4..30), 3, 4]][seed as usize % 3].to_vec();
+        let grid =
+            [&[rng.usize(4..60), 5][..], &[rng.usize(4..200)], &[rng.usize(4..30), 3, 4]][seed as usize % 3].to_vec();
         let mut model = Model::<i32>::random(&mut rng, &grid, [1, 2, 1, 5][seed as usize % 4]);
         model.first_step = model.first_step / 2 * 2 + (seed as u32 + 1) % 2;
         let tune = if seed % 5 == 4 { std::convert::identity } else { Stencil::unfused };

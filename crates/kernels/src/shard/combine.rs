@@ -32,14 +32,17 @@ impl Partials {
     /// The mean of all rows, from that of each slab.
     pub fn mean(&self, means: &[Term]) -> Term {
         let slabs = &self.reduced.slabs;
-        let share = |(mean, (_, rows)): (&Term, (_, std::ops::Range<_>))| times(mean.clone(), rows.len() as f64 / slabs.rows() as f64);
+        let share = |(mean, (_, rows)): (&Term, (_, std::ops::Range<_>))| {
+            times(mean.clone(), rows.len() as f64 / slabs.rows() as f64)
+        };
         tree("add", &means.iter().zip(slabs.iter()).map(share).collect::<Vec<_>>())
     }
 
     /// From each slab's `variances`, with its mean to help.
     pub fn variance(&self, variances: impl Iterator<Item = Term>) -> Term {
         // Means are measured from the first, so that the error of a large one is not squared.
-        let means: Vec<_> = self.helping.iter().map(|mean| call("subtract", [mean.clone(), self.helping[0].clone()])).collect();
+        let means: Vec<_> =
+            self.helping.iter().map(|mean| call("subtract", [mean.clone(), self.helping[0].clone()])).collect();
         let (mean, count) = (self.mean(&means), len(&self.reduced.shape));
         let about_mean = |(variance, own)| call("add", [variance, squared(call("subtract", [own, mean.clone()]))]);
         let variance = self.mean(&variances.zip(means).map(about_mean).collect::<Vec<_>>());
@@ -55,7 +58,8 @@ impl Partials {
             let rows = &slabs.list[slab].rows;
             // The other slabs' rows come between this one's, once for each position along the earlier axes.
             let earlier = call("divide", [position.clone(), elements(rows.len())]);
-            let skipped = call("add", [call("multiply", [earlier, elements(slabs.rows() - rows.len())]), elements(rows.start)]);
+            let skipped =
+                call("add", [call("multiply", [earlier, elements(slabs.rows() - rows.len())]), elements(rows.start)]);
             let is_nan = test("not_equal", [value.clone(), value.clone()]);
             let is_best = call("or", [test("equal", [value.clone(), best.clone()]), is_nan]);
             node::select(is_best, call("add", [position.clone(), skipped]), scalar(u32::MAX))

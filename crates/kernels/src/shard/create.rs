@@ -38,7 +38,9 @@ impl<T: Element> Sharded<T> {
         shape: &[usize],
         mut make: impl FnMut(&Gpu, Range<usize>, &[usize]) -> Result<Array<T>>,
     ) -> Result<Self> {
-        let make = |slab: usize, gpu: &Gpu, shape: &[usize]| Ok(make(gpu, slabs.list[slab].rows.clone(), shape)?.view().clone());
+        let make = |slab: usize, gpu: &Gpu, shape: &[usize]| {
+            Ok(make(gpu, slabs.list[slab].rows.clone(), shape)?.view().clone())
+        };
         Placement::new(operation, slabs, shape)?.fill(operation, T::TYPE, make).map(Self::new)
     }
 
@@ -87,7 +89,8 @@ impl<T: Element> Sharded<T> {
     /// A copy of `array` on each of `devices`, which can stand beside any slabs on them. Each rank gives its own.
     pub fn replicate(devices: &Devices, array: &Array<T>) -> Pending<'static, Self> {
         const OPERATION: &str = "replicate";
-        let (placement, array) = (Placement { shape: array.shape().into(), axis: None, slabs: devices.copies() }, array.clone());
+        let (placement, array) =
+            (Placement { shape: array.shape().into(), axis: None, slabs: devices.copies() }, array.clone());
         Pending::new(async move {
             let mut copies = Vec::new();
             for gpu in placement.slabs.devices.members.iter().flat_map(|member| &member.gpu) {

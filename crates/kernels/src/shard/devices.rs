@@ -42,7 +42,9 @@ impl Member {
 }
 
 pub(super) fn ranks_differ(operation: &str) -> Error {
-    Error::Invalid(format!("{operation}: the ranks disagree; all must make the same calls, with the same sizes and slabs"))
+    Error::Invalid(format!(
+        "{operation}: the ranks disagree; all must make the same calls, with the same sizes and slabs"
+    ))
 }
 
 impl Devices {

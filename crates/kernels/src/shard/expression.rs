@@ -104,7 +104,9 @@ impl<T: Element> Sharded<T> {
         };
         let mut first = Some(first);
         let placement = Placement { shape, ..self.placement().clone() };
-        placement.fill("map_slabs", U::TYPE, |slab, _, _| first.take().map_or_else(|| changed(slab), Ok)).map(Sharded::new)
+        placement
+            .fill("map_slabs", U::TYPE, |slab, _, _| first.take().map_or_else(|| changed(slab), Ok))
+            .map(Sharded::new)
     }
 }
 
@@ -140,7 +142,11 @@ impl<T: Factor> Sharded<T> {
         let mut copies = vec![None; self.devices().count()];
         for (device, gpu) in right.placement.local() {
             let term = right.term(device, gpu)?;
-            let view = if let Node::Input(Input::View(view)) = &*term { view.clone() } else { evaluate_one(OPERATION, &term)? };
+            let view = if let Node::Input(Input::View(view)) = &*term {
+                view.clone()
+            } else {
+                evaluate_one(OPERATION, &term)?
+            };
             copies[device] = Some(Array::new(view));
         }
         let product = |slab: usize, _: &_, _: &_| {

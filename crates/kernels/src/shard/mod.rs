@@ -108,7 +108,11 @@ impl<T: Element> Sharded<T> {
     /// This rank's slabs, each with its rows. Nothing is copied. Of a replicated array they are its copies.
     pub fn local_slabs(&self) -> Result<Vec<(Range<usize>, Array<T>)>> {
         let parts = self.parts().check("local_slabs")?;
-        Ok(self.placement().local().map(|(slab, _)| (self.rows_of(slab), Array::new(parts.view(slab).clone()))).collect())
+        Ok(self
+            .placement()
+            .local()
+            .map(|(slab, _)| (self.rows_of(slab), Array::new(parts.view(slab).clone())))
+            .collect())
     }
 
     fn rows_of(&self, slab: usize) -> Range<usize> {

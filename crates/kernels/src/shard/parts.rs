@@ -60,7 +60,8 @@ impl Placement {
     }
 
     pub fn shape_of(&self, slab: usize) -> Shape {
-        self.axis.map_or_else(|| self.shape.clone(), |axis| with_rows(&self.shape, axis, self.slabs.list[slab].rows.len()))
+        self.axis
+            .map_or_else(|| self.shape.clone(), |axis| with_rows(&self.shape, axis, self.slabs.list[slab].rows.len()))
     }
 
     /// The slabs of this rank, by their numbers.
@@ -118,10 +119,11 @@ impl Placement {
         let mut views = vec![None; self.slabs.list.len()];
         for (slab, gpu) in self.local() {
             let shape = self.shape_of(slab);
-            let view = make(slab, gpu, &shape).and_then(|view| in_order(operation, view)).map_err(|error| match error {
-                Error::OutOfMemory(cause) => self.too_large(operation, ty, slab, &cause),
-                other => other,
-            })?;
+            let view =
+                make(slab, gpu, &shape).and_then(|view| in_order(operation, view)).map_err(|error| match error {
+                    Error::OutOfMemory(cause) => self.too_large(operation, ty, slab, &cause),
+                    other => other,
+                })?;
             gpu.check_same(view.storage.gpu(), operation, "a slab")?;
             if view.layout.shape != shape {
                 return Err(Error::Invalid(format!(

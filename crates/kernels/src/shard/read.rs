@@ -75,7 +75,9 @@ impl Parts {
             let Some(shared) = overlap(rows, &slab.rows) else { continue };
             let first = shared.start - slab.rows.start;
             let mut from = self.views[number].iter().flat_map(|view| cut.runs_in(view, first, shared.len()));
-            runs.extend(cut.runs(rows.len(), shared.start - rows.start, shared.len()).map(|to| (to, number, from.next())));
+            runs.extend(
+                cut.runs(rows.len(), shared.start - rows.start, shared.len()).map(|to| (to, number, from.next())),
+            );
         }
         runs.sort_by_key(|(to, ..)| to.start);
 

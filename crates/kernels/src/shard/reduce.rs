@@ -45,7 +45,10 @@ async fn carry(
         rank: devices.members[device].rank,
         view: view.as_ref().map(as_row),
     };
-    let want = |(device, row): (usize, usize)| Wanted { member: devices.members[device].clone(), rows: smallvec![row..row + 1] };
+    let want = |(device, row): (usize, usize)| Wanted {
+        member: devices.members[device].clone(),
+        rows: smallvec![row..row + 1],
+    };
     let held: Vec<_> = held.into_iter().enumerate().map(hold).collect();
     let wanted: Vec<_> = wanted.into_iter().map(want).collect();
     let cut = Cut { ty, shape: &shape, axis: 0 };
@@ -77,16 +80,22 @@ impl<T: Element> ShardedExpr<T> {
     }
 
     /// Queues the slabs' reductions, and gives the future of the rest.
-    fn queue(&self, Recipe { operation, own, helping, combine }: Recipe<T>, ty: Type) -> Result<Pending<'static, Parts>> {
+    fn queue(
+        &self,
+        Recipe { operation, own, helping, combine }: Recipe<T>,
+        ty: Type,
+    ) -> Result<Pending<'static, Parts>> {
         let spread = Spread::new(operation, &self.expr.node)?;
         let Placement { shape, axis, slabs } = spread.placement.clone();
         let axes = self.options.axes.clone().unwrap_or_else(|| (0..shape.len()).collect());
         check_axes(operation, &shape, &axes)?;
         let kept = |axis| if axes.contains(&axis) { self.options.keep_dims.then_some(1) } else { Some(shape[axis]) };
         let result: Shape = (0..shape.len()).filter_map(kept).collect();
-        let along = |slab, gpu: &_, options| Ok::<_, Error>(Along { expr: Expr::new(spread.term(slab, gpu)?), options });
+        let along =
+            |slab, gpu: &_, options| Ok::<_, Error>(Along { expr: Expr::new(spread.term(slab, gpu)?), options });
         if axis.is_none_or(|axis| !axes.contains(&axis)) {
-            let placement = Placement { shape: result, axis: axis.map(|axis| (0..axis).filter_map(kept).count()), slabs };
+            let placement =
+                Placement { shape: result, axis: axis.map(|axis| (0..axis).filter_map(kept).count()), slabs };
             let parts = placement.fill(operation, ty, |slab, gpu, _| own(&along(slab, gpu, self.options.clone())?))?;
             return Ok(Pending::new(async { Ok(parts) }));
         }
@@ -119,7 +128,8 @@ impl<T: Element> ShardedExpr<T> {
             }
             let [own, helping] = terms;
             let partials = (!own.is_empty()).then_some(Partials { own, helping, reduced, ddof });
-            let outcome = partials.map(|partials| evaluate_one(operation, &node::stored(combine(&partials), ty))).transpose()?;
+            let outcome =
+                partials.map(|partials| evaluate_one(operation, &node::stored(combine(&partials), ty))).transpose()?;
             let wanted = (0..devices.count()).map(|device| (device, 0)).collect();
             let views = carry(operation, &devices, (ty, &result), vec![(0, outcome)], wanted).await?;
             Ok(Parts { ty, placement: Placement { shape: result, axis: None, slabs: devices.copies() }, views })
@@ -176,8 +186,13 @@ impl<T: Number> ShardedExpr<T> {
     /// As [`Along::dot`], over all axes unless some are [chosen](Self::along).
     pub fn dot(&self, other: impl Operand<T>) -> Pending<'static, Sharded<T::Sum>> {
         let products = self.expr.cast::<T::Sum>() * other.into_expr().cast::<T::Sum>();
-        let (own, combine): (OfSlab<T::Sum>, fn(&Partials) -> Term) = (|along| view(along.sum()), |slabs| tree("add", &slabs.own));
-        ShardedExpr { expr: products, options: self.options.clone() }.reduce(Recipe { operation: "dot", own, helping: None, combine })
+        let recipe = Recipe::<T::Sum> {
+            operation: "dot",
+            own: |along| view(along.sum()),
+            helping: None,
+            combine: |slabs| tree("add", &slabs.own),
+        };
+        ShardedExpr { expr: products, options: self.options.clone() }.reduce(recipe)
     }
 }
 

@@ -22,7 +22,9 @@ fn sharded<'a>(flat: &Flat<'a>) -> impl Iterator<Item = &'a Parts> {
 fn shape_of(operation: &str, flat: &Flat) -> Result<Shape> {
     let mut shape = Shape::new();
     let plain = flat.inputs.iter().filter_map(|input| input.layout()).map(|layout| &layout.shape);
-    plain.chain(sharded(flat).map(|parts| &parts.placement.shape)).try_for_each(|own| broadcast(operation, &mut shape, own))?;
+    plain
+        .chain(sharded(flat).map(|parts| &parts.placement.shape))
+        .try_for_each(|own| broadcast(operation, &mut shape, own))?;
     Ok(shape)
 }
 
@@ -96,7 +98,8 @@ impl<'a> Spread<'a> {
 
     fn checked(operation: &'static str, flat: Flat<'a>, placement: Placement) -> Result<Self> {
         sharded(&flat).try_for_each(|parts| placement.check_operand(operation, parts))?;
-        let mut held = flat.inputs.iter().filter(|input| !matches!(input, Input::Index(..))).filter_map(|input| input.gpu());
+        let mut held =
+            flat.inputs.iter().filter(|input| !matches!(input, Input::Index(..))).filter_map(|input| input.gpu());
         if let Some(gpu) = held.find(|&gpu| placement.slabs.devices.gpus().any(|other| other != gpu)) {
             return Err(Error::Invalid(format!(
                 "{operation}: an `Array` is on {gpu:?} alone, and the slabs are on {:?}; `Sharded::replicate` copies it \

@@ -210,7 +210,12 @@ pub(crate) fn from_row(view: View) -> View {
 
 /// Some rows along an axis of an array that this rank holds, or else all of it, on `gpu`. Axes that only repeat their
 /// elements come back with the size 1.
-pub(crate) async fn bring(operation: &'static str, view: &View, part: Option<(usize, &Rows)>, gpu: &Gpu) -> Result<View> {
+pub(crate) async fn bring(
+    operation: &'static str,
+    view: &View,
+    part: Option<(usize, &Rows)>,
+    gpu: &Gpu,
+) -> Result<View> {
     let axes = view.layout.axes().map(|(size, stride)| (if stride == 0 { size.min(1) } else { size }, stride));
     let view = as_row(&View { layout: Layout::of(axes, view.layout.offset), ..view.clone() });
     let (axis, rows) = match part {
@@ -221,7 +226,8 @@ pub(crate) async fn bring(operation: &'static str, view: &View, part: Option<(us
     if rows.len() == 1 && view.storage.gpu() == gpu {
         return Ok(from_row(piece(&rows[0])));
     }
-    let held = |rows: &Range<usize>| Ok(Held { rows: rows.clone(), rank: 0, view: Some(in_order(operation, piece(rows))?) });
+    let held =
+        |rows: &Range<usize>| Ok(Held { rows: rows.clone(), rank: 0, view: Some(in_order(operation, piece(rows))?) });
     let held: Vec<_> = rows.iter().map(held).collect::<Result<_>>()?;
     let (cut, member) = (Cut { ty: view.ty, shape: &view.layout.shape, axis }, Member::local(0, gpu));
     let brought = Transfer::start(operation, None, cut, &held, &[Wanted { member, rows }])?.finish().await?;

@@ -28,7 +28,10 @@ impl Devices {
     }
 
     /// The same devices, weighted by how often each can do `work`, which queues the same job on whichever it is given.
-    pub fn measured_by(&self, mut work: impl FnMut(&Gpu) -> Result<()> + WasmNotSend + 'static) -> Pending<'static, Self> {
+    pub fn measured_by(
+        &self,
+        mut work: impl FnMut(&Gpu) -> Result<()> + WasmNotSend + 'static,
+    ) -> Pending<'static, Self> {
         self.measure(move |gpu| work(gpu).map(|()| 1.0))
     }
 

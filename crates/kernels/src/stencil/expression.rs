@@ -84,10 +84,10 @@ impl Rules {
                 Input::Stencil(Leaf::Coordinate(axis)) => Ok(node::cast(grid.coordinate(*axis).node, Type::I32)),
                 Input::Stencil(Leaf::Tap(field, offset)) => {
                     let values = match &field.values {
-                        Some(view) => {
-                            node::input(Input::View(view.clone()).with_layout(view.layout.stretched(grid.shape)))
+                        Some(whole @ Input::View(view)) => {
+                            node::input(whole.with_layout(view.layout.stretched(grid.shape)))
                         }
-                        None => old[lowered.find(field).expect("it has been lowered")].clone(),
+                        _ => old[lowered.find(field).expect("it has been lowered")].clone(),
                     };
                     grid.shifted(field, values, offset)
                 }

@@ -11,8 +11,7 @@ use super::Boundary;
 use super::expression::fold_along;
 use crate::element::Type;
 use crate::expr::node::{self, Input, Term};
-use crate::view::View;
-use crate::{Array, Element, Expr};
+use crate::{Array, Element, Expr, Sharded};
 
 /// One value in each cell of a grid, as a [`Stencil`](super::Stencil)'s rule sees it. Clones are the same field.
 #[derive(Clone)]
@@ -25,8 +24,8 @@ pub struct Field<T> {
 pub(crate) struct Named {
     pub name: String,
     pub ty: Type,
-    /// Those of a coefficient.
-    pub values: Option<View>,
+    /// Those of a coefficient: a view, or a sharded array.
+    pub values: Option<Input>,
     /// [`fold_along`] for its type.
     pub fold_along: fn(Term, usize, i32, Boundary) -> Result<Term>,
 }
@@ -63,10 +62,16 @@ impl<T: Element> Field<T> {
     ///
     /// A rule that reads an array only at the cell that it computes can also use the array as it is.
     pub fn coefficient(name: impl Into<String>, values: &Array<T>) -> Self {
-        Self::with(name.into(), Some(values.view().clone()))
+        Self::with(name.into(), Some(Input::View(values.view().clone())))
     }
 
-    fn with(name: String, values: Option<View>) -> Self {
+    /// As [`coefficient`](Self::coefficient), for a [sharded state](super::Stencil::run_sharded). `values` are cut as
+    /// that is, or replicated.
+    pub fn sharded_coefficient(name: impl Into<String>, values: &Sharded<T>) -> Self {
+        Self::with(name.into(), Some(Input::Sharded(values.parts().clone())))
+    }
+
+    fn with(name: String, values: Option<Input>) -> Self {
         Self { named: Arc::new(Named { name, ty: T::TYPE, values, fold_along: fold_along::<T> }), element: PhantomData }
     }
 

@@ -33,6 +33,10 @@ enum Origin {
     Array(View),
 }
 
+fn holds_slabs() -> Error {
+    invalid("a rule reads a sharded array, so it needs a sharded state and `run_sharded`".into())
+}
+
 /// A system in the making.
 pub(crate) struct Lowering<'a> {
     pub grid: &'a [usize],
@@ -112,6 +116,7 @@ impl<'a> Lowering<'a> {
             (Some(number), _) => Ok(number),
             (None, None) => Err(invalid(format!("a rule reads `{}`, which is not one of its fields", field.name))),
             (None, Some(values)) => {
+                let Input::View(values) = values else { return Err(holds_slabs()) };
                 let number = self.declare(field, None, None)?;
                 self.system.fields[number].source =
                     self.source(&format!("the coefficient `{}`", field.name), values)?;
@@ -168,6 +173,7 @@ impl<'a> Lowering<'a> {
                 self.array(line.broadcast_to(&layout.shape)?.view())?
             }
             Input::Table(..) => return Err(holds_a_gather()),
+            Input::Sharded(_) => return Err(holds_slabs()),
             Input::Hole(_) | Input::Product(_) => {
                 return Err(invalid("a rule holds a value that belongs to another operation".into()));
             }

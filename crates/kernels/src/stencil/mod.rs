@@ -14,6 +14,7 @@ mod memory;
 pub(crate) mod plan;
 mod rules;
 pub(crate) mod run;
+mod sharded;
 mod stage;
 pub(crate) mod system;
 mod tuning;

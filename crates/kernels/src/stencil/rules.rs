@@ -14,7 +14,7 @@ use crate::element::Type;
 use crate::view::{Layout, Shape, axis_size};
 
 /// The furthest that a window reaches along an axis.
-const MAX_REACH: u32 = 32;
+pub(super) const MAX_REACH: u32 = 32;
 
 /// A pass carries them among its parameters.
 const MAX_PROBES: usize = 1024;
@@ -32,6 +32,7 @@ pub(super) struct Rules {
     pub first_step: u32,
     pub probes: Vec<Shape>,
     pub options: Options,
+    pub steps_per_exchange: Option<u32>,
 }
 
 impl Rules {
@@ -100,7 +101,7 @@ impl Rules {
     }
 
     /// The probes' positions in a dense state of `shape`.
-    fn probes(&self, shape: &[usize]) -> Result<Vec<u32>> {
+    pub fn probes(&self, shape: &[usize]) -> Result<Vec<u32>> {
         if self.probes.len() > MAX_PROBES {
             return Err(Error::Limit(format!("stencil: {} probes, past the limit of {MAX_PROBES}", self.probes.len())));
         }

@@ -38,7 +38,10 @@ pub fn run(workspace: &Workspace, selection: &Selection, summary: &mut Summary) 
             let (said, status) = (String::from_utf8_lossy(&output.stderr), output.status);
             // A job that ran out of time has another status.
             ensure!(status.code() == Some(1), "the job ended with {status}, and said:\n{said}");
-            ensure!(words.iter().all(|word| said.contains(word)), "the job should have said {words:?}, and said:\n{said}");
+            ensure!(
+                words.iter().all(|word| said.contains(word)),
+                "the job should have said {words:?}, and said:\n{said}"
+            );
             Ok(())
         });
     }

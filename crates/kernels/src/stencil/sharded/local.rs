@@ -35,7 +35,9 @@ pub(super) struct Survey<'a> {
 
 fn is_same(a: &Input, b: &Input) -> bool {
     match (a, b) {
-        (Input::View(a), Input::View(b)) => Arc::ptr_eq(&a.storage, &b.storage) && (a.ty, &a.layout) == (b.ty, &b.layout),
+        (Input::View(a), Input::View(b)) => {
+            Arc::ptr_eq(&a.storage, &b.storage) && (a.ty, &a.layout) == (b.ty, &b.layout)
+        }
         (Input::Table(a, of_a), Input::Table(b, of_b)) => Arc::ptr_eq(a, b) && of_a == of_b,
         (Input::Sharded(a), Input::Sharded(b)) => Arc::ptr_eq(a, b),
         _ => false,
@@ -44,12 +46,14 @@ fn is_same(a: &Input, b: &Input) -> bool {
 
 impl<'a> Survey<'a> {
     pub fn new(rules: &'a Rules, grid: Placement) -> Result<Self> {
-        let flatten = |updates: &'a Vec<(_, Term)>| Flat::new(OPERATION, updates.iter().map(|(_, rule)| rule), MAX_OPERATIONS);
+        let flatten =
+            |updates: &'a Vec<(_, Term)>| Flat::new(OPERATION, updates.iter().map(|(_, rule)| rule), MAX_OPERATIONS);
         let stages: Vec<_> = rules.stages.iter().map(flatten).collect::<Result<_>>()?;
         let (arrays, coefficients) = (Vec::new(), Vec::new());
         let mut survey = Self { rules, grid, stages: Vec::new(), arrays, coefficients, reach: 0, wraps: false };
         for stage in &stages {
-            let reach = stage.inputs.iter().try_fold(0, |reach, input| Ok::<_, Error>(survey.note(input)?.max(reach)))?;
+            let reach =
+                stage.inputs.iter().try_fold(0, |reach, input| Ok::<_, Error>(survey.note(input)?.max(reach)))?;
             survey.reach += u64::from(reach);
         }
         Ok(Self { stages, ..survey })
@@ -102,7 +106,9 @@ impl<'a> Survey<'a> {
                 let Some(gpu) = &members[patch.device].gpu else { continue };
                 let (whole, axis) = match input {
                     Input::View(view) => (view.clone(), self.grid.axis_in(&view.layout.shape)),
-                    Input::Sharded(parts) => (parts.view(patch.device).clone(), self.grid.axis_in(&parts.placement.shape)),
+                    Input::Sharded(parts) => {
+                        (parts.view(patch.device).clone(), self.grid.axis_in(&parts.placement.shape))
+                    }
                     Input::Table(storage, ty) => {
                         let layout = Layout::dense(&[storage.bytes() as usize / ty.size() as usize]);
                         (View { storage: storage.clone(), ty: *ty, layout }, None)
@@ -127,21 +133,30 @@ impl<'a> Survey<'a> {
         };
         let coefficients: Vec<_> = self.coefficients.iter().map(cut).collect();
         let local = |field: &Arc<Named>| {
-            self.coefficients.iter().position(|known| Arc::ptr_eq(known, field)).map_or(field, |i| &coefficients[i]).clone()
+            self.coefficients
+                .iter()
+                .position(|known| Arc::ptr_eq(known, field))
+                .map_or(field, |i| &coefficients[i])
+                .clone()
         };
 
         let row = node::input(Input::Stencil(Leaf::Coordinate(0)));
         let is_before = |position: usize| test("less", [row.clone(), scalar(position as i32)]);
         // What `make` gives in each range of rows, from how much further on the grid has them than the patch.
         let by_range = |make: &dyn Fn(usize) -> Term| match &patch.rows[..] {
-            [first, second] => node::select(is_before(first.len()), make(first.start), make(second.start - first.len())),
+            [first, second] => {
+                node::select(is_before(first.len()), make(first.start), make(second.start - first.len()))
+            }
             rows => make(rows[0].start),
         };
         let coordinate = by_range(&|shift| call("add", [row.clone(), scalar(shift as i32)]));
         let index = |layout: &Layout| match self.grid.axis_in(&layout.shape) {
             Some(axis) => by_range(&|shift| {
                 let offset = layout.offset + shift as i64 * layout.strides[axis];
-                node::index(gpu, Layout { shape: with_rows(&layout.shape, axis, patch.len()), offset, ..layout.clone() })
+                node::index(
+                    gpu,
+                    Layout { shape: with_rows(&layout.shape, axis, patch.len()), offset, ..layout.clone() },
+                )
             }),
             None => node::index(gpu, layout.clone()),
         };
@@ -151,7 +166,9 @@ impl<'a> Survey<'a> {
                 (_, Some(view)) => node::input(Input::View(view)),
                 (Input::Index(_, layout), _) => index(layout),
                 (Input::Stencil(Leaf::Coordinate(0)), _) => coordinate.clone(),
-                (Input::Stencil(Leaf::Tap(field, at)), _) => node::input(Input::Stencil(Leaf::Tap(local(field), at.clone()))),
+                (Input::Stencil(Leaf::Tap(field, at)), _) => {
+                    node::input(Input::Stencil(Leaf::Tap(local(field), at.clone())))
+                }
                 (other, _) => node::input(other.clone()),
             })
         };

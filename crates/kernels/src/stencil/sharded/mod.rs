@@ -88,7 +88,9 @@ impl<T: Element> Stencil<T> {
         if self.rules.is_single {
             return Ok(state.clone());
         }
-        let pick = |slab, _: &_, _: &_| Ok(Array::<T>::new(parts.view(slab).clone()).slice([Select::from(number)])?.view().clone());
+        let pick = |slab, _: &_, _: &_| {
+            Ok(Array::<T>::new(parts.view(slab).clone()).slice([Select::from(number)])?.view().clone())
+        };
         grid.fill(OPERATION, T::TYPE, pick).map(Sharded::new)
     }
 }

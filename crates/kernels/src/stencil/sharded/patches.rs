@@ -47,11 +47,14 @@ impl Patches {
         for (device, rows) in slabs.iter() {
             let margin = |is_edge: bool| if is_edge && !wraps { 0 } else { depth.min(rows.len()) };
             let inner = rows.start + margin(rows.start == 0)..rows.end - margin(rows.end == count);
-            let outer = if inner.is_empty() { [rows.clone(), 0..0] } else { [rows.start..inner.start, inner.end..rows.end] };
+            let outer =
+                if inner.is_empty() { [rows.clone(), 0..0] } else { [rows.start..inner.start, inner.end..rows.end] };
             for target in outer.into_iter().filter(|target| !target.is_empty()) {
                 match targets.last_mut() {
                     // One patch serves both sides of a cut within a device.
-                    Some((known, last)) if (*known, last.end) == (device, target.start) && last.len().max(target.len()) <= depth => {
+                    Some((known, last))
+                        if (*known, last.end) == (device, target.start) && last.len().max(target.len()) <= depth =>
+                    {
                         last.end = target.end;
                     }
                     _ => targets.push((device, target)),

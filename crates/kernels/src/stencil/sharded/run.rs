@@ -70,7 +70,9 @@ impl<T: Element> Run<T> {
             Some(0) => return Err(invalid("0 steps between exchanges; it must be at least 1".into())),
             _ if reach == 0 => steps,
             Some(asked) => asked.into(),
-            None => steps_per_exchange(slabs, grid.len(), len(shape) / grid[0] as u64, reach, rules.options.steps_per_pass),
+            None => {
+                steps_per_exchange(slabs, grid.len(), len(shape) / grid[0] as u64, reach, rules.options.steps_per_pass)
+            }
         };
         let per_round = per_round.min(steps);
         let depth = (per_round * reach).min(grid[0] as u64) as usize;
@@ -80,7 +82,9 @@ impl<T: Element> Run<T> {
         let all: Vec<_> = patches.interiors.iter().flatten().chain(&patches.seams).collect();
         let lengths = [Some(per_round), steps.checked_rem(per_round).filter(|&rest| rest > 0)];
         let prepare = |(patch, rules): (&&Patch, Option<Rules>)| {
-            let (Some(mut rules), Some(gpu)) = (rules, &slabs.devices.members[patch.device].gpu) else { return Ok(None) };
+            let (Some(mut rules), Some(gpu)) = (rules, &slabs.devices.members[patch.device].gpu) else {
+                return Ok(None);
+            };
             let own: Vec<_> = (0..probes.len()).filter(|&probe| patch.target.contains(&probes[probe][axis])).collect();
             rules.probes.extend(own.iter().map(|&i| with_rows(&probes[i], axis, patch.position(probes[i][axis]))));
             let held = with_rows(shape, axis, patch.len());
@@ -91,20 +95,32 @@ impl<T: Element> Run<T> {
                 )));
             }
             let kernels = lengths.iter().flatten().map(|&steps| StencilKernel::new(&rules, gpu, &held, steps));
-            let record = (!own.is_empty()).then(|| Array::zeros(gpu, [own.len(), steps.try_into().unwrap_or(usize::MAX)]));
+            let record =
+                (!own.is_empty()).then(|| Array::zeros(gpu, [own.len(), steps.try_into().unwrap_or(usize::MAX)]));
             Ok(Some(Stepper { kernels: kernels.collect::<Result<_>>()?, probes: own, record: record.transpose()? }))
         };
         let steppers: Vec<_> = all.iter().zip(survey.localize(&all).await?).map(prepare).collect::<Result<_>>()?;
         let mut steppers = steppers.into_iter();
         let interiors = patches.interiors.iter().map(|patch| patch.as_ref().and_then(|_| steppers.next()?)).collect();
         let (probes, first_step) = (probes.iter().map(|probe| probe[axis]).collect(), rules.first_step);
-        Ok(Self { placement, axis, steps, per_round, first_step, probes, patches, interiors, seams: steppers.collect() })
+        Ok(Self {
+            placement,
+            axis,
+            steps,
+            per_round,
+            first_step,
+            probes,
+            patches,
+            interiors,
+            seams: steppers.collect(),
+        })
     }
 
     /// Takes all the steps.
     pub async fn advance(&mut self, state: &mut Sharded<T>) -> Result<()> {
         let (mut state, slabs) = (state.lend(), self.placement.slabs.clone());
-        let want = |patch: &Patch| Wanted { member: slabs.devices.members[patch.device].clone(), rows: patch.rows.clone() };
+        let want =
+            |patch: &Patch| Wanted { member: slabs.devices.members[patch.device].clone(), rows: patch.rows.clone() };
         let wanted: Vec<_> = self.patches.seams.iter().map(want).collect();
         // The devices take turns, as a call waits while its own has too much to do.
         let mut turns = vec![0; slabs.devices.count()];
@@ -155,7 +171,9 @@ impl<T: Element> Run<T> {
         let mut after = T::TYPE.allocate(before.storage.gpu(), OPERATION, &before.layout.shape)?;
         self.seams[seam].as_mut().expect("it is on this rank").step(round, before, after.as_buffer_mut())?;
         let cut = Cut { ty: T::TYPE, shape: &self.placement.shape, axis: self.axis };
-        for (slab, buffer) in slabs.iter().zip(next).skip(slabs.partition_point(|slab| slab.rows.end <= patch.target.start)) {
+        for (slab, buffer) in
+            slabs.iter().zip(next).skip(slabs.partition_point(|slab| slab.rows.end <= patch.target.start))
+        {
             let (Some(rows), Some(buffer)) = (overlap(&slab.rows, &patch.target), buffer) else { break };
             let places = cut.runs(slab.rows.len(), rows.start - slab.rows.start, rows.len());
             for (from, to) in cut.runs(patch.len(), patch.position(rows.start), rows.len()).zip(places) {
@@ -179,7 +197,8 @@ impl<T: Element> Run<T> {
             }
         }
         let (devices, steps) = (&slabs.devices, self.steps.try_into().unwrap_or(usize::MAX));
-        let wanted: Vec<_> = devices.members.iter().map(|member| Wanted { member: member.clone(), rows: smallvec![0..count] }).collect();
+        let wanted: Vec<_> =
+            devices.members.iter().map(|member| Wanted { member: member.clone(), rows: smallvec![0..count] }).collect();
         let cut = Cut { ty: T::TYPE, shape: &[count, steps], axis: 0 };
         let mut views = Transfer::start(OPERATION, devices.transport.as_ref(), cut, &held, &wanted)?.finish().await?;
         let turned = |device: usize, _: &_, _: &_| {
