@@ -53,7 +53,7 @@ gpu_tests! {
         refused(a.update(|a| a + &b), &words);
         refused(Stencil::new(|u| u.at([1, 0]) + &b).run_sharded_in_place(&mut a, 1).await, &words);
         refused(Stencil::of(&["a", "b"].map(Field::new)).state_sharded([&a, &b]), &words);
-        refused((&a + Sharded::<u32>::zeros(&slabs, [6])?).sharded().eval(), &["do not line up", "axis 0", "axis 1"]);
+        refused((&a + Sharded::<u32>::zeros(&slabs, [6])?).sharded().eval(), &["do not line up", "[6] along its axis 0"]);
         refused((&a + Sharded::<u32>::zeros(&slabs, [6, 5])?).sharded().eval(), &["cannot broadcast"]);
         let elsewhere = Sharded::<u32>::zeros(&Devices::new(&gpus[..1])?.slabs(6, 2)?, [6, 6])?;
         refused((&a + elsewhere).sharded().eval(), &["different devices"]);

@@ -54,7 +54,7 @@ impl Placement {
         if self.axis_in(&other.shape) != Some(axis) {
             return Err(Error::Invalid(format!(
                 "{operation}: the slabs of two operands do not line up: {:?} is cut along axis {own}, and {:?} along \
-                 axis {axis}",
+                 its axis {axis}, which does not broadcast to that one",
                 self.shape, other.shape
             )));
         }
