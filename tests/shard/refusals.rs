@@ -67,6 +67,8 @@ gpu_tests! {
         refused(plain.sharded().eval(), &["no sharded array"]);
         refused((&a + 1).eval(), &["`sharded()`"]);
         refused(a.transpose(), &["`map_slabs`"]);
+        refused(plain.take(&a, 0), &["take", "`map_slabs`"]);
+        refused(plain.matmul_with(&plain).eval_with(|sums| sums + &a), &["matmul", "a sharded array"]);
         refused(a.map_slabs(|slab, _| slab.transpose()), &["map_slabs", "[6, 3]", "needs [3, 3]"]);
         refused(a.along([2]).sum().await, &["axis 2"]);
         refused(a.read_rows(4..7).await, &["4..7", "6 rows"]);

@@ -80,8 +80,19 @@ impl<'a> Flat<'a> {
         Ok(flat)
     }
 
+    fn refuse_slabs(&self, operation: &str) -> Result<()> {
+        if self.inputs.iter().any(|input| matches!(input, Input::Sharded(_))) {
+            return Err(Error::Invalid(format!(
+                "{operation}: the expression holds a sharded array; `sharded()` evaluates or reduces it, and \
+                 `map_slabs` takes any other call to each slab"
+            )));
+        }
+        Ok(())
+    }
+
     /// The shape to which its arrays broadcast.
     pub fn shape(&self, operation: &str) -> Result<Shape> {
+        self.refuse_slabs(operation)?;
         let mut shape = Shape::new();
         for layout in self.inputs.iter().filter_map(|input| input.layout()) {
             broadcast(operation, &mut shape, &layout.shape)?;
@@ -94,12 +105,7 @@ impl<'a> Flat<'a> {
         if self.inputs.iter().any(|input| matches!(input, Input::Product(_))) {
             return Err(Error::Invalid(format!("{operation}: a product's sums have values only inside its epilogue")));
         }
-        if self.inputs.iter().any(|input| matches!(input, Input::Sharded(_))) {
-            return Err(Error::Invalid(format!(
-                "{operation}: the expression holds a sharded array; `sharded()` evaluates or reduces it, and \
-                 `map_slabs` takes any other call to each slab"
-            )));
-        }
+        self.refuse_slabs(operation)?;
         if self.inputs.iter().any(|input| input.gpu().is_none()) {
             return Err(Error::Invalid(format!("{operation}: a window's cell has a value only inside its stencil")));
         }
