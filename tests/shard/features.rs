@@ -38,6 +38,15 @@ gpu_tests! {
         assert_eq!(sum.await?.item().await?, 96);
     }
 
+    async fn runs_of_no_steps_no_cells_and_no_probes() {
+        let slabs = Devices::new(&open(2).await?)?.slabs(4, 1)?;
+        let mut grid = Sharded::from_slice(&slabs, [4, 1], &[1, 2, 3, 4])?;
+        assert_eq!(drift().probe([3, 0]).record_sharded(&mut grid, 0).await?.shape(), [0, 1]);
+        assert_eq!(drift().record_sharded(&mut grid, 1).await?.shape(), [1, 0]);
+        assert_eq!(grid.read().await?, [4, 1, 2, 3]);
+        assert_eq!(drift().run_sharded(&Sharded::zeros(&slabs, [4, 0])?, 3).await?.shape(), [4, 0]);
+    }
+
     async fn an_update_takes_no_new_memory() {
         let gpus = open(1).await?;
         let mut a = Sharded::<u32>::zeros(&Devices::new(&gpus)?.slabs(1000, 3)?, [1000, 8])?;

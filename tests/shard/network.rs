@@ -47,10 +47,13 @@ impl Transport for InProcess {
         self.rank
     }
 
-    fn exchange(&self, sends: Vec<(usize, Vec<u8>)>, receives: Vec<(usize, usize)>) -> Pending<'_, Vec<Vec<u8>>> {
-        let senders: Vec<_> = receives.into_iter().map(|(rank, _)| rank).collect();
+    fn exchange<'a>(&'a self, sends: Vec<(usize, &'a [u8])>, receives: Vec<(usize, &'a mut [u8])>) -> Pending<'a, ()> {
+        let senders: Vec<_> = receives.iter().map(|(rank, _)| *rank).collect();
         assert!(sends.iter().map(|(rank, _)| rank).chain(&senders).all(|&rank| rank != self.rank));
-        Pending::new(self.swap(sends, senders))
+        let sends = sends.into_iter().map(|(rank, bytes)| (rank, bytes.to_vec())).collect();
+        Pending::new(self.swap(sends, senders)).map(|letters| {
+            receives.into_iter().zip(letters).for_each(|((_, bytes), letter)| bytes.copy_from_slice(&letter))
+        })
     }
 
     fn all_reduce_max(&self, values: Vec<u64>) -> Pending<'_, Vec<u64>> {

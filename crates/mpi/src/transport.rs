@@ -69,30 +69,30 @@ impl Calls {
         }
     }
 
-    fn exchange(&mut self, sends: &[(usize, Vec<u8>)], receives: &[(usize, usize)]) -> Vec<Vec<u8>> {
+    fn exchange(&mut self, sends: Vec<(usize, &[u8])>, receives: Vec<(usize, &mut [u8])>) {
         let world = world();
-        let mut messages: Vec<_> = receives.iter().map(|&(_, length)| vec![0u8; length]).collect();
-        let mut lengths = vec![0; receives.len()];
         scope(|scope| {
             let (mut arriving, mut leaving) = (Vec::new(), Vec::new());
-            for (number, (message, &(rank, _))) in messages.iter_mut().zip(receives).enumerate() {
-                let from = world.process_at_rank(rank as Rank);
-                let receive = |part| (number, from.immediate_receive_into_with_tag(scope, part, ROWS));
-                arriving.extend(message.chunks_mut(MAX_MESSAGE).map(receive));
+            for (rank, message) in receives {
+                for part in message.chunks_mut(MAX_MESSAGE) {
+                    let from = world.process_at_rank(rank as Rank);
+                    arriving.push((rank, part.len(), from.immediate_receive_into_with_tag(scope, part, ROWS)));
+                }
             }
             for (rank, message) in sends {
-                let to = world.process_at_rank(*rank as Rank);
+                let to = world.process_at_rank(rank as Rank);
                 leaving.extend(message.chunks(MAX_MESSAGE).map(|part| to.immediate_send_with_tag(scope, part, ROWS)));
             }
-            for (number, request) in arriving {
-                lengths[number] += self.wait(request).count(u8::equivalent_datatype()) as usize;
+            for (rank, needed, request) in arriving {
+                let bytes = self.wait(request).count(u8::equivalent_datatype()) as usize;
+                if bytes != needed {
+                    abort(format_args!("rank {rank} sent {bytes} bytes, not {needed}; all must make the same calls"));
+                }
             }
             for request in leaving {
                 self.wait(request);
             }
         });
-        messages.iter_mut().zip(lengths).for_each(|(message, length)| message.truncate(length));
-        messages
     }
 
     fn gather(&mut self, bytes: &[u8]) -> Vec<Vec<u8>> {
@@ -158,8 +158,8 @@ impl Transport for Mpi {
         self.rank
     }
 
-    fn exchange(&self, sends: Vec<(usize, Vec<u8>)>, receives: Vec<(usize, usize)>) -> Pending<'_, Vec<Vec<u8>>> {
-        self.call(|calls| calls.exchange(&sends, &receives))
+    fn exchange<'a>(&'a self, sends: Vec<(usize, &'a [u8])>, receives: Vec<(usize, &'a mut [u8])>) -> Pending<'a, ()> {
+        self.call(|calls| calls.exchange(sends, receives))
     }
 
     fn all_reduce_max(&self, values: Vec<u64>) -> Pending<'_, Vec<u64>> {

@@ -5,7 +5,8 @@ use std::ops::Range;
 use compute_core::{Error, Result};
 
 use super::Sharded;
-use super::parts::{Placement, with_rows};
+use super::parts::Placement;
+use super::rows::with_rows;
 use super::spread::Spread;
 use crate::expr::node::{Input, Node};
 use crate::map::evaluate_one;

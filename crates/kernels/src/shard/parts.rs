@@ -1,16 +1,12 @@
 //! A sharded array whose element type is known only at run time.
 
-use std::hash::Hash;
-use std::ops::Range;
-
 use compute_core::wgpu::DeviceType;
 use compute_core::{Error, Gpu, Result};
 
 use super::Slabs;
+use super::rows::{in_order, with_rows};
 use crate::element::Type;
-use crate::expr::node::{self, Input};
-use crate::map::evaluate_one;
-use crate::view::{Layout, Shape, View, checked_len, len};
+use crate::view::{Shape, View, checked_len, len};
 
 /// Where an array's elements lie.
 #[derive(Clone, Hash)]
@@ -27,24 +23,6 @@ pub(crate) struct Parts {
     pub placement: Placement,
     /// For each slab that this rank has, its elements in row-major order. It is empty if they have been lost.
     pub views: Vec<Option<View>>,
-}
-
-/// `shape` with `rows` along `axis`.
-pub(crate) fn with_rows(shape: &[usize], axis: usize, rows: usize) -> Shape {
-    let mut shape = Shape::from_slice(shape);
-    shape[axis] = rows;
-    shape
-}
-
-/// The part of `layout` that has these `rows` along `axis`.
-pub(crate) fn narrowed(layout: &Layout, axis: usize, rows: &Range<usize>) -> Layout {
-    let offset = layout.offset + rows.start as i64 * layout.strides[axis];
-    Layout { shape: with_rows(&layout.shape, axis, rows.len()), strides: layout.strides.clone(), offset }
-}
-
-/// `view`, or a copy if its elements do not follow each other.
-pub(crate) fn in_order(operation: &'static str, view: View) -> Result<View> {
-    if view.layout.is_contiguous() { Ok(view) } else { evaluate_one(operation, &node::input(Input::View(view))) }
 }
 
 impl Placement {

@@ -6,8 +6,8 @@ use compute_core::{Error, Pending, Result};
 
 use super::Sharded;
 use super::devices::ranks_differ;
-use super::parts::{Parts, Placement, with_rows};
-use super::transfer::{Cut, overlap};
+use super::parts::{Parts, Placement};
+use super::rows::{Cut, overlap, with_rows};
 use crate::element::from_stored;
 use crate::view::len;
 use crate::{Array, Element, Select};

@@ -6,8 +6,9 @@ use smallvec::smallvec;
 
 use super::combine::{Partials, tree};
 use super::parts::{Parts, Placement};
+use super::rows::{Cut, as_row, from_row};
 use super::spread::Spread;
-use super::transfer::{Cut, Held, Transfer, Wanted, as_row, from_row};
+use super::transfer::{Held, Transfer, Wanted};
 use super::{Devices, Sharded, ShardedExpr};
 use crate::element::Type;
 use crate::expr::node::{self, Input, Term, call};
@@ -52,7 +53,8 @@ async fn carry(
     let held: Vec<_> = held.into_iter().enumerate().map(hold).collect();
     let wanted: Vec<_> = wanted.into_iter().map(want).collect();
     let cut = Cut { ty, shape: &shape, axis: 0 };
-    let brought = Transfer::start(operation, devices.transport.as_ref(), cut, &held, &wanted)?.finish().await?;
+    let brought =
+        Transfer { operation, transport: devices.transport.as_deref(), cut, held, wanted: &wanted }.run().await?;
     Ok(brought.into_iter().map(|view| view.map(from_row)).collect())
 }
 

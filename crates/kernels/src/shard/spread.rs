@@ -2,7 +2,8 @@
 
 use compute_core::{Error, Gpu, Result};
 
-use super::parts::{Parts, Placement, narrowed};
+use super::parts::{Parts, Placement};
+use super::rows::narrowed;
 use crate::expr::node::{self, Input, Term};
 use crate::expr::{Flat, MAX_OPERATIONS};
 use crate::map::evaluate_over;

@@ -12,9 +12,9 @@ pub trait Transport: WasmNotSendSync + 'static {
     /// The number of this rank, from 0.
     fn rank(&self) -> usize;
 
-    /// Sends each of `sends` to its rank, and gives the message of each of `receives`, which are a rank and a length.
-    /// Each list names a rank once at most, and never this one.
-    fn exchange(&self, sends: Vec<(usize, Vec<u8>)>, receives: Vec<(usize, usize)>) -> Pending<'_, Vec<Vec<u8>>>;
+    /// Sends each of `sends` to its rank, and fills each of `receives` from its rank. Each list names a rank once at
+    /// most, and never this one. A message of another length is an error.
+    fn exchange<'a>(&'a self, sends: Vec<(usize, &'a [u8])>, receives: Vec<(usize, &'a mut [u8])>) -> Pending<'a, ()>;
 
     /// For each of `values`, the greatest that any rank has in its place.
     fn all_reduce_max(&self, values: Vec<u64>) -> Pending<'_, Vec<u64>>;

@@ -10,7 +10,8 @@ use super::patches::Patch;
 use crate::element::Type;
 use crate::expr::Flat;
 use crate::expr::node::{self, Input, Operator, Term, call, scalar, test};
-use crate::shard::parts::{Placement, with_rows};
+use crate::shard::parts::Placement;
+use crate::shard::rows::with_rows;
 use crate::shard::transfer::{Wanted, bring};
 use crate::stencil::Boundary;
 use crate::stencil::field::{Leaf, Named};
@@ -98,7 +99,7 @@ impl<'a> Survey<'a> {
             if let Input::Sharded(parts) = input
                 && let Some(axis) = parts.placement.axis
             {
-                let brought = parts.send(OPERATION, axis, &wanted)?.finish().await?;
+                let brought = parts.placement.transfer(OPERATION, parts, axis, &wanted).run().await?;
                 views.iter_mut().zip(brought).for_each(|(views, view)| views.extend(view));
                 continue;
             }

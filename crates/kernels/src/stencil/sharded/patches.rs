@@ -5,7 +5,7 @@ use std::ops::Range;
 use smallvec::smallvec;
 
 use crate::Slabs;
-use crate::shard::transfer::Rows;
+use crate::shard::rows::Rows;
 
 /// The fixed cost of an exchange, in steps of one cell, over the number of rows that each row of a halo adds.
 const EXCHANGE_COST: u64 = 1 << 26;

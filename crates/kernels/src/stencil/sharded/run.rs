@@ -7,8 +7,9 @@ use super::OPERATION;
 use super::local::Survey;
 use super::patches::{Patch, Patches, steps_per_exchange};
 use crate::shard::Loan;
-use crate::shard::parts::{Parts, Placement, with_rows};
-use crate::shard::transfer::{Cut, Held, Transfer, Wanted, overlap};
+use crate::shard::parts::{Parts, Placement};
+use crate::shard::rows::{Cut, overlap, with_rows};
+use crate::shard::transfer::{Held, Transfer, Wanted};
 use crate::stencil::StencilKernel;
 use crate::stencil::lower::invalid;
 use crate::stencil::rules::Rules;
@@ -118,7 +119,8 @@ impl<T: Element> Run<T> {
 
     /// Takes all the steps.
     pub async fn advance(&mut self, state: &mut Sharded<T>) -> Result<()> {
-        let (mut state, slabs) = (state.lend(), self.placement.slabs.clone());
+        let (mut state, placement) = (state.lend(), self.placement.clone());
+        let slabs = &placement.slabs;
         let want =
             |patch: &Patch| Wanted { member: slabs.devices.members[patch.device].clone(), rows: patch.rows.clone() };
         let wanted: Vec<_> = self.patches.seams.iter().map(want).collect();
@@ -131,16 +133,18 @@ impl<T: Element> Run<T> {
         let mut order: Vec<_> = self.placement.local().map(turn).collect();
         order.sort_unstable();
 
-        let mut taken = 0;
+        let (mut taken, mut host) = (0, Vec::new());
         while taken < self.steps {
             let kernel = usize::from(self.steps - taken < self.per_round);
             let round = Round { taken, first_step: self.first_step.wrapping_add(taken as u32), kernel };
-            let halos = state.parts.send(OPERATION, self.axis, &wanted)?;
             let mut next: Vec<_> = slabs.iter().map(|_| None).collect();
-            for &(_, slab) in &order {
-                next[slab] = Some(self.step_slab(round, slab, &mut state)?);
-            }
-            for (seam, before) in halos.finish().await?.into_iter().enumerate() {
+            let halos = placement.transfer(OPERATION, &state.parts, self.axis, &wanted);
+            let step_slabs = || {
+                order.iter().try_for_each(|&(_, slab)| {
+                    self.step_slab(round, slab, &mut state).map(|after| next[slab] = Some(after))
+                })
+            };
+            for (seam, before) in halos.run_beside(&mut host, step_slabs).await?.into_iter().enumerate() {
                 before.map_or(Ok(()), |before| self.mend(round, seam, before, &mut next))?;
             }
             for (slab, buffer) in next.into_iter().enumerate() {
@@ -200,7 +204,8 @@ impl<T: Element> Run<T> {
         let wanted: Vec<_> =
             devices.members.iter().map(|member| Wanted { member: member.clone(), rows: smallvec![0..count] }).collect();
         let cut = Cut { ty: T::TYPE, shape: &[count, steps], axis: 0 };
-        let mut views = Transfer::start(OPERATION, devices.transport.as_ref(), cut, &held, &wanted)?.finish().await?;
+        let transport = devices.transport.as_deref();
+        let mut views = Transfer { operation: OPERATION, transport, cut, held, wanted: &wanted }.run().await?;
         let turned = |device: usize, _: &_, _: &_| {
             Ok(Array::<T>::new(views[device].take().expect("it is on this rank")).transpose()?.view().clone())
         };
