@@ -29,6 +29,8 @@ pub struct Lavapipe {
     driver: PathBuf,
     /// The variables that reach the pinned loader and layer; none for the system's driver.
     search_paths: Vec<(&'static str, OsString)>,
+    /// The C++ runtime that the pinned driver and layer were built for.
+    pub runtime: Option<PathBuf>,
 }
 
 impl Lavapipe {
@@ -77,7 +79,8 @@ impl Lavapipe {
         let driver =
             find_driver(prefix).with_context(|| format!("no driver in {}: delete that folder", prefix.display()))?;
         let libraries = process::prepend(&exposed, "LD_LIBRARY_PATH")?;
-        Ok(Self { driver, search_paths: vec![("LD_LIBRARY_PATH", libraries), ("VK_LAYER_PATH", exposed.into())] })
+        let search_paths = vec![("LD_LIBRARY_PATH", libraries), ("VK_LAYER_PATH", exposed.into())];
+        Ok(Self { driver, search_paths, runtime: Some(prefix.join("lib/libstdc++.so.6")) })
     }
 
     fn system() -> Result<Self> {
@@ -88,7 +91,7 @@ impl Lavapipe {
         }
         let driver =
             find_driver(prefix).context("the system's packages left no lavapipe in /usr/share/vulkan/icd.d")?;
-        Ok(Self { driver, search_paths: Vec::new() })
+        Ok(Self { driver, search_paths: Vec::new(), runtime: None })
     }
 }
 

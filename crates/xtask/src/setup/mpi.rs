@@ -12,12 +12,13 @@ use crate::process;
 pub const FEATURE: &str = "--features=lanework-mpi/mpi";
 
 /// Only this machine takes part: ranks talk through shared memory, and to their launcher over the loopback interface.
-const LOCAL_ONLY: [(&str, &str); 7] = [
+const LOCAL_ONLY: [(&str, &str); 8] = [
     ("OMPI_MCA_plm", "isolated"),
     ("OMPI_MCA_pml", "ob1"),
     ("OMPI_MCA_btl", "self,vader"),
     ("OMPI_MCA_osc", "sm"),
     ("OMPI_MCA_oob_tcp_if_include", "lo"),
+    ("OMPI_MCA_oob_tcp_disable_ipv6_family", "1"),
     ("PMIX_MCA_ptl_tcp_if_include", "lo"),
     // A container may not let one process read another's memory.
     ("OMPI_MCA_btl_vader_single_copy_mechanism", "none"),

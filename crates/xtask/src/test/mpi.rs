@@ -20,11 +20,15 @@ const FAILURES: [(&str, &str, &[&str]); 4] = [
 
 pub fn run(workspace: &Workspace, selection: &Selection, summary: &mut Summary) -> Result<()> {
     mpi::install()?;
-    let passes = if cfg!(target_os = "linux") { Pass::on_lavapipe(&Lavapipe::install()?) } else { Pass::on_machine() };
+    let lavapipe = cfg!(target_os = "linux").then(Lavapipe::install).transpose()?;
+    let passes = lavapipe.as_ref().map_or_else(Pass::on_machine, Pass::on_lavapipe);
+    // Open MPI's plug-ins would load the system's C++ runtime first, which may be too old for the pinned driver.
+    let runtime = lavapipe.and_then(|lavapipe| lavapipe.runtime);
     let programs = workspace.build(&[mpi::FEATURE, "--test=ranks", "--example=heat_mpi"])?;
     let launch = |ranks, kind, name| {
         let mut command = mpi::launch(ranks, if selection.thorough { 3000 } else { 300 }, programs.path(kind, name)?);
         passes[0].configure(workspace, command.envs(selection.variables()))?;
+        command.envs(runtime.iter().map(|path| ("LD_PRELOAD", path)));
         anyhow::Ok(command)
     };
 
