@@ -1,5 +1,5 @@
 //! Lanework's algorithms: [`Array`]s, fused [`Expr`]essions and reductions, [`Random`] numbers, [`Matmul`],
-//! Fourier transforms, [`Stencil`]s and image [`Filter`]s.
+//! Fourier transforms, [`Stencil`]s, image [`Filter`]s, and [`Sharded`] arrays.
 //!
 //! Each has a short call on arrays for the usual case, and a builder that compiles ahead of use, takes options, shows
 //! its WGSL and runs on plain buffers.

@@ -9,8 +9,8 @@ use super::uneven;
 use crate::harness::{Outcome, effort};
 use crate::stencil::model::{BOUNDARIES, Cell, Model, assert_close, position};
 
-/// Runs `model` on uneven slabs, once for each number of steps between `exchanges`, against the host's loop. That is
-/// what the stencils' own tests hold plain arrays to.
+/// Runs `model` on uneven slabs, once for each number of steps between `exchanges`, where 0 leaves the choice
+/// to the library. It is held to the host's loop, as plain arrays are in the stencils' own tests.
 pub async fn check<T: Cell>(
     devices: &Devices,
     rng: &mut Rng,
@@ -41,7 +41,8 @@ pub async fn check<T: Cell>(
                 _ => Field::sharded_coefficient("sharded", sharded),
             });
         }
-        let stencil = tune(model.stencil_with(coefficients)).steps_per_exchange(exchange);
+        let stencil = tune(model.stencil_with(coefficients));
+        let stencil = if exchange == 0 { stencil } else { stencil.steps_per_exchange(exchange) };
         let stencil = probes.iter().fold(stencil, |stencil, &probe| stencil.probe(position(&shape, probe)));
         let (mut state, what) = (stencil.state_sharded(&arrays[..model.fields])?, (exchange, &slabs, model));
         // Probes make other kernels.
@@ -66,6 +67,8 @@ pub async fn every_boundary(devices: &Devices) -> Outcome {
         let mut model = Model::<i32>::of_window(&mut rng, &[41, 6], &[vec![-2, 1], vec![0, 0], vec![1, -1]], sides[0]);
         model.boundaries[0][0] = sides;
         check(devices, &mut rng, &model, Stencil::unfused, (7, &[1, 2, 3, 12])).await?;
+        model.grid[0] = 1000;
+        check(devices, &mut rng, &model, Stencil::unfused, (7, &[0])).await?;
     }
     Ok(())
 }
