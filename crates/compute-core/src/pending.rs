@@ -20,7 +20,7 @@ pub struct Pending<'a, T> {
 }
 
 impl<'a, T> Pending<'a, T> {
-    /// Wraps `future`, which runs as this is awaited.
+    /// Wraps `future`, which runs only while this is awaited or waited for.
     pub fn new(future: impl Future<Output = Result<T>> + wgpu::WasmNotSend + 'a) -> Self {
         Self { future: Box::pin(future), result: None, gpu: None }
     }

@@ -28,6 +28,7 @@ mod shard;
 mod sort;
 mod stencil;
 mod template;
+pub mod tune;
 mod view;
 
 pub use array::Array;
@@ -48,4 +49,5 @@ pub use scan::{Compacted, Scan};
 pub use shard::{Devices, Sharded, ShardedExpr, Slabs, Transport};
 pub use sort::Sorting;
 pub use stencil::{Boundary, Edges, Field, Stencil, StencilKernel, Team};
+pub use tune::Tuner;
 pub use view::{Pad, Select};
