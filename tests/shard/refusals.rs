@@ -102,6 +102,7 @@ gpu_tests! {
         let words = ["more than the devices hold", "4194304 bytes", "device 0", "budget"];
         assert!(matches!(refused(Sharded::<f32>::zeros(&devices.slabs_for::<f32>(shape)?, shape), &words), Error::OutOfMemory(_)));
         assert_eq!(gpu.stats().used_bytes, 0);
+        gpu.finish().await?;
 
         // A run that has no room for its first slab loses nothing.
         let mut full = Sharded::<u32>::zeros(&devices.slabs(704, 3)?, [704, 1024])?;
