@@ -28,6 +28,7 @@ mod plans;
 mod profiler;
 #[cfg(not(target_family = "wasm"))]
 mod resnet;
+mod shard;
 mod stencil;
 mod streams;
 mod transfers;
