@@ -1,5 +1,5 @@
 //! Lanework's algorithms: [`Array`]s, fused [`Expr`]essions and reductions, [`Random`] numbers, [`Matmul`],
-//! Fourier transforms, [`Stencil`]s and image [`Filter`]s.
+//! Fourier transforms, [`Stencil`]s, image [`Filter`]s, and [`Sharded`] arrays.
 //!
 //! Each has a short call on arrays for the usual case, and a builder that compiles ahead of use, takes options, shows
 //! its WGSL and runs on plain buffers.
@@ -24,6 +24,7 @@ mod pool;
 mod random;
 mod reduce;
 mod scan;
+mod shard;
 mod sort;
 mod stencil;
 mod template;
@@ -45,6 +46,7 @@ pub use pool::Pool;
 pub use random::Random;
 pub use reduce::Along;
 pub use scan::{Compacted, Scan};
+pub use shard::{Devices, Sharded, ShardedExpr, Slabs, Transport};
 pub use sort::Sorting;
 pub use stencil::{Boundary, Edges, Field, Stencil, StencilKernel, Team};
 pub use tune::Tuner;

@@ -34,6 +34,10 @@ enum Origin {
     Array(View),
 }
 
+fn holds_slabs() -> Error {
+    invalid("a rule reads a sharded array, so it needs a sharded state and `run_sharded`".into())
+}
+
 /// A system in the making.
 pub(crate) struct Lowering<'a> {
     pub grid: &'a [usize],
@@ -141,6 +145,7 @@ impl<'a> Lowering<'a> {
             (Some(number), _) => Ok(number),
             (None, None) => Err(invalid(format!("a rule reads `{}`, which is not one of its fields", field.name))),
             (None, Some(values)) => {
+                let Input::View(values) = values else { return Err(holds_slabs()) };
                 let number = self.declare(field, None, None)?;
                 self.system.fields[number].source =
                     self.source(&format!("the coefficient `{}`", field.name), values)?;
@@ -192,6 +197,7 @@ impl<'a> Lowering<'a> {
             Input::View(view) => self.array(view)?,
             Input::Index(_, layout) => return self.index(layout),
             Input::Table(storage, ty) => return self.table(storage, *ty),
+            Input::Sharded(_) => return Err(holds_slabs()),
             Input::Hole(_) | Input::Product(_) => {
                 return Err(invalid("a rule holds a value that belongs to another operation".into()));
             }
