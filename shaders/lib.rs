@@ -79,4 +79,6 @@ pub mod runtime {
     pub const LAUNCH: &str = include_str!("runtime/launch.wgsl");
     /// Copies bytes at any offset.
     pub const SPLICE: &str = include_str!("runtime/splice.wgsl");
+    /// Zeroes a buffer.
+    pub const ZERO: &str = include_str!("runtime/zero.wgsl");
 }

@@ -30,8 +30,8 @@ pub const USERS: &str = "
     @compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3u) { y[id.x] *= 2.0; }";
 
 /// The runtime's own kernels. It does not show their text, so their blanks are filled here.
-pub fn of_runtime(gpu: &Gpu) -> [(&'static str, String); 5] {
-    use shaders::runtime::{ARITHMETIC, FERRY, INDIRECT, LAUNCH, SPLICE};
+pub fn of_runtime(gpu: &Gpu) -> [(&'static str, String); 6] {
+    use shaders::runtime::{ARITHMETIC, FERRY, INDIRECT, LAUNCH, SPLICE, ZERO};
     let size = format!("{}u", gpu.capabilities().max_workgroup_size().min(256));
     let launch = LAUNCH
         .replace("$PARAMETERS) {}", "id: vec3u, lane: u32) { y[id.x] += f32(lane); }")
@@ -40,8 +40,15 @@ pub fn of_runtime(gpu: &Gpu) -> [(&'static str, String); 5] {
         .replace("$ARGUMENTS", "lanework_global, lane")
         .replace("$WORKGROUP_SIZE", "64u, 1u, 1u")
         + "@group(0) @binding(1) var<storage, read_write> y: array<f32>;";
-    [("arithmetic", ARITHMETIC), ("ferry", FERRY), ("indirect", INDIRECT), ("splice", SPLICE), ("launch", &launch)]
-        .map(|(name, text)| (name, text.replace("$WORKGROUP_SIZE", &size)))
+    [
+        ("arithmetic", ARITHMETIC),
+        ("ferry", FERRY),
+        ("indirect", INDIRECT),
+        ("splice", SPLICE),
+        ("zero", ZERO),
+        ("launch", &launch),
+    ]
+    .map(|(name, text)| (name, text.replace("$WORKGROUP_SIZE", &size)))
 }
 
 /// Makes a pipeline of `source` with wgpu alone.

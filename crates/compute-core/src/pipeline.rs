@@ -111,12 +111,13 @@ impl Pipeline {
         self.fault.get().cloned().map_or(Ok(()), Err)
     }
 
-    /// One of the runtime's own kernels, which reads one buffer and writes another.
+    /// One of the runtime's own kernels.
     pub fn of_runtime(gpu: &Gpu, label: &'static str, wgsl: &str, uniforms: &[u64]) -> Result<Arc<Self>> {
         gpu.0.pipelines.get_or_make(&Key::of(&label), || {
             let _compiling = gpu.queue().probe().span(Kind::Compile, label);
             let wgsl = wgsl.replace("$WORKGROUP_SIZE", &format!("{}u", Self::runtime_workgroup_size(gpu)));
-            let signature = Signature { uniforms: uniforms.into(), writes: vec![false, true] };
+            let writes = wgsl.split("var<storage, ").skip(1).map(|rest| rest.starts_with("read_write")).collect();
+            let signature = Signature { uniforms: uniforms.into(), writes };
             Self::new(gpu, label, ShaderSource::Wgsl(wgsl.into()), signature, Checks::On)
         })
     }

@@ -127,7 +127,7 @@ impl Args<'_> {
         let complaint = Box::new(move |count| {
             Error::Limit(format!("{operation}: an indirect count of {count}, past this device's limit of {most}"))
         });
-        gpu.queue().verify(indirect.region(12, 4), vec![indirect.memory.clone()], complaint)?;
+        gpu.queue().verify(&indirect, 12, vec![indirect.memory.clone()], complaint)?;
         self.run(|bound| {
             // It cannot be cut, so one that may be costly has a submission to itself.
             let operations = self.kernel.compiled.operations.map_or(0, |_| gpu.capabilities().max_cost);

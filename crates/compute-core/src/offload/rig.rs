@@ -138,6 +138,6 @@ fn ferry(from: &Buffer<u8>, to: &Buffer<u8>, bytes: u64) -> Result<()> {
     let groups = bytes.div_ceil(FERRIED_BYTES * u64::from(Pipeline::runtime_workgroup_size(gpu)));
     let groups = groups.min(gpu.capabilities().limits.max_compute_workgroups_per_dimension.into()) as u32;
     let storage = smallvec![from.storage.region(0, bytes), to.storage.region(0, bytes)];
-    let dispatch = Dispatch::new(pipeline, storage, [groups, 1, 1], Purpose::copy(bytes));
+    let dispatch = Dispatch::new(pipeline, storage, [groups, 1, 1], Purpose::moving(2 * bytes));
     gpu.queue().dispatch(dispatch, &[], crate::transfer::moving(2 * bytes).cost)
 }

@@ -136,7 +136,12 @@ impl Gpu {
             Role::Scratch => lent.next().map(|storage| &storage.memory),
         };
         let memory: SmallVec<[_; 8]> = plan.slots.iter().filter_map(next).collect();
-        self.record(compiled, &memory, arguments)
+        let verify = |Status { slot: Slot(slot), complaint }| {
+            let holder = &scratch[plan.slots[..slot].iter().filter(|(role, _)| *role == Role::Scratch).count()];
+            let spoils = outputs.iter().map(|output| output.memory.clone()).collect();
+            self.queue().verify(holder, 0, spoils, Box::new(complaint))
+        };
+        (self.record(compiled, &memory, arguments).and_then(|()| plan.status.map_or(Ok(()), verify)))
             .inspect_err(|error| outputs.iter().for_each(|output| output.spoil(error)))
     }
 
@@ -189,7 +194,7 @@ impl Gpu {
             Word::Argument(index) => arguments[index],
             Word::Repeat => repeat as u32,
         };
-        compiled.plan.zeroed.iter().try_for_each(|slot| transfer::clear(self, region(slot)))?;
+        compiled.plan.zeroed.iter().try_for_each(|slot| transfer::clear_in_pass(self, region(slot)))?;
         for (round, pipelines) in compiled.plan.rounds.iter().zip(&compiled.pipelines) {
             let steps =
                 |repeat| round.steps.iter().zip(pipelines).map(move |(step, pipeline)| (repeat, step, pipeline));
@@ -202,12 +207,6 @@ impl Gpu {
                 self.queue().dispatch(dispatch, &[bytemuck::cast_slice(&params)], step.work.cost())?;
             }
         }
-        let Some(Status { slot, complaint }) = compiled.plan.status else { return Ok(()) };
-        let outputs = memory
-            .iter()
-            .zip(&compiled.plan.slots)
-            .filter(|(_, (role, _))| matches!(role, Role::Output | Role::Update));
-        let spoils = outputs.map(|(&memory, _)| memory.clone()).collect();
-        self.queue().verify(region(&slot).part(0, 4), spoils, Box::new(complaint))
+        Ok(())
     }
 }

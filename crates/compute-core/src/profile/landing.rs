@@ -27,9 +27,9 @@ impl Purpose {
         Self { is_steady: !has_loop, ..Self::kernel("", work) }
     }
 
-    /// A kernel that only moves `bytes` from one buffer to another.
-    pub fn copy(bytes: u64) -> Self {
-        Self { kind: Kind::Copy, ..Self::kernel("", Work { bytes: 2 * bytes, operations: 0 }) }
+    /// A kernel that only copies or fills, and reads and writes `bytes` in all.
+    pub fn moving(bytes: u64) -> Self {
+        Self { kind: Kind::Copy, ..Self::kernel("", Work { bytes, operations: 0 }) }
     }
 
     fn of(command: &Command) -> Self {

@@ -80,7 +80,9 @@ impl Batch {
     pub(super) fn charge(&mut self, load: Load, capacity: Load) -> bool {
         self.chunks += load.chunks;
         self.cost = self.cost.saturating_add(load.cost);
-        if let [.., Command::Dispatch(_), last] = &self.commands[..] {
+        let mut encoded =
+            self.commands.iter().rev().enumerate().filter(|(_, one)| !matches!(one, Command::Verify { .. }));
+        if let (Some((0, last)), Some((_, Command::Dispatch(_)))) = (encoded.next(), encoded.next()) {
             self.passes += usize::from(!matches!(last, Command::Dispatch(_)));
         }
         self.commands.len() >= MAX_COMMANDS

@@ -112,8 +112,11 @@ pub(crate) enum Command {
         fault: Arc<Fault>,
     },
     /// Reads the word `status` to `at` in the receipt. Unless it is zero, it `spoils` some buffers.
+    ///
+    /// The read is put off until the batch's end, so that it ends no pass. The lease keeps the word from being reused.
     Verify {
         status: Region,
+        _lease: Option<Arc<Lease>>,
         at: u64,
         spoils: Vec<Arc<Memory>>,
         complaint: Complaint,

@@ -42,6 +42,11 @@ pub(super) fn encode(
     } else {
         batch.commands.iter().for_each(|command| encoder.command(command));
     }
+    for command in &batch.commands {
+        if let Command::Verify { status, at, .. } = command {
+            encoder.copy(range(status), (receipt, *at, status.bytes));
+        }
+    }
     if is_stamped {
         encoder.copy((&data.raw, 0, STAMP_BYTES), (receipt, 0, STAMP_BYTES));
     }
@@ -71,9 +76,8 @@ impl Encoder<'_> {
             Command::Write { from: Staged::Chunk(chunk, route), to } => {
                 self.carry(route, (&chunk.block().raw, 0, to.bytes), range(to))
             }
-            Command::Read { from, to: Staged::Shared(at), .. } | Command::Verify { status: from, at, .. } => {
-                self.copy(range(from), (receipt, *at, from.bytes));
-            }
+            Command::Read { from, to: Staged::Shared(at), .. } => self.copy(range(from), (receipt, *at, from.bytes)),
+            Command::Verify { .. } => {}
             Command::Read { from, to: Staged::Chunk(chunk, route), .. } => {
                 self.carry(route, range(from), (&chunk.block().raw, 0, from.bytes))
             }

@@ -37,7 +37,7 @@ use crate::driver_faults::{self, Closer};
 use crate::memory::{Block, Lease, Memory, Pool, Pools};
 use crate::platform::lock;
 use crate::profile::Probe;
-use crate::{Capabilities, Error, Result, scope};
+use crate::{Capabilities, Error, Result, Storage, scope};
 
 /// The most bytes of uniforms and small writes in a batch.
 const DATA_BYTES: u64 = 256 << 10;
@@ -162,11 +162,18 @@ impl Queue {
         })
     }
 
-    /// Records a check that the word `status` is zero. If it is not, the `complaint` sticks to what it `spoils`.
-    pub fn verify(self: &Arc<Self>, status: Region, spoils: Vec<Arc<Memory>>, complaint: Complaint) -> Result<()> {
+    /// Records a check that the word at `offset` in `holder`, which nothing writes again, is zero. If it is not, the
+    /// `complaint` sticks to what it `spoils`.
+    pub fn verify(
+        self: &Arc<Self>,
+        holder: &Storage,
+        offset: u64,
+        spoils: Vec<Arc<Memory>>,
+        complaint: Complaint,
+    ) -> Result<()> {
         self.record(Load { receipt: 4, ..Load::default() }, |batch| {
-            let at = batch.reserve(4);
-            batch.commands.push(Command::Verify { status, at, spoils, complaint });
+            let (status, at) = (holder.region(offset, 4), batch.reserve(4));
+            batch.commands.push(Command::Verify { status, _lease: holder.lease.clone(), at, spoils, complaint });
         })
     }
 

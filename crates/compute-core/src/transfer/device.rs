@@ -16,6 +16,23 @@ pub(crate) fn clear(gpu: &Gpu, to: Region) -> Result<()> {
     gpu.queue().push(moving(to.bytes), Command::Clear(to))
 }
 
+/// As [`clear`], for a padded buffer that a kernel is about to use. A short one is cleared by a kernel, which takes less
+/// than ending the pass and starting another.
+pub(crate) fn clear_in_pass(gpu: &Gpu, to: Region) -> Result<()> {
+    if !(1..=1 << 20).contains(&to.bytes) {
+        return clear(gpu, to);
+    }
+    let pipeline = Pipeline::of_runtime(gpu, "zero", shaders::runtime::ZERO, &[])?;
+    let (grid, bytes) = ([groups_for(gpu, to.bytes), 1, 1], to.bytes);
+    gpu.queue().dispatch(Dispatch::new(pipeline, smallvec![to], grid, Purpose::moving(bytes)), &[], moving(bytes).cost)
+}
+
+/// Workgroups of the runtime's size that give a lane 16 of `bytes`, or as many as the device allows.
+fn groups_for(gpu: &Gpu, bytes: u64) -> u32 {
+    let groups = bytes.div_ceil(16 * u64::from(Pipeline::runtime_workgroup_size(gpu)));
+    groups.min(gpu.capabilities().limits.max_compute_workgroups_per_dimension.into()) as u32
+}
+
 /// Queues a copy between two regions of one length, in different buffers.
 pub(crate) fn copy(gpu: &Gpu, from: Region, to: Region) -> Result<()> {
     if to.bytes == 0 {
@@ -51,15 +68,13 @@ pub(crate) struct Rows {
 /// Queues a copy of rows at any offsets, until `to` is full. It is a kernel, as buffer copies move whole words.
 pub(crate) fn splice(gpu: &Gpu, from: &Region, to: &Region, rows: Rows) -> Result<()> {
     let pipeline = Pipeline::of_runtime(gpu, "splice", shaders::runtime::SPLICE, &[32])?;
-    let size = u64::from(Pipeline::runtime_workgroup_size(gpu));
-    let groups =
-        to.bytes.div_ceil(16 * size).min(gpu.capabilities().limits.max_compute_workgroups_per_dimension.into());
+    let (groups, size) = (u64::from(groups_for(gpu, to.bytes)), u64::from(Pipeline::runtime_workgroup_size(gpu)));
     let params = [from.offset, rows.from_pitch, rows.width, to.offset, rows.to_pitch, to.end(), groups * size];
     let dispatch = Dispatch::new(
         pipeline,
         smallvec![from.words_from_zero(), to.words_from_zero()],
         [groups as u32, 1, 1],
-        Purpose::copy(to.bytes),
+        Purpose::moving(2 * to.bytes),
     );
     gpu.queue().dispatch(dispatch, &[bytemuck::bytes_of(&params.map(|value| value as u32))], moving(2 * to.bytes).cost)
 }

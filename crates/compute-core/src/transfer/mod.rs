@@ -10,7 +10,7 @@ pub(crate) mod host;
 mod read;
 mod write;
 
-pub(crate) use device::{Rows, clear, copy, fill, splice};
+pub(crate) use device::{Rows, clear, clear_in_pass, copy, fill, splice};
 pub(crate) use read::{Arrived, Download, Piece};
 pub(crate) use write::write;
 
