@@ -22,10 +22,13 @@ mod matmul;
 mod model;
 #[cfg(not(target_family = "wasm"))]
 mod native;
+mod offload;
 mod ordering;
 mod plans;
+mod profiler;
 #[cfg(not(target_family = "wasm"))]
 mod resnet;
+mod shard;
 mod stencil;
 mod streams;
 mod transfers;

@@ -12,7 +12,10 @@ mod fft;
 mod filters;
 pub mod matmul;
 mod ordering;
+mod profiler;
 mod runtime;
+pub mod selftest;
+pub mod sharding;
 pub mod stencil;
 #[cfg(not(target_family = "wasm"))]
 pub mod sweep;
@@ -30,4 +33,6 @@ const AREAS: &[case::Area] = &[
     fft::CASES,
     ordering::CASES,
     runtime::CASES,
+    profiler::CASES,
+    sharding::CASES,
 ];

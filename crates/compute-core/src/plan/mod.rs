@@ -62,12 +62,19 @@ pub trait Source: Hash + Send + Sync + 'static {
     /// The WGSL, with one entry point. In group 0, binding 0 is a uniform that holds a [`Step`]'s `params`; its
     /// `reads` and then its `writes` follow.
     fn wgsl(&self) -> Result<String>;
+
+    /// How many real operations each one in its steps' [`Work`] stands for, where special units make them cheap. A
+    /// profile shows the real ones.
+    fn speed_up(&self) -> u64 {
+        1
+    }
 }
 
 /// A [`Source`] of any type. Its WGSL is made only when it is asked for, or has to be compiled.
 #[derive(Clone)]
 pub struct Shader {
     label: &'static str,
+    speed_up: u64,
     key: Arc<Key>,
     wgsl: Arc<dyn Fn() -> Result<String> + Send + Sync>,
 }
@@ -75,7 +82,12 @@ pub struct Shader {
 impl Shader {
     /// Wraps `source`.
     pub fn new<S: Source>(source: S) -> Self {
-        Self { label: S::LABEL, key: Arc::new(Key::of(&source)), wgsl: Arc::new(move || source.wgsl()) }
+        Self {
+            label: S::LABEL,
+            speed_up: source.speed_up(),
+            key: Arc::new(Key::of(&source)),
+            wgsl: Arc::new(move || source.wgsl()),
+        }
     }
 
     /// The shader's text.
@@ -192,6 +204,11 @@ impl Plan {
         PlanBuilder(Self { operation, slots, rounds, zeroed, status: None, checks: Checks::On })
     }
 
+    /// The size of each output.
+    pub fn output_bytes(&self) -> impl Iterator<Item = u64> {
+        self.sizes(Role::Output)
+    }
+
     /// The steps in order, a repeated one once.
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
         self.rounds.iter().flat_map(|round| &round.steps)
@@ -226,7 +243,11 @@ impl PlanBuilder {
     /// The plan's one status word, which starts each run as 0. If the steps leave anything else there, the error that
     /// `complaint` makes of it sticks to all outputs.
     pub fn status(&mut self, complaint: fn(u32) -> Error) -> Slot {
-        let slot = self.0.status.map(|status| status.slot).unwrap_or_else(|| self.zeroed(4));
+        let slot = self.0.status.map(|status| status.slot).unwrap_or_else(|| {
+            let slot = self.scratch(4);
+            self.zero(slot);
+            slot
+        });
         self.0.status.insert(Status { slot, complaint }).slot
     }
 
@@ -235,11 +256,9 @@ impl PlanBuilder {
         self.slot(Role::Scratch, bytes)
     }
 
-    /// As [`scratch`](Self::scratch), for one that starts each run as zeros.
-    pub fn zeroed(&mut self, bytes: u64) -> Slot {
-        let slot = self.scratch(bytes);
+    /// Has an output or a scratch buffer start each run as zeros, which counts as writing it.
+    pub fn zero(&mut self, slot: Slot) {
         self.0.zeroed.push(slot);
-        slot
     }
 
     /// Adds a step.
