@@ -18,7 +18,7 @@ const EXIT_CODES: &str = "Exit codes:
   2  the command line is wrong
   3  there is no adapter to run on";
 
-/// Describes, tests and benchmarks this machine's GPUs, and checks WGSL.
+/// Describes, tests, benchmarks and tunes this machine's GPUs, and checks WGSL.
 ///
 /// WGPU_ADAPTER_NAME, WGPU_BACKEND and WGPU_POWER_PREF choose the adapter. LANEWORK_PROFILE=FOLDER profiles what runs.
 #[derive(Parser)]
@@ -37,6 +37,7 @@ enum Command {
     #[command(after_help = EXIT_CODES)]
     Bench(bench::Options),
     /// Find the kernels that are quickest on the best adapter, and save them for programs to load
+    #[command(after_help = EXIT_CODES)]
     Tune(tune::Options),
 }
 

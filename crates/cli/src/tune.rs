@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use indicatif::{ProgressBar, ProgressStyle};
 use lanework::tune::{self, Algorithm, Report, Search, Trial, Tuner, Verdict};
 use lanework::{Gpu, Tuning, TuningFile};
 use serde_json::{Value, json};
@@ -100,7 +99,7 @@ fn list(algorithms: &[Algorithm], json: bool) -> Result<()> {
 }
 
 fn search(gpu: &Gpu, algorithms: &[Algorithm], budget: Duration) -> Result<Report> {
-    let bar = ProgressBar::new(100).with_style(ProgressStyle::with_template("{bar:30} {pos}/{len} {msg}")?);
+    let bar = crate::progress(100);
     let tuner = Tuner::new(gpu).only(algorithms.iter().copied()).budget(budget).on_progress(|progress| {
         bar.set_message(progress.job);
         bar.set_position((100.0 * progress.done) as u64);

@@ -212,3 +212,42 @@ fn a_variable_profiles_a_program_that_knows_nothing_of_it() {
     let ran = run("a file");
     assert!(ran.code == 1 && ran.errors.contains("LANEWORK_PROFILE must be 1, 0 or a folder"), "{}", ran.errors);
 }
+
+#[test]
+fn tune_adds_this_card_to_a_file_and_leaves_a_damaged_one_alone() {
+    let folder = Folder::with(&[]);
+    let file = folder.0.join("my cards.json");
+    let run = |args: &str| folder.run(&[("LANEWORK_TUNING", "my cards.json")], &args.split(' ').collect::<Vec<_>>());
+    let json = |args: &str| {
+        let ran = run(args);
+        assert_eq!(ran.code, 0, "{args}: {}", ran.errors);
+        ran.json().remove(0)
+    };
+    let refuses = |args: &str, code: i32, cause: &str| {
+        let ran = run(args);
+        assert!(ran.code == code && ran.errors.contains(cause), "{args}: {} {}", ran.code, ran.errors);
+    };
+    let other = json!({"adapter": "another", "id": "0000:0000", "backend": "metal", "driver": "", "choices": {}, "checksum": "e19b8961"});
+    fs::write(&file, json!({"lanework_tuning": 1, "cards": [other]}).to_string()).unwrap();
+    refuses("tune --show", 1, "another card");
+    refuses("bench add:8", 1, "LANEWORK_TUNING");
+
+    let report = json("tune --only reduce --set fft.radix=8 --budget 0.5 --json");
+    assert_eq!((&report["jobs"][0]["job"], &report["choices"]["fft.radix"]), (&json!("reduce"), &json!("8")));
+    assert_eq!(json("tune --show --json")["choices"], report["choices"]);
+    assert_eq!(json("tune --budget 0 --json")["choices"], report["choices"]);
+    assert_eq!(json("bench add:8 --json")["case"], "add:8");
+    let text = fs::read_to_string(&file).unwrap();
+    assert_eq!(serde_json::from_str::<Value>(&text).unwrap()["cards"][0], other);
+
+    assert_eq!(json("tune --list --only fft --json")["fft.radix"], json!(["4", "8", "16"]));
+    refuses("tune --set fft.radix=5", 2, "4, 8, 16");
+    refuses("tune --budget=-1", 2, "negative");
+    refuses("tune --only scan", 2, "matmul");
+    refuses("tune no/such/folder.json", 1, "cannot write");
+    assert_eq!(folder.without_gpu(&["tune"]).code, 3);
+    let edited = text.replace("\"8\"", "\"4\"");
+    fs::write(&file, &edited).unwrap();
+    refuses("tune", 1, "checksum");
+    assert_eq!(fs::read_to_string(&file).unwrap(), edited);
+}

@@ -92,7 +92,6 @@ fn run_native(workspace: &Workspace, options: &Options, summary: &mut Summary) -
     summary.step("xtask's own tests", || {
         workspace.cargo("test").args(["--package=xtask", "--bins", "--"]).args(&options.selection.filter).run()
     });
-    summary.step("the tuning command's test", || cargo_test(first, &["--test=tune"]));
     summary.step("doc tests", || cargo_test(first, &["--doc"]));
     if options.selection.filter.is_empty() {
         // `resnet` needs a photo and a download. The suite tests its parts.
