@@ -21,4 +21,5 @@ pub mod prelude {
 #[doc = include_str!("../docs/profiling.md")]
 #[doc = include_str!("../docs/runtime.md")]
 #[doc = include_str!("../docs/stencils.md")]
+#[doc = include_str!("../docs/tuning.md")]
 struct Manual;

@@ -16,6 +16,8 @@ mod profiler;
 mod runtime;
 pub mod selftest;
 pub mod stencil;
+#[cfg(not(target_family = "wasm"))]
+pub mod sweep;
 mod timing;
 
 pub use case::{Case, Measurement};

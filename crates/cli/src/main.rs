@@ -4,6 +4,7 @@ mod bench;
 mod check;
 mod info;
 mod selftest;
+mod tune;
 
 use std::io;
 use std::process::ExitCode;
@@ -35,6 +36,9 @@ enum Command {
     /// Check and time benchmark cases on the best adapter
     #[command(after_help = EXIT_CODES)]
     Bench(bench::Options),
+    /// Find the kernels that are quickest on the best adapter, and save them for programs to load
+    #[command(after_help = EXIT_CODES)]
+    Tune(tune::Options),
 }
 
 /// A bar of `len` steps on the standard error, if that is a terminal.
@@ -50,6 +54,7 @@ fn main() -> ExitCode {
         Command::Check(options) => check::run(&options),
         Command::Selftest(options) => selftest::run(&options),
         Command::Bench(options) => bench::run(options),
+        Command::Tune(options) => tune::run(&options),
     };
     match result {
         Err(error)

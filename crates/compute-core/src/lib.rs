@@ -40,6 +40,7 @@ mod scope;
 mod slice;
 mod stream;
 mod transfer;
+mod tuning;
 mod wgsl;
 
 pub use adapter::{Adapter, adapters};
@@ -57,4 +58,5 @@ pub use offload::{Bound, Calibration, Estimate, Job};
 pub use pending::Pending;
 pub use slice::{IntoSlice, IntoSliceMut, Slice, SliceMut};
 pub use stream::{Chunk, Chunks, Slices, Source, Stream};
+pub use tuning::{Tuning, TuningFile};
 pub use wgpu;

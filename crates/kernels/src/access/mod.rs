@@ -1,7 +1,7 @@
 //! How a kernel gets at the views of an expression: which buffers it binds, and how it loads and stores each. The
 //! shaders' side of this is `shaders/access.wgsl`.
 
-mod complaint;
+pub(crate) mod complaint;
 mod fused;
 mod space;
 
@@ -184,6 +184,7 @@ impl Access {
             (Source::Given, _) => context! { reach => "given" },
             (Source::Table(buffer), _) => context! { reach => "table", buffer },
             (Source::Elements(buffer), Reach::Run) => context! { reach => "run", buffer },
+            (Source::Elements(buffer), Reach::Shifted) => context! { reach => "shifted", buffer },
             (Source::Elements(buffer), Reach::Same) => context! { reach => "same", buffer },
             (Source::Elements(buffer), Reach::Each) => context! { reach => "each", buffer },
         };

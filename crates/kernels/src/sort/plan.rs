@@ -4,6 +4,7 @@ use compute_core::plan::{Plan, PlanBuilder, Shader, Source, Step, Word, Work};
 use compute_core::{Capabilities, Gpu, Result};
 use minijinja::context;
 use minijinja::value::merge_maps;
+use smallvec::SmallVec;
 
 use super::tuning::{DIGIT_BITS, Share, Tile};
 use crate::access::{self, Access, Buffers, Fused, Leaf, Space};
@@ -28,6 +29,8 @@ pub(super) struct Job {
     pub fused: Fused,
     pub axis: usize,
     pub kernel: Kernel,
+    /// What the words, and the values, are stored as.
+    pub types: SmallVec<[Type; 2]>,
     /// The width of a word that is a float, or 0.
     pub float_bits: u32,
 }
@@ -59,8 +62,13 @@ impl Job {
     /// The shape of the counts, which is the lines by their digits and parts. `None` if a workgroup holds a whole line.
     pub fn counts(&self, capabilities: &Capabilities) -> Option<[usize; 2]> {
         let (tile, (lines, count)) = (Tile::new(capabilities), self.lines());
-        let Share::Tiles(tiles) = tile.share(count) else { return None };
+        let Share::Tiles(tiles) = tile.share(capabilities, count) else { return None };
         Some([lines as usize, (count.div_ceil(tiles * tile.len()) as usize) << DIGIT_BITS])
+    }
+
+    /// Of the output with this `name`.
+    pub fn type_of(&self, name: &str) -> Type {
+        self.types[usize::from(name == "value")]
     }
 
     /// How many lines there are, and their length.
@@ -74,24 +82,28 @@ impl Job {
         let (&Self { operation, ref fused, kernel, float_bits, .. }, capabilities) = (self, gpu.capabilities());
         let (Fused { code, shape, leaves, .. }, tile) = (fused, Tile::new(capabilities));
         code.check(gpu, operation)?;
-        let bytes = |shape: &[usize]| Type::U32.bytes(capabilities, operation, shape);
-        let (words, (lines, count)) = (bytes(shape)?, self.lines());
-        let counts = self.counts(capabilities).map(|shape| bytes(&shape)).transpose()?;
+        let (lines, count) = self.lines();
+        let counts =
+            self.counts(capabilities).map(|shape| Type::U32.bytes(capabilities, operation, &shape)).transpose()?;
 
         let mut buffers = Buffers::reading(operation, capabilities, fused);
         let (starts, tallies, written) = match kernel {
             Kernel::Count => (None, counts.map(|bytes| buffers.plan.output(bytes)), &[][..]),
             Kernel::Move(written) => (counts.map(|bytes| buffers.plan.input(bytes)), None, written),
         };
-        let targets: Vec<_> =
-            written.iter().map(|_| Leaf::scattered(buffers.add(PlanBuilder::output, words), Type::U32)).collect();
+        let target = |name: &&str| {
+            // Each of these is a `u32` in a register.
+            let ty = [Type::U8, Type::F16, Type::U32][self.type_of(name).size().ilog2() as usize];
+            Leaf::scattered(buffers.add(PlanBuilder::output, len(shape) * u64::from(ty.size())), ty)
+        };
+        let targets: Vec<_> = written.iter().map(target).collect();
         let others: Vec<_> = (0..shape.len()).filter(|&axis| axis != self.axis).collect();
         let space = Space::new(shape, &others, &[self.axis], leaves, &targets);
         let width = if kernel == Kernel::Count { space.width(code.cost(), 4) } else { 1 };
         let (access, bound) = buffers.bind(&space, code.clone(), 0..code.arguments(), width)?;
 
         // With the operations that ordering takes for each element.
-        let (path, tiles, parts, ordering) = match (tile.share(count), kernel) {
+        let (path, tiles, parts, ordering) = match (tile.share(capabilities, count), kernel) {
             (Share::Short(lines), _) => ("sort/short.wgsl", lines, 1, 4 * count),
             (Share::Lines(lines), _) => ("sort/lines.wgsl", lines, 1, 200),
             (Share::Tiles(tiles), Kernel::Count) => ("sort/count.wgsl", tiles, count.div_ceil(tiles * tile.len()), 5),
