@@ -122,13 +122,16 @@ impl Recorder {
     /// What has been recorded so far.
     pub fn profile(&self) -> Profile {
         let tally = lock(&self.tally);
-        let mut order: Vec<_> = (0..tally.rows.len()).collect();
-        // Each scope comes with what is inside it, in the order in which they were first met.
-        order.sort_by_cached_key(|&row| {
-            let mut line: Vec<_> = std::iter::successors(Some(row), |&row| tally.parents[row]).collect();
-            line.reverse();
-            line
-        });
+        // Each scope comes before what is inside it, and that in the order in which it was first met.
+        let parents = &tally.parents;
+        let inside = |scope| (0..parents.len()).rev().filter(move |&row| parents[row] == scope);
+        let (mut order, mut next) = (Vec::new(), Vec::from_iter(inside(None)));
+        while let Some(row) = next.pop() {
+            order.push(row);
+            if tally.rows[row].kind == Kind::Scope {
+                next.extend(inside(Some(row)));
+            }
+        }
         let mut numbers = vec![0; order.len()];
         order.iter().zip(0..).for_each(|(&row, number)| numbers[row] = number);
         let [first, last] = tally.extent.unwrap_or_default();
