@@ -12,6 +12,7 @@ fn a_program_that_exits_with_work_queued_leaves_its_profile() {
     if std::env::var_os(CHILD).is_some() {
         let gpu = builder().open().wait().unwrap();
         let (kernel, mut x) = (churn().build(&gpu).unwrap(), gpu.zeros::<u32>(64).unwrap());
+        let _second = builder().open().wait().unwrap();
         let _scope = gpu.scope("unfinished");
         (0..300).try_for_each(|_| launch(&kernel, &mut x, 1000)).unwrap();
         std::process::exit(7);

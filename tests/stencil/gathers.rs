@@ -17,6 +17,13 @@ fn ways<T: lanework::Element>(stencil: &Stencil<T>) -> Vec<Stencil<T>> {
 }
 
 gpu_tests! {
+    async fn a_held_cell_of_one_application_reports_no_index() {
+        let gpu = open().await?;
+        let (table, state) = (Array::from_slice(&gpu, [1], &[7u32])?, Array::arange(&gpu, 0u32, 4, 1)?);
+        let rule = Stencil::new(|u| table.take(u.at([1]) - u.at([0]) - 1, 0).expect("the axis exists"));
+        assert_eq!(rule.apply(&state)?.eval()?.read().await?, [7, 7, 7, 3]);
+    }
+
     async fn an_automaton_looks_its_rule_up_by_its_cells() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(1));
         let [height, width] = [11, 53];

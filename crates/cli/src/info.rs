@@ -21,14 +21,16 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<()> {
     let (adapters, mut out) = (lanework::adapters().wait()?, io::stdout());
     let (progress, mut failures) = (options.measure.then(|| crate::progress(adapters.len())), 0);
-    for Adapter { info, capabilities, features, .. } in &adapters {
+    for (i, Adapter { info, capabilities, features, .. }) in adapters.iter().enumerate() {
         let mut description = describe(info, capabilities, *features);
         if let Some(progress) = &progress {
             progress.set_message(format!("measuring {}", info.name));
-            description["measured"] = measure(info).unwrap_or_else(|error| {
-                failures += 1;
-                json!({"error": error.to_string()})
-            });
+            let is_twin = |other: &&Adapter| other.info.name == info.name && other.info.backend == info.backend;
+            description["measured"] =
+                measure(info, adapters[..i].iter().filter(is_twin).count()).unwrap_or_else(|error| {
+                    failures += 1;
+                    json!({"error": error.to_string()})
+                });
             progress.inc(1);
         }
         let mut print = || match options.json {
@@ -45,8 +47,9 @@ pub fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-fn measure(info: &AdapterInfo) -> Result<Value> {
-    let gpu = Gpu::builder().backends(info.backend.into()).adapter_name(&info.name).open().wait()?;
+/// Of the adapter that has so many `twins` before it.
+fn measure(info: &AdapterInfo, twins: usize) -> Result<Value> {
+    let gpu = Gpu::builder().backends(info.backend.into()).adapter_name(&info.name).card(twins).open().wait()?;
     ensure!(gpu.info().name == info.name, "its name is part of that of `{}`, which is opened first", gpu.info().name);
     let start = Instant::now();
     let card = gpu.calibrate().wait()?;

@@ -13,10 +13,11 @@ use clap::Parser;
 use indicatif::{ProgressBar, ProgressStyle};
 
 const EXIT_CODES: &str = "Exit codes:
-  0  all is well
-  1  a file, a test or a case has failed
-  2  the command line is wrong
-  3  there is no adapter to run on";
+    0  all is well
+    1  a file, a test or a case has failed
+    2  the command line is wrong
+    3  there is no adapter to run on
+  141  the output was closed before the end";
 
 /// Describes, tests, benchmarks and tunes this machine's GPUs, and checks WGSL.
 ///
@@ -56,13 +57,11 @@ fn main() -> ExitCode {
         Command::Bench(options) => bench::run(options),
         Command::Tune(options) => tune::run(&options),
     };
-    match result {
-        Err(error)
-            if error.downcast_ref().is_none_or(|error: &io::Error| error.kind() != io::ErrorKind::BrokenPipe) =>
-        {
-            eprintln!("error: {error:#}");
-            ExitCode::from(if let Some(lanework::Error::NoAdapter(_)) = error.downcast_ref() { 3 } else { 1 })
-        }
-        _ => ExitCode::SUCCESS,
+    let Err(error) = result else { return ExitCode::SUCCESS };
+    if error.downcast_ref().is_some_and(|error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe) {
+        // As a shell reports a program that SIGPIPE has ended.
+        return ExitCode::from(141);
     }
+    eprintln!("error: {error:#}");
+    ExitCode::from(if let Some(lanework::Error::NoAdapter(_)) = error.downcast_ref() { 3 } else { 1 })
 }

@@ -53,21 +53,19 @@ pub fn run(options: &Options) -> Result<()> {
         options.file.clone().or_else(TuningFile::of_environment).unwrap_or_else(|| "lanework-tuning.json".into());
     let file = if options.show { TuningFile::read(&path)? } else { TuningFile::read_or_new(&path)? };
     let gpu = Gpu::builder().untuned().open().wait()?;
-    let save = |tuning: &Tuning| {
-        // Another card may have been added meanwhile.
-        let mut file = TuningFile::read_or_new(&path)?;
-        file.insert(gpu.info(), tuning.clone());
-        file.write(&path)
-    };
     let (tuning, searches) = if options.show {
-        (file.get(gpu.info())?, Vec::new())
+        let tuning = file.get(gpu.info())?;
+        tune::check(&tuning).map(|()| (tuning, Vec::new()))?
     } else {
-        let old = file.get(gpu.info()).unwrap_or_default();
         // A file that cannot be written is found out before the time is spent.
-        save(&old)?;
+        TuningFile::update(&path, |_| ())?;
+        let saved = file.get(gpu.info()).unwrap_or_default();
+        let known =
+            saved.iter().filter(|&(knob, candidate)| tune::check(&Tuning::default().with(knob, candidate)).is_ok());
+        let old = known.fold(Tuning::default(), |tuning, (knob, candidate)| tuning.with(knob, candidate));
         let start = options.set.iter().fold(old, |tuning, (knob, candidate)| tuning.with(knob, candidate));
         let Report { tuning, searches, .. } = search(&gpu.with_tuning(start), algorithms, options.budget)?;
-        save(&tuning)?;
+        TuningFile::update(&path, |file| file.insert(gpu.info(), tuning.clone()))?;
         (tuning, searches)
     };
 

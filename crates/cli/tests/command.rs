@@ -103,6 +103,19 @@ fn check_tells_what_is_beyond_the_defaults() {
 }
 
 #[test]
+fn check_gives_each_file_its_own_constants_and_counts_directives_and_fixed_arrays() {
+    let sized = b"override N: u32; @compute @workgroup_size(N) fn main() {}";
+    let huge = b"@group(0) @binding(0) var<storage, read_write> a: array<u32, 100000000>;
+                 @compute @workgroup_size(1) fn main() { a[0] = 1u; }";
+    let folder = Folder::with(&[("sized", sized), ("huge", huge), ("half", b"enable f16;\nfn nothing() {}")]);
+    let ran = folder.without_gpu(&["check", "--json", "--constant", "N=64", "sized", "huge", "half"]);
+    let files = ran.json();
+    assert_eq!((ran.code, &files[0]["portable"], &files[2]["features"]), (0, &json!(true), &json!(["SHADER_F16"])));
+    assert_eq!(files[1]["kernels"][0]["limits"][0]["limit"], "max_storage_buffer_binding_size");
+    assert_eq!(folder.without_gpu(&["check", "--constant", "N=64", "huge"]).code, 1);
+}
+
+#[test]
 fn check_places_each_mistake_and_goes_on() {
     let (syntax, typing) = ("\u{feff}\r\n/* é */ fn f() { let a = nothing; }", "fn f() {\n\n    let a = 1u + 1f;\n}");
     let deep = format!("const a = 1{};", " + 1".repeat(100_000));

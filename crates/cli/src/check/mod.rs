@@ -14,7 +14,7 @@ use self::languages::Language;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// WGSL in UTF-8, with any line endings, with or without a byte-order mark
+    /// WGSL in UTF-8, with LF or CRLF, with or without a byte-order mark
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// Print one JSON object for each file, a line each
@@ -26,7 +26,7 @@ pub struct Options {
     /// Look at this entry point alone [default: every compute entry point]
     #[arg(long, value_name = "NAME")]
     entry_point: Option<String>,
-    /// Set an `override` constant. One with no default must be set
+    /// Set an `override` constant, in the files that declare it. One with no default must be set
     #[arg(long = "constant", value_name = "NAME=VALUE", value_parser = constant)]
     constants: Vec<(String, f64)>,
     /// Also fail a file that needs a feature or a limit beyond WebGPU's defaults
@@ -53,9 +53,13 @@ impl Checked {
 
 pub fn run(options: &Options) -> Result<()> {
     let (progress, mut out, mut failures) = (crate::progress(options.files.len()), io::stdout(), 0);
+    // One that no file declares goes to all of them, for its error.
+    let is_stray = |name: &str| !options.files.iter().any(|file| declares(file, name));
+    let constants: Vec<_> = options.constants.iter().map(|(name, value)| (name, *value, is_stray(name))).collect();
     for file in &options.files {
+        let own = constants.iter().filter(|(name, _, is_stray)| *is_stray || declares(file, name));
         progress.set_message(file.display().to_string());
-        let result = check(file, options);
+        let result = check(file, options, own.map(|&(name, value, _)| (name.as_str(), value)));
         failures += usize::from(!result.as_ref().is_ok_and(|checked| checked.is_portable() || !options.portable));
         progress.suspend(|| match &result {
             _ if options.json => writeln!(out, "{}", describe(file, &result)),
@@ -78,10 +82,20 @@ pub fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-fn check(file: &Path, options: &Options) -> Result<Checked, Mistake> {
+fn declares(file: &Path, name: &str) -> bool {
+    let text = std::fs::read_to_string(file).unwrap_or_default();
+    let words =
+        || text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty());
+    words().zip(words().skip(1)).any(|pair| pair == ("override", name))
+}
+
+fn check<'a>(
+    file: &Path,
+    options: &Options,
+    constants: impl Iterator<Item = (&'a str, f64)>,
+) -> Result<Checked, Mistake> {
     let builder = options.entry_point.iter().fold(Kernel::from_file(file)?, |builder, name| builder.entry_point(name));
-    let inspection =
-        options.constants.iter().fold(builder, |builder, (name, value)| builder.constant(name, *value)).inspect()?;
+    let inspection = constants.fold(builder, |builder, (name, value)| builder.constant(name, value)).inspect()?;
     let wanted =
         options.emit.iter().flat_map(|language| inspection.kernels.iter().map(move |kernel| (language, kernel)));
     let translate = |(language, kernel): (&Language, &EntryPoint)| {

@@ -104,7 +104,16 @@ fn inspect(options: &KernelBuilder) -> Result<Inspection, Mistake> {
         Ok(EntryPoint { name: name.into(), workgroup_size, workgroup_bytes, arguments, excesses, module })
     };
     let kernels = names.into_iter().map(describe).collect::<crate::Result<_>>()?;
-    Ok(Inspection { features: features(&declared), kernels })
+    let mut features = features(&declared);
+    // A browser refuses the directive for a feature that it lacks, though nothing uses it.
+    let directives =
+        text.source.lines().filter_map(|line| line.trim_start().strip_prefix("enable ")?.split(';').next());
+    for extension in directives.flat_map(|list| list.split(',')) {
+        let known = OPTIONAL.iter().filter(|(.., name)| *name == extension.trim());
+        let names = known.flat_map(|(feature, ..)| feature.iter_names()).map(|(name, _)| name);
+        features.extend(names.filter(|name| !features.contains(name)).collect::<Vec<_>>());
+    }
+    Ok(Inspection { features, kernels })
 }
 
 fn features(module: &Module) -> Vec<&'static str> {

@@ -131,6 +131,9 @@ impl Interface {
         let uniforms = within!(max_uniform_buffers_per_shader_stage, self.values as u64, "uniforms");
         let bytes =
             within!(max_uniform_buffer_binding_size, values.map(|value| value.layout.size).sum(), "bytes of uniforms");
+        let buffers =
+            self.parameters.iter().filter(|parameter| parameter.role != Role::Value && parameter.slot.is_some());
+        let largest = buffers.map(|buffer| buffer.layout.size).max().unwrap_or(0);
         let (needed, limit) = (self.nesting as u64, max_nesting as u64);
         [
             within!(max_compute_invocations_per_workgroup, (x * y).saturating_mul(z), "invocations in a workgroup"),
@@ -139,6 +142,7 @@ impl Interface {
             within!(max_compute_workgroup_size_z, z, "invocations along a workgroup's z"),
             within!(max_compute_workgroup_storage_size, self.workgroup_bytes, "bytes of workgroup memory"),
             within!(max_storage_buffers_per_shader_stage, self.buffers as u64, "storage buffers"),
+            within!(max_storage_buffer_binding_size, largest, "bytes in one buffer"),
             Excess { name: None, what: "levels of nested branches and loops", needed, limit },
             // The launch takes one uniform, and a batch's data has room for this many at any alignment.
             Excess { limit: uniforms.limit.clamp(1, 64) - 1, ..uniforms },

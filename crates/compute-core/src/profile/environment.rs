@@ -1,9 +1,10 @@
 //! `LANEWORK_PROFILE`: profiles every device, and writes the result when the device closes or the process ends.
 
+use std::fs::File;
+use std::io::ErrorKind::AlreadyExists;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, Once, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use super::Profile;
@@ -35,10 +36,12 @@ pub(crate) struct Switch(OnceLock<u64>);
 impl Switch {
     /// Starts to profile a new device, if the environment says so.
     pub fn apply(&self, gpu: &Gpu) -> Result<()> {
-        let Some(value) = std::env::var_os(VARIABLE).filter(|value| !value.is_empty() && value != "0") else {
-            return Ok(());
+        let value = std::env::var_os(VARIABLE).unwrap_or_default();
+        let folder = match value.to_str() {
+            Some("" | "0" | "false" | "off") => return Ok(()),
+            Some("1" | "true" | "on") => Path::new("."),
+            _ => Path::new(&value),
         };
-        let folder = if value == "1" { Path::new(".") } else { Path::new(&value) };
         let folder = std::fs::create_dir_all(folder).and_then(|()| std::path::absolute(folder)).map_err(|error| {
             Error::Invalid(format!("open: {VARIABLE} must be 1, 0 or a folder, and is {}: {error}", folder.display()))
         })?;
@@ -47,9 +50,9 @@ impl Switch {
         let recorder = gpu.queue().probe().start(gpu);
         lock(&OPEN).push(Session { gpu_id: gpu.0.id, queue: gpu.queue().clone(), recorder, ceilings, folder });
         self.0.get_or_init(|| gpu.0.id);
-        static REGISTERED: Once = Once::new();
+        // Handlers run last first, and this must come before the one that each new device adds to end all work.
         // SAFETY: the handler is a plain function that does not unwind.
-        REGISTERED.call_once(|| _ = unsafe { libc::atexit(write_all) });
+        unsafe { libc::atexit(write_all) };
         Ok(())
     }
 }
@@ -68,16 +71,19 @@ extern "C" fn write_all() {
 }
 
 fn write(Session { queue, recorder, ceilings, folder, .. }: Session) {
-    static WRITTEN: AtomicU64 = AtomicU64::new(0);
     queue.settle(PATIENCE);
     let profile = Profile { ceilings, ..recorder.profile() };
     if profile.rows.is_empty() {
         return;
     }
-    let stem = folder.join(match WRITTEN.fetch_add(1, Relaxed) + 1 {
-        1 => "lanework-profile".into(),
-        number => format!("lanework-profile-{number}"),
-    });
+    // Making the page claims its name, also against other processes.
+    let stem = |number: u32| {
+        folder.join(if number == 1 { "lanework-profile".into() } else { format!("lanework-profile-{number}") })
+    };
+    let is_taken = |stem: &PathBuf| {
+        File::create_new(stem.with_extension("html")).is_err_and(|error| error.kind() == AlreadyExists)
+    };
+    let stem = (1..).map(stem).find(|stem| !is_taken(stem)).unwrap_or_default();
     let outcome = match profile.save(&stem) {
         Ok(()) => format!("Wrote {}.html, and beside it the table (.txt) and the trace (.json).", stem.display()),
         Err(error) => error.to_string(),

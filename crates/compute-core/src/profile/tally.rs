@@ -19,6 +19,9 @@ const KEPT_EVENTS: usize = 100_000;
 /// Past this many rows, whatever is new goes to one last row of its kind.
 const MAX_ROWS: usize = 4096;
 
+/// The name of the rows for which there is no room.
+const REST: &str = "(all the rest)";
+
 /// The names of nested scopes, the outermost first.
 pub(super) type Path = Arc<[Arc<str>]>;
 
@@ -205,7 +208,18 @@ impl Tally {
         match self.index.get(key) {
             Some(&row) => row,
             None if self.rows.len() < MAX_ROWS => self.insert(key),
-            None => self.insert(&Key { path: Path::default(), kind: key.kind, name: Name::of("(all the rest)") }),
+            None => {
+                // Inside the innermost scope that has a row, which so keeps all of its time.
+                let scope = |depth| Key { path: key.path[..depth].into(), kind: Kind::Scope, name: Name::of("") };
+                let depth = (1..=key.path.len()).take_while(|&depth| self.index.contains_key(&scope(depth))).count();
+                let own = (key.kind == Kind::Scope).then(|| REST.into());
+                let path = key.path[..depth].iter().cloned().chain(own).collect();
+                self.insert(&Key {
+                    path,
+                    kind: key.kind,
+                    name: Name::of(if key.kind == Kind::Scope { "" } else { REST }),
+                })
+            }
         }
     }
 

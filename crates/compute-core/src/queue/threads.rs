@@ -160,7 +160,10 @@ impl Queue {
     /// Waits for all calls so far to end, for `patience` at most. It needs no watching thread, and may run on it.
     pub fn settle(&self, patience: Duration) {
         let (start, last) = (Instant::now(), self.timeline.seal());
-        while last.as_ref().is_some_and(|last| !last.ended.is_set()) && start.elapsed() < patience {
+        while last.as_ref().is_some_and(|last| !last.ended.is_set())
+            && self.timeline.check().is_ok()
+            && start.elapsed() < patience
+        {
             self.poll(PollType::Poll);
             thread::sleep(SPIN);
         }

@@ -52,6 +52,18 @@ impl TuningFile {
         if matches!(path.as_ref().try_exists(), Ok(false)) { Ok(Self::default()) } else { Self::read(path) }
     }
 
+    /// Reads the file at `path`, or starts one, and writes it back once `change` has had it. Other updates of that path
+    /// wait their turn, by a lock on an empty file beside it.
+    pub fn update(path: impl AsRef<Path>, change: impl FnOnce(&mut Self)) -> Result<()> {
+        let (path, mut beside) = (path.as_ref(), path.as_ref().as_os_str().to_owned());
+        beside.push(".lock");
+        let _turn = (File::create(beside).and_then(|turn| turn.lock().map(|()| turn)))
+            .map_err(|error| refusal(&origin(path), format_args!("cannot write it: {error}")))?;
+        let mut file = Self::read_or_new(path)?;
+        change(&mut file);
+        file.write(path)
+    }
+
     /// Writes it to `path` atomically: a reader, or a crash, finds all of the old file there or all of the new one.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
         let (origin, text) = (origin(path.as_ref()), self.to_string());

@@ -13,7 +13,7 @@ use super::stage::Stage;
 use crate::element::Type;
 use crate::expr::Flat;
 use crate::expr::node::{self, Input, Node, Term};
-use crate::view::Layout;
+use crate::view::{Layout, forgiving};
 use crate::{Element, Expr, Pad, Select};
 
 /// `values` at `cells` further along `axis`, with what lies outside folded into the grid.
@@ -94,11 +94,16 @@ impl Rules {
                 other => Ok(node::input(other.clone())),
             };
             for ((_, rule), output) in updates.iter().zip(&stage.outputs) {
-                let new = Flat::new("stencil", [rule], MAX_OPERATIONS)?.rebuild(replace)?;
-                let hold = |new, (axis, side, cells)| {
-                    node::select(grid.is_near(axis + grid.shape.len() - 3, side, cells), old[output.field].clone(), new)
+                let flat = Flat::new("stencil", [rule], MAX_OPERATIONS)?;
+                let near = |(axis, side, cells)| grid.is_near(axis + grid.shape.len() - 3, side, cells);
+                let new = match Stage::held(system, output).map(near).reduce(|a, b| node::call("or", [a, b])) {
+                    Some(is_held) => {
+                        let new = flat.rebuild_with(replace, forgiving(is_held.clone()))?.swap_remove(0);
+                        node::select(is_held, old[output.field].clone(), new)
+                    }
+                    None => flat.rebuild(replace)?,
                 };
-                fields[output.field] = grid.spread(Stage::held(system, output).fold(new, hold))?;
+                fields[output.field] = grid.spread(new)?;
             }
         }
         Ok(fields)

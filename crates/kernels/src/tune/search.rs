@@ -73,7 +73,10 @@ impl Searcher {
         let (mut best, defaults) = (self.best.clone(), self.changed((None, None)));
         let holder = match self.runner(best.clone()).await {
             Ok(holder) if holder.is_right => holder,
-            _ => {
+            spoiled => {
+                let verdict = spoiled.map_or_else(Verdict::Failed, |_| Verdict::Wrong);
+                let trial = Trial { knob: None, candidate: Some("as saved"), verdict };
+                self.report.trials.extend((best != defaults).then_some(trial));
                 best = defaults;
                 self.runner(best.clone()).await?
             }
@@ -210,9 +213,10 @@ mod tests {
             let mut searcher = Searcher::new(&gpu.with_tuning(start.clone()), job);
             Pending::new(async { searcher.resume(Clock::start(&gpu, Duration::MAX).await?, f64::MAX, drop).await })
                 .wait()?;
-            let (tuning, search) = searcher.finish(start);
+            let (tuning, search) = searcher.finish(start.clone());
             let verdicts: Vec<_> = search.trials.into_iter().map(|trial| trial.verdict).collect();
-            assert!(matches!(verdicts[..], [Verdict::Wrong, Verdict::Failed(_), Verdict::Same]), "{verdicts:?}");
+            assert!(matches!(verdicts[..], [.., Verdict::Wrong, Verdict::Failed(_), Verdict::Same]), "{verdicts:?}");
+            assert_eq!(verdicts.len(), 3 + start.iter().count(), "a wrong start is reported too");
             assert_eq!(tuning, Tuning::default());
         }
         Ok(())

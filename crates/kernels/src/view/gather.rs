@@ -1,6 +1,7 @@
 //! Views that strides cannot say: `take` and `pad`. Each array of the expression is read at a computed address.
 
 use compute_core::{Error, Gpu, Result};
+use smallvec::SmallVec;
 
 use super::{Layout, Rearrange, Shape, axis_size, broadcast, checked_len};
 use crate::element::Type;
@@ -83,6 +84,17 @@ pub(crate) fn checked_coordinate(checked: Checked, indices: Term, size: usize) -
         coordinate = call("minimum", [cast(coordinate, Type::U64), scalar(u64::from(u32::MAX))]);
     }
     node::apply(Operator::Check(checked), Type::U32, [cast(coordinate, Type::U32), size])
+}
+
+/// As [`node::apply`], but where `is_unwanted` an index that is out of range is only clamped, and not reported.
+pub(crate) fn forgiving(is_unwanted: Term) -> impl Fn(Operator, Type, SmallVec<[Term; 3]>) -> Term {
+    move |operator, ty, mut operands| {
+        if let (Operator::Check(_), [index, size]) = (&operator, &mut operands[..]) {
+            let clamped = call("minimum", [index.clone(), call("subtract", [size.clone(), scalar(1u32)])]);
+            *index = node::select(is_unwanted.clone(), clamped, index.clone());
+        }
+        node::apply(operator, ty, operands)
+    }
 }
 
 /// The shape of `indices`, which is that of a single element if they are a scalar.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use compute_core::{Result, Storage};
 pub use gather::Pad;
-pub(crate) use gather::checked_coordinate;
+pub(crate) use gather::{checked_coordinate, forgiving};
 pub(crate) use layout::{Layout, Shape, axis_size, broadcast, check_axes, checked_len, len};
 pub use select::Select;
 
