@@ -15,6 +15,7 @@ mod ordering;
 mod profiler;
 mod runtime;
 pub mod selftest;
+pub mod sharding;
 pub mod stencil;
 #[cfg(not(target_family = "wasm"))]
 pub mod sweep;
@@ -33,4 +34,5 @@ const AREAS: &[case::Area] = &[
     ordering::CASES,
     runtime::CASES,
     profiler::CASES,
+    sharding::CASES,
 ];

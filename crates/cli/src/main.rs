@@ -18,7 +18,7 @@ const EXIT_CODES: &str = "Exit codes:
   2  the command line is wrong
   3  there is no adapter to run on";
 
-/// Describes, tests and benchmarks this machine's GPUs, and checks WGSL.
+/// Describes, tests, benchmarks and tunes this machine's GPUs, and checks WGSL.
 ///
 /// WGPU_ADAPTER_NAME, WGPU_BACKEND and WGPU_POWER_PREF choose the adapter. LANEWORK_PROFILE=FOLDER profiles what runs.
 #[derive(Parser)]

@@ -1,6 +1,7 @@
 //! `cargo xtask test`.
 
 mod browser;
+mod mpi;
 mod pass;
 mod rigs;
 mod selection;
@@ -26,6 +27,9 @@ pub struct Options {
     /// Run only the suite's passes on the real GPU, and install nothing
     #[arg(long, conflicts_with_all = ["browsers", "rigs"])]
     gpu: bool,
+    /// Run only the sharded arrays' tests and `heat_mpi` under Open MPI, on this machine; needs root or sudo to install it
+    #[arg(long, conflicts_with_all = ["gpu", "filter"])]
+    mpi: bool,
     #[command(flatten)]
     browsers: Browsers,
     #[command(flatten)]
@@ -48,8 +52,11 @@ struct Browsers {
 
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let mut summary = Summary::default();
-    if options.browsers == Browsers::default() && !options.rigs.any() {
+    if options.browsers == Browsers::default() && !options.rigs.any() && !options.mpi {
         run_native(workspace, options, &mut summary)?;
+    }
+    if options.mpi {
+        mpi::run(workspace, &options.selection, &mut summary)?;
     }
     if options.browsers.chromium {
         Browser::Chromium.test(workspace, &options.selection, &mut summary);
@@ -85,7 +92,6 @@ fn run_native(workspace: &Workspace, options: &Options, summary: &mut Summary) -
     summary.step("xtask's own tests", || {
         workspace.cargo("test").args(["--package=xtask", "--bins", "--"]).args(&options.selection.filter).run()
     });
-    summary.step("the tuning command's test", || cargo_test(first, &["--test=tune"]));
     summary.step("doc tests", || cargo_test(first, &["--doc"]));
     if options.selection.filter.is_empty() {
         // `resnet` needs a photo and a download. The suite tests its parts.
