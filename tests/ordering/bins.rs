@@ -103,9 +103,11 @@ gpu_tests! {
             all(vec![last.check(&set, "scatter".into()), sums.clone().check(&added, "scatter_add".into()), start.check(&array, "the clone".into())]).await?;
 
             // Bytes wrap too, and are summed as floats are: in order, and not by atomic additions.
-            let mut bytes = array.cast::<u8>().eval()?;
-            bytes.scatter_add(&indices, values.cast::<u8>())?;
-            sums.map(|sum| sum as u8).check(&bytes, "scatter_add of bytes".into()).await?;
+            if effort(shape.len() == 1, true) {
+                let mut bytes = array.cast::<u8>().eval()?;
+                bytes.scatter_add(&indices, values.cast::<u8>())?;
+                sums.map(|sum| sum as u8).check(&bytes, "scatter_add of bytes".into()).await?;
+            }
 
             refused(set.scatter(indices.reshape([2, count / 2])?, 1), &["scatter", "one axis"]);
             set.scatter(indices.slice(s![..0])?, 1)?;

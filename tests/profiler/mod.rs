@@ -265,18 +265,22 @@ gpu_tests! {
     async fn totals_stay_right_when_events_and_rows_are_dropped() {
         let gpu = open().await?;
         let (mut x, profiler) = (gpu.zeros::<u32>(3)?, gpu.profile().keep_events(100));
-        for i in 0..2500 {
+        let outer = gpu.scope("all");
+        for i in 0..5000 {
             let _scope = gpu.scope(i);
             x.write(&[i; 3])?;
             gpu.ready().await?;
         }
+        drop(outer);
         let profile = profiler.stop().await?;
         let total = |kind, value: fn(&Row) -> u64| of_kind(&profile, kind).map(value).sum::<u64>();
-        assert_eq!([total(Kind::Scope, |row| row.calls), total(Kind::Upload, |row| row.calls)], [2500; 2]);
-        assert_eq!(total(Kind::Upload, |row| row.work.bytes), 2500 * 12);
-        assert!(profile.rows.len() < 4200);
+        assert_eq!([total(Kind::Scope, |row| row.calls), total(Kind::Upload, |row| row.calls)], [5001, 5000]);
+        assert_eq!(total(Kind::Upload, |row| row.work.bytes), 5000 * 12);
+        assert!(profile.rows.len() < 3 * 4096);
+        let uploads: f64 = of_kind(&profile, Kind::Upload).map(|row| row.device_seconds).sum();
+        assert!(row(&profile, &[], Kind::Scope, "all").device_seconds >= 0.999 * uploads);
         assert_eq!(outputs::slices(&profile).len(), 100);
-        assert_eq!(profile.dropped_events + 100, 5000 + total(Kind::Wait, |row| row.calls));
+        assert_eq!(profile.dropped_events + 100, 10_001 + total(Kind::Wait, |row| row.calls));
         assert!(profile.to_string().contains("not in the trace"));
     }
 

@@ -75,13 +75,15 @@ impl Lines {
     }
 
     /// Up to `most` runs for a lane, if their code is short enough.
-    fn held(&self, most: u32) -> u32 {
+    fn held(&self, capabilities: &Capabilities, most: u32) -> u32 {
+        // A software driver has no loads to overlap, and compiles each run slowly.
+        let most = if capabilities.device_type == DeviceType::Cpu { most.min(2) } else { most };
         1 << (RUN_COST / self.cost.saturating_mul(self.width)).clamp(1, most).ilog2()
     }
 
     fn along(&self, capabilities: &Capabilities) -> Sharing {
         let &Self { slots, steps, bytes, staged, .. } = self;
-        let held = if steps < LANES_ACROSS { 1 } else { self.held(chains(bytes)) };
+        let held = if steps < LANES_ACROSS { 1 } else { self.held(capabilities, chains(bytes)) };
         let lanes = workgroup_size(capabilities, 256, (held + 3) * bytes + staged);
         let team = steps.div_ceil(held).min(lanes).next_power_of_two();
         let (blocks, tiles) = (slots.div_ceil(lanes / team), steps.div_ceil(team * held));
@@ -91,7 +93,7 @@ impl Lines {
 
     fn across(&self, capabilities: &Capabilities) -> Sharing {
         let &Self { slots, steps, width, bytes, .. } = self;
-        let held = if steps >= HELD { self.held(HELD) } else { 1 };
+        let held = if steps >= HELD { self.held(capabilities, HELD) } else { 1 };
         let lanes = workgroup_size(capabilities, 256, 2 * bytes * width);
         let across = slots.min(LANES_ACROSS).next_power_of_two();
         let team = steps.div_ceil(held).min((lanes / across).max(1)).next_power_of_two();
