@@ -1,6 +1,7 @@
 //! Counting into bins.
 
 use compute_core::plan::{Plan, Shader, Source, Step, Word};
+use compute_core::wgpu::DeviceType;
 use compute_core::{Error, Gpu, Result, Storage};
 use minijinja::context;
 
@@ -155,13 +156,15 @@ impl Job {
             return Ok(buffers.plan.build());
         }
         let space = Space::new(shape, &[], &(0..shape.len()).collect::<Vec<_>>(), leaves, &[]);
-        let width = space.width(code.cost(), u32::MAX);
+        // A software driver's compiler can take minutes over a few dozen atomic additions.
+        let unrolls = capabilities.device_type != DeviceType::Cpu && !capabilities.compiles_slowly;
+        let width = space.width(code.cost(), if unrolls { u32::MAX } else { 4 });
         let (access, bound) = buffers.bind(&space, code.clone(), 0..code.arguments(), width)?;
 
         let most = capabilities.limits.max_compute_workgroup_storage_size / 4;
         let room = ROOMS.into_iter().map(|room| room.min(most)).find(|room| room >= bins).unwrap_or(0);
         let copies = 1 << (room / bins).clamp(1, MAX_COPIES).ilog2();
-        let in_flight = if code.cost().saturating_mul(2 * width) <= RUN_COST { 2 } else { 1 };
+        let in_flight = if unrolls && code.cost().saturating_mul(2 * width) <= RUN_COST { 2 } else { 1 };
         // A core holds only so much workgroup memory, so more of it needs more lanes.
         let lanes = workgroup_size(capabilities, (room / 8).max(256), 1);
         let tiles = count.div_ceil(width * in_flight * lanes);
