@@ -48,6 +48,7 @@ templates![
     "scan/tile.wgsl",
     "scan/walk.wgsl",
     "scan/workgroup.wgsl",
+    "slide.wgsl",
     "sort/count.wgsl",
     "sort/keys.wgsl",
     "sort/lines.wgsl",

@@ -24,6 +24,7 @@ mod pool;
 mod random;
 mod reduce;
 mod scan;
+mod slide;
 mod sort;
 mod stencil;
 mod template;

@@ -1,14 +1,23 @@
 //! Convolution, as a product of the filters and the image's patches. `shaders/matmul/patches.wgsl` loads those.
+//! One with [few] filters to a group has a kernel of its own.
+
+mod few;
 
 use compute_core::{Error, Result};
 
+use self::few::Few;
 use crate::matmul::job::{Choices, Image};
 use crate::matmul::{Call, Epilogue};
-use crate::view::{Layout, Shape};
+use crate::slide::{MAX_SIDE, Walk, tuning};
+use crate::view::{Layout, Shape, View, len};
 use crate::{Array, Element, Expr, Factor};
 
-/// Keeps a place in the padded image, and a step across it, inside 32 bits.
-const MAX_SIDE: usize = 1 << 30;
+/// The kernel that computes a convolution.
+#[expect(clippy::large_enum_variant, reason = "it lives for one call")]
+enum Way {
+    Product(Call),
+    Few(Few),
+}
 
 impl<T: Factor> Array<T> {
     /// Slides `filters` of `[filters, channels, rows, columns]` over images of `[images, channels, height, width]`, or
@@ -84,16 +93,22 @@ impl<T: Factor> Convolution<'_, T> {
 
     /// Computes what `epilogue` makes of each element, as [`Product::eval_with`](crate::Product::eval_with) does.
     pub fn eval_with<U: Element>(&self, epilogue: impl FnOnce(Expr<T::Sum>) -> Expr<U>) -> Result<Array<U>> {
-        self.call(Epilogue::new(epilogue))?.run().map(Array::new)
+        match self.way(Epilogue::new(epilogue))? {
+Way::Product(call) => call.run(),
+Way::Few(few) => few.run(),
+}.map(Array::new)
     }
 
     /// The sources of the kernels that [`eval_with`](Self::eval_with) runs, compiled and in order.
     pub fn wgsl<U: Element>(&self, epilogue: impl FnOnce(Expr<T::Sum>) -> Expr<U>) -> Result<Vec<String>> {
-        self.call(Epilogue::new(epilogue))?.wgsl()
+        match self.way(Epilogue::new(epilogue))? {
+Way::Product(call) => call.wgsl(),
+Way::Few(few) => few.wgsl(),
+}
     }
 
-    /// The shape of the result, or why there is none.
-    fn result(&self) -> Result<Shape, String> {
+    /// The filters' walk and the shape of the result, or why there is none.
+    fn result(&self) -> Result<(Walk, Shape), String> {
         let (&[ref images @ .., channels, height, width], &[count, depth, rows, columns]) =
             (self.images.shape(), self.filters.shape())
         else {
@@ -111,13 +126,13 @@ impl<T: Factor> Convolution<'_, T> {
                 "the images have {channels} channels, but the filters take {depth} in each of {groups} group(s)"
             ));
         }
-        let [height, width] = positions([height, width], [rows, columns], stride, padding, dilation)?;
-        Ok(images.iter().copied().chain([count, height, width]).collect())
+        let walk = Walk { image: [height, width], window: [rows, columns], stride, padding, dilation };
+        Ok((walk, images.iter().copied().chain([count]).chain(walk.places()?).collect()))
     }
 
-    fn call(&self, epilogue: Option<Epilogue>) -> Result<Call> {
+    fn way(&self, epilogue: Option<Epilogue>) -> Result<Way> {
         let (images, shapes) = (self.images.view(), [self.images.shape(), self.filters.shape()]);
-        let shape = self.result().map_err(|why| {
+        let (walk, shape) = self.result().map_err(|why| {
             Error::Invalid(format!(
                 "conv2d: cannot convolve images of {:?} with filters of {:?}: {why}",
                 shapes[0], shapes[1]
@@ -154,32 +169,13 @@ impl<T: Factor> Convolution<'_, T> {
             output_width: shape[rank - 1] as u32,
         };
         let mut call =
-            Call::new("conv2d", shape, [(filters.view(), &in_filters), (images, &in_images)], Choices::default())?;
-        (call.job.b.image, call.epilogue) = (pixels.is_none().then_some(patches), epilogue);
-        Ok(call)
-    }
-}
-
-/// How many places a window has along each axis of an image, or why it has none.
-pub(crate) fn positions(
-    image: [usize; 2],
-    window: [usize; 2],
-    stride: [usize; 2],
-    padding: [usize; 2],
-    dilation: [usize; 2],
-) -> Result<[usize; 2], String> {
-    for (name, pair) in [("window", window), ("stride", stride), ("dilation", dilation)] {
-        if pair.contains(&0) {
-            return Err(format!("the {name} is {pair:?}, and must be at least 1"));
+            Call::new("conv2d", shape.clone(), [(filters.view(), &in_filters), (images, &in_images)], Choices::default())?;
+        if !self.images.is_empty() && tuning::suits(self.images.gpu().capabilities(), &walk, depth, m, len(&shape)) {
+            epilogue.iter().try_for_each(|epilogue| call.check_fits("an array of the epilogue", &epilogue.root))?;
+            let images = View { layout: Layout::of([image, channel, y, x], images.layout.offset), ..images.clone() };
+            return Few::new([images, filters.view().clone()], walk, shape, epilogue).map(Way::Few);
         }
+        (call.job.b.image, call.epilogue) = (pixels.is_none().then_some(patches), epilogue);
+        Ok(Way::Product(call))
     }
-    let padded = [0, 1].map(|axis| padding[axis].saturating_mul(2).saturating_add(image[axis]));
-    let span = [0, 1].map(|axis| (window[axis] - 1).saturating_mul(dilation[axis]).saturating_add(1));
-    if padded.iter().any(|&side| side > MAX_SIDE) {
-        return Err(format!("the padded image is {padded:?}, past the limit of {MAX_SIDE} a side"));
-    }
-    if span[0] > padded[0] || span[1] > padded[1] {
-        return Err(format!("the window spans {span:?}, but the padded image only {padded:?}"));
-    }
-    Ok([0, 1].map(|axis| (padded[axis] - span[axis]) / stride[axis] + 1))
 }

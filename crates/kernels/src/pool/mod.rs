@@ -1,12 +1,13 @@
-//! Pooling, as an expression over the windows of a padded view.
+//! Pooling, as a [sliding window](crate::slide). Large windows are a reduction over a padded view.
 
 use compute_core::{Error, Result};
 
-use crate::convolution::positions;
-use crate::{Array, Element, Expr, Ordered, Pad, Select};
-
-/// Up to so many taps, a kernel that spells each out is faster than a reduction.
-const MAX_UNROLLED: usize = 9;
+use crate::element::Type;
+use crate::expr::node;
+use crate::map::fuse_cheap;
+use crate::slide::{Fold, Slide, Task, Walk, tuning};
+use crate::view::{Shape, checked_len};
+use crate::{Array, Element, Expr, Ordered, Pad};
 
 impl<T: Element> Expr<T> {
     /// Starts to pool windows of so many rows and columns, along the last two axes.
@@ -34,14 +35,6 @@ pub struct Pool<T: Element> {
     padding: [usize; 2],
 }
 
-/// The windows along two new last axes, after those that count them.
-struct Windows<T> {
-    values: Expr<T>,
-    /// The image's rank, and its last two sizes.
-    rank: usize,
-    image: [usize; 2],
-}
-
 impl<T: Element> Pool<T> {
     /// Moves the window so many pixels at a time, and not by its own size.
     pub fn stride(self, stride: [usize; 2]) -> Self {
@@ -53,76 +46,69 @@ impl<T: Element> Pool<T> {
         Self { padding, ..self }
     }
 
-    fn windows(&self, outside: Pad<T>) -> Result<Windows<T>> {
-        let (Self { window, stride, padding, .. }, shape) = (self, self.images.place("pool2d")?.1);
+    /// The window's walk, and the shape of the result.
+    fn walk(&self) -> Result<(Walk, Shape)> {
+        let (&Self { window, stride, padding, .. }, shape) = (self, self.images.place("pool2d")?.1);
         let refuse =
             |why: String| Error::Invalid(format!("pool2d: cannot pool {shape:?} in windows of {window:?}: {why}"));
-        let &image = shape
-            .last_chunk()
-            .filter(|image| !image.contains(&0))
+        let (planes, &image) = shape
+            .split_last_chunk()
+            .filter(|(_, image)| !image.contains(&0))
             .ok_or_else(|| refuse("it needs two last axes that are not empty".into()))?;
-        positions(image, *window, *stride, *padding, [1; 2]).map_err(refuse)?;
+        let walk = Walk { image, window, stride, padding, dilation: [1; 2] };
+        let places = walk.places().map_err(refuse)?;
         if padding[0] >= window[0] || padding[1] >= window[1] {
             return Err(refuse(format!("a padding of {padding:?} would leave some with no pixel")));
         }
-        let rank = shape.len();
-        let widths: Vec<_> = std::iter::repeat_n(0, rank - 2).chain(*padding).map(|width| [width; 2]).collect();
-        let padded = self.images.pad(widths, outside)?;
-        Ok(Windows {
-            values: padded.windows(rank - 2, window[0], stride[0])?.windows(rank - 1, window[1], stride[1])?,
-            rank,
-            image,
-        })
+        Ok((walk, planes.iter().copied().chain(places).collect()))
     }
 
-    /// The taps of `windows` joined by `combine`, if they are few.
-    fn unrolled<U: Element>(
+    /// What `fold` makes of each window. If they are too large to slide, `reduce` gets them along two new last axes,
+    /// with the numbers of those, and the image's size.
+    fn pool<U: Element>(
         &self,
-        windows: &Expr<U>,
-        rank: usize,
-        combine: fn(Expr<U>, Expr<U>) -> Expr<U>,
-    ) -> Option<Result<Expr<U>>> {
-        let [rows, columns] = self.window;
-        let tap = |tap: usize| {
-            let everywhere = std::iter::repeat_n(Select::from(..), rank);
-            windows.slice(everywhere.chain([tap / columns, tap % columns].map(Select::from)).collect::<Vec<_>>())
-        };
-        let taps = rows.checked_mul(columns).filter(|&taps| taps <= MAX_UNROLLED)?;
-        (0..taps).map(tap).reduce(|all, tap| Ok(combine(all?, tap?)))
+        fold: Fold,
+        reduce: impl FnOnce(Expr<T>, [usize; 2], [usize; 2]) -> Result<Array<U>>,
+    ) -> Result<Array<U>> {
+        let (operation, (walk, shape)) = ("pool2d", self.walk()?);
+        if tuning::suits(self.images.place(operation)?.0.capabilities(), &walk, 1, 1, checked_len(operation, &shape)?) {
+            let output = Type::of::<U>();
+            let pixels = node::cast(self.images.node.clone(), output.folded());
+            let (fused, bindings) = fuse_cheap(operation, &[pixels], 1, tuning::PIXEL_COST)?;
+            return Slide { operation, task: Task::Pool(fold), walk, fused, output, shape }.run(&bindings).map(Array::new);
+        }
+        let (Self { window, stride, padding, .. }, rank) = (self, shape.len());
+        let widths: Vec<_> = std::iter::repeat_n(0, rank - 2).chain(*padding).map(|width| [width; 2]).collect();
+        // A window that reaches past an edge also holds the pixels on that edge.
+        let padded = self.images.pad(widths, if fold == Fold::Maximum { Pad::Edge } else { Pad::Constant(T::default()) })?;
+        let windows = padded.windows(rank - 2, window[0], stride[0])?.windows(rank - 1, window[1], stride[1])?;
+        reduce(windows, [rank, rank + 1], walk.image)
     }
 
     /// The mean of each window, with the padding counted as zeros.
     pub fn mean(&self) -> Result<Array<T::Mean>> {
-        let Windows { values, rank, .. } = self.windows(Pad::Constant(T::default()))?;
-        match self.unrolled(&values.cast::<T::Mean>(), rank, |sum, tap| sum + tap) {
-            Some(sums) => (sums? / Expr::from((self.window[0] * self.window[1]) as u32).cast::<T::Mean>()).eval(),
-            None => values.along([rank, rank + 1]).mean(),
-        }
+        self.pool(Fold::Mean, |windows, axes, _| windows.along(axes).mean())
     }
 
     /// The mean of the pixels of each window that are inside the image.
     pub fn mean_inside(&self) -> Result<Array<T::Mean>> {
-        let Windows { values, rank, image } = self.windows(Pad::Constant(T::default()))?;
-        let inside = |axis: usize| -> Result<_> {
-            let [window, stride, padding, side] =
-                [self.window, self.stride, self.padding, image].map(|pair| pair[axis] as u32);
-            let start = values.coordinate(rank - 2 + axis)? * stride;
-            Ok(((&start + window).minimum(padding + side) - start.maximum(padding)).cast::<T::Mean>())
-        };
-        let sums = (values.cast::<T::Mean>() / (inside(0)? * inside(1)?)).along([rank, rank + 1]).sum()?;
-        // The sums of a type of means are of that type.
-        Ok(Array::new(sums.view().clone()))
+        self.pool(Fold::MeanInside, |windows, axes, image| {
+            let inside = |axis: usize| -> Result<_> {
+                let [window, stride, padding, side] =
+                    [self.window, self.stride, self.padding, image].map(|pair| pair[axis] as u32);
+                let start = windows.coordinate(axes[axis] - 2)? * stride;
+                Ok(((&start + window).minimum(padding + side) - start.maximum(padding)).cast::<T::Mean>())
+            };
+            let sums = (windows.cast::<T::Mean>() / (inside(0)? * inside(1)?)).along(axes).sum()?;
+            // The sums of a type of means are of that type.
+            Ok(Array::new(sums.view().clone()))
+        })
     }
 }
 
 impl<T: Ordered> Pool<T> {
     /// The largest pixel of each window, or NaN if it holds one. The padding takes no part.
     pub fn max(&self) -> Result<Array<T>> {
-        // A window that reaches past an edge also holds the pixels on that edge.
-        let Windows { values, rank, .. } = self.windows(Pad::Edge)?;
-        match self.unrolled(&values, rank, |most, tap| most.maximum(tap)) {
-            Some(most) => most?.eval(),
-            None => values.along([rank, rank + 1]).max(),
-        }
+        self.pool(Fold::Maximum, |windows, axes, _| windows.along(axes).max())
     }
 }
