@@ -1,6 +1,9 @@
 {% import "access.wgsl" as access %}
 {% from "expression.wgsl" import unpack %}
 {% set Value = value.register %}
+{% set is_max = fold == "Maximum" %}
+{% set is_keyed = is_max and Value[0] == "f" %}
+{% set Key = "i" ~ Value[1:] if is_keyed else value.name %}
 // Slides a window over planes of pixels, to pool them or to convolve them with a few filters.
 //
 // Neighbouring invocations take neighbouring columns of the result, so their loads merge. Each takes {{ windows | length }} of its rows,
@@ -63,7 +66,19 @@ fn nearest(position: u32, size: u32) -> u32 {
     return u32(clamp(bitcast<i32>(position), 0, i32(size - 1u)));
 }
 
-{% if fold == "MeanInside" %}
+{% if is_keyed %}
+{% set fraction = Key ~ ("(0x7fffff)" if Key == "i32" else "(0xfffffffffffff)") %}
+// A whole number that rises with `x`. Negative NaNs wrap around to the top, so any NaN beats every number.
+fn key(x: {{ Value }}) -> {{ Key }} {
+    return order_{{ Value }}(x) - {{ fraction }};
+}
+
+fn unkey(keyed: {{ Key }}) -> {{ Value }} {
+    let bits = keyed + {{ fraction }};
+    return bitcast<{{ Value }}>(select(bits, bits ^ highest_{{ Key }}(), bits < 0));
+}
+
+{% elif fold == "MeanInside" %}
 // How many of `taps` pixels from `start` on are among `size`.
 fn inside(start: u32, taps: u32, size: u32) -> u32 {
     return nearest(start + taps - 1u, size) - nearest(start, size) + 1u;
@@ -135,18 +150,17 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
     }
 {% endfor %}
 {% else %}
-{% set is_max = fold == "Maximum" %}
     // Each row is pooled once. A window that reaches past an edge holds the pixels on it, so a maximum may repeat them.
     let corner = locate(plane, 0u);
 {% for i in range(lines | length) %}
-    var line{{ i }} = {{ "lowest_" ~ value.name if is_max else Value }}();
+    var line{{ i }} = {{ "lowest_" ~ Key if is_max else Value }}();
 {% endfor %}
     for (var tap = 0u; tap < {{ columns }}u; tap++) {
         let column = start.y + tap;
 {% for i in range(lines | length) %}
         let pixel{{ i }} = compute_at(corner, nearest(row{{ i }}, params.image.x), nearest(column, params.image.y)).out0;
 {% if is_max %}
-        line{{ i }} = maximum_{{ value.name }}(line{{ i }}, pixel{{ i }});
+        line{{ i }} = max(line{{ i }}, {{ "key" if is_keyed }}(pixel{{ i }}));
 {% else %}
         line{{ i }} += select({{ Value }}(), pixel{{ i }}, (row{{ i }} < params.image.x) & (column < params.image.y));
 {% endif %}
@@ -156,14 +170,15 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
     if y + {{ loop.index0 }}u < params.result.x {
         var pooled = line{{ window[0] }};
 {% for i in window[1:] %}
-        pooled = {{ "maximum_" ~ value.name ~ "(pooled, line" ~ i ~ ")" if is_max else "pooled + line" ~ i }};
+        pooled = {{ "max(pooled, line" ~ i ~ ")" if is_max else "pooled + line" ~ i }};
 {% endfor %}
 {% if fold == "MeanInside" %}
         pooled /= {{ value.word }}(inside(row{{ window[0] }}, {{ rows }}u, params.image.x) * inside(start.y, {{ columns }}u, params.image.y));
 {% elif fold == "Mean" %}
         pooled /= {{ value.word }}({{ rows * columns }});
 {% endif %}
-        put0((plane * params.result.x + y + {{ loop.index0 }}u) * params.result.y + x, {{ {"f16": "narrow_f32(pooled)", "bool": "pooled != 0u"}[output] | default("pooled") }});
+        let value = {{ "unkey" if is_keyed }}(pooled);
+        put0((plane * params.result.x + y + {{ loop.index0 }}u) * params.result.y + x, {{ "narrow_f32" if output == "f16" }}(value{{ " != 0u" if output == "bool" }}));
     }
 {% endfor %}
 {% endif %}

@@ -97,9 +97,27 @@ fn check<T: Sample + Factor>(
 }
 
 fn check_random<T: Sample + Factor>(gpu: &Gpu, rng: &mut Rng, most: usize) -> Result<impl Check + use<T>, Error> {
-    let (walk, counts) = (Walk::random(rng, most), [2, 3, most / 2, most].map(|most| rng.usize(1..=most)));
+    let (walk, mut counts) = (Walk::random(rng, most), [2, 3, most / 2, most].map(|most| rng.usize(1..=most)));
+    // Few filters slide, with a kernel for each window. Most get too many for that, and share a product's kernels.
+    counts[3] += if rng.u8(..4) == 0 { 0 } else { 16 };
     let lays = [LAYS[rng.usize(..LAYS.len())], effort(Lay::Dense, LAYS[rng.usize(..LAYS.len())])];
     check::<T>(gpu, rng, walk, counts, lays)
+}
+
+/// Pools `planes` in one of three ways, laid out in one of five, as `round` says.
+async fn check_pool(gpu: &Gpu, rng: &mut Rng, walk: Walk, planes: [usize; 2], round: usize) -> Result<(), Error> {
+    let (x, lay) = (Host::random::<f32>(rng, &[planes, walk.image].concat()), LAYS[round % LAYS.len()]);
+    let pool = x.upload::<f32>(gpu, rng, lay)?.pool2d(walk.window).stride(walk.stride).padding(walk.padding);
+    let area = (walk.window[0] * walk.window[1]) as f64;
+    let (result, reduce): (_, &dyn Fn(Vec<f64>) -> f64) = match round % 3 {
+        0 => (pool.max()?, &|pixels| pixels.into_iter().fold(f64::MIN, f64::max)),
+        1 => (pool.mean()?, &|pixels| pixels.iter().sum::<f64>() / area),
+        _ => (pool.mean_inside()?, &|pixels| pixels.iter().sum::<f64>() / pixels.len() as f64),
+    };
+    let exact = walk.exact(planes, |[image, channel, down, across]| {
+        [reduce(walk.taps(down, across).iter().map(|tap| x.at(&[image, channel, tap[2], tap[3]])).collect()), 1.0]
+    });
+    exact.check(&result, format!("round {round}, {walk:?}, {lay:?}")).await
 }
 
 const SAME: Walk = Walk { image: [6, 6], window: [3, 3], stride: [1, 1], padding: [1, 1], dilation: [1, 1] };
@@ -121,25 +139,27 @@ gpu_tests! {
         let pointwise = Walk { window: [1, 1], padding: [0, 0], ..SAME };
         let hollow = Walk { image: [0, 3], padding: [2, 2], ..SAME };
         let large = effort(None, Some((Walk { image: [56, 56], ..SAME }, [6, 1, 4, 128])));
-        let cases = [(SAME, [1, 5, 1, 1]), (pointwise, [2, 1, 8, 9]), (SAME, [1, 1, 200, 5]), (SAME, [0, 1, 2, 3]), (SAME, [1, 1, 0, 3]), (hollow, [1, 1, 2, 3])];
+        let cases = [(SAME, [1, 5, 1, 1]), (pointwise, [2, 1, 8, 19]), (SAME, [1, 1, 200, 5]), (SAME, [0, 1, 2, 3]), (SAME, [1, 1, 0, 3]), (hollow, [1, 1, 2, 3])];
         for (walk, counts) in cases.into_iter().chain(large) {
             check::<f32>(&gpu, &mut rng, walk, counts, [Lay::Dense; 2])?.await?;
         }
-        check::<f16>(&gpu, &mut rng, SAME, [1, 1, 8, 9], [Lay::Dense; 2])?.await?;
+        check::<f16>(&gpu, &mut rng, SAME, [1, 1, 8, 19], [Lay::Dense; 2])?.await?;
     }
 
     async fn a_layer_is_one_kernel_with_no_unfolded_copy() {
-        let (gpu, mut rng, counts) = (open().await?, Rng::with_seed(3), [2, 2, 3, 5]);
-        let walk = Walk { image: [10, 14], ..SAME };
-        let pair = operands::<f32>(&gpu, &mut rng, walk, counts, [Lay::Dense; 2])?;
-        let (bias, shortcut) = (Host::random::<f32>(&mut rng, &[10, 1, 1]), Host::random::<f32>(&mut rng, &[2, 10, 10, 14]));
-        let (on_bias, on_shortcut) = (bias.upload::<f32>(&gpu, &mut rng, Lay::Dense)?, shortcut.upload::<f32>(&gpu, &mut rng, Lay::Dense)?);
-        let (epilogue, before) = (|y: Expr<f32>| (y + &on_bias + &on_shortcut).maximum(0.0), gpu.stats().allocated_bytes);
-        let result = layer(&pair, walk, 2).eval_with(epilogue)?;
-        assert!(gpu.stats().allocated_bytes - before <= result.len() as u64 * 4 * 9 / 8);
-        assert_eq!(layer(&pair, walk, 2).wgsl(epilogue)?.len(), 1);
-        let exact = convolve(walk, counts, &pair.hosts).then(|sum, at| (sum + bias.at(at) + shortcut.at(at)).max(0.0));
-        exact.check(&result, pair.describe()).await?;
+        let (gpu, mut rng) = (open().await?, Rng::with_seed(3));
+        for filters in [5, 17] {
+            let (walk, counts) = (Walk { image: [10, 14], ..SAME }, [2, 2, 3, filters]);
+            let pair = operands::<f32>(&gpu, &mut rng, walk, counts, [Lay::Dense; 2])?;
+            let (bias, shortcut) = (Host::random::<f32>(&mut rng, &[2 * filters, 1, 1]), Host::random::<f32>(&mut rng, &[2, 2 * filters, 10, 14]));
+            let (on_bias, on_shortcut) = (bias.upload::<f32>(&gpu, &mut rng, Lay::Dense)?, shortcut.upload::<f32>(&gpu, &mut rng, Lay::Dense)?);
+            let (epilogue, before) = (|y: Expr<f32>| (y + &on_bias + &on_shortcut).maximum(0.0), gpu.stats().allocated_bytes);
+            let result = layer(&pair, walk, 2).eval_with(epilogue)?;
+            assert!(gpu.stats().allocated_bytes - before <= result.len() as u64 * 4 * 9 / 8);
+            assert_eq!(layer(&pair, walk, 2).wgsl(epilogue)?.len(), 1);
+            let exact = convolve(walk, counts, &pair.hosts).then(|sum, at| (sum + bias.at(at) + shortcut.at(at)).max(0.0));
+            exact.check(&result, pair.describe()).await?;
+        }
     }
 
     async fn random_poolings_are_right() {
@@ -148,19 +168,53 @@ gpu_tests! {
             let walk = Walk::random(&mut rng, effort(9, 60));
             let padding = [0, 1].map(|axis| walk.padding[axis] % walk.window[axis]);
             let walk = Walk { padding, dilation: [1; 2], image: [0, 1].map(|axis| walk.image[axis].max(walk.window[axis])), ..walk };
-            let (x, lay) = (Host::random::<f32>(&mut rng, &[[2, 3], walk.image].concat()), LAYS[round % LAYS.len()]);
-            let pool = x.upload::<f32>(&gpu, &mut rng, lay)?.pool2d(walk.window).stride(walk.stride).padding(padding);
-            let area = (walk.window[0] * walk.window[1]) as f64;
-            let (result, reduce): (_, &dyn Fn(Vec<f64>) -> f64) = match round % 3 {
-                0 => (pool.max()?, &|pixels| pixels.into_iter().fold(f64::MIN, f64::max)),
-                1 => (pool.mean()?, &|pixels| pixels.iter().sum::<f64>() / area),
-                _ => (pool.mean_inside()?, &|pixels| pixels.iter().sum::<f64>() / pixels.len() as f64),
-            };
-            let exact = walk.exact([2, 3], |[image, channel, down, across]| {
-                [reduce(walk.taps(down, across).iter().map(|tap| x.at(&[image, channel, tap[2], tap[3]])).collect()), 1.0]
-            });
-            exact.check(&result, format!("round {round}, {walk:?}, {lay:?}")).await?;
+            check_pool(&gpu, &mut rng, walk, [2, 3], round).await?;
         }
+    }
+
+    async fn large_planes_slide_several_rows_and_filters_at_a_time() {
+        let mut rng = Rng::with_seed(5);
+        let (gpu, small) = (open().await?, open_small().await?);
+        let walk = Walk { image: [effort(61, 301), 67], ..SAME };
+        let skewed = Walk { window: [4, 2], stride: [2, 1], padding: [3, 0], dilation: [2, 3], ..walk };
+        check::<f32>(&gpu, &mut rng, Walk { window: [7, 5], ..walk }, [2, effort(5, 15), 1, 1], [Lay::Scattered; 2])?.await?;
+        check::<f16>(&gpu, &mut rng, walk, [1, 2, 2, 7], [Lay::Shifted, Lay::Dense])?.await?;
+        check::<i32>(&small, &mut rng, skewed, [2, 2, 3, 5], [Lay::Dense; 2])?.await?;
+        for round in 0..3 {
+            let walk = Walk { window: [3 + round, 3], stride: [2 - round % 2, 1], ..walk };
+            check_pool(if round == 0 { &small } else { &gpu }, &mut rng, walk, [3, effort(5, 15)], round).await?;
+        }
+    }
+
+    async fn windows_too_large_to_slide_are_pooled() {
+        let (gpu, mut rng) = (open().await?, Rng::with_seed(6));
+        for round in 0..3 {
+            check_pool(&gpu, &mut rng, Walk { image: [40, 9], window: [35, 4], padding: [2, 1], ..SAME }, [1, 2], round).await?;
+        }
+    }
+
+    async fn pooling_takes_any_type_and_expression_and_keeps_nan() {
+        let gpu = open().await?;
+        let [nan, low] = [f32::NAN, f32::NEG_INFINITY];
+        let x = Array::from_slice(&gpu, [1, 12], &[nan, 1.0, -low, -nan, low, low, -3.0, -2.0, 0.0, -0.0, 5.0, -low])?;
+        let floats = x.pool2d([1, 2]).max()?.read().await?;
+        let halves = x.cast::<f16>().eval()?.pool2d([1, 2]).max()?.cast::<f32>().eval()?.read().await?;
+        for most in [floats, halves] {
+            assert_eq!(format!("{most:?}"), "[NaN, NaN, -inf, -2.0, 0.0, inf]");
+        }
+
+        let n = Array::from_slice(&gpu, [2, 3], &[-7, -9, 250, -8, -5, 3])?;
+        let pairs = |x: Expr<i32>| x.pool2d([2, 2]).stride([1, 1]);
+        assert_eq!(pairs(&n - n.slice(s![0, ..1])?).max()?.read().await?, [2, 257]);
+        assert_eq!(pairs(&n + 0).mean()?.read().await?, [-7.25, 59.75]);
+        assert_eq!(n.abs().cast::<u8>().pool2d([2, 1]).max()?.read().await?, [8, 9, 250]);
+        assert_eq!(n.greater(-6).pool2d([2, 1]).max()?.read().await?, [false, true, true]);
+        let z = Expr::complex(n.cast::<f32>(), n.abs().cast::<f32>()).pool2d([2, 3]).padding([0, 2]).mean_inside()?;
+        assert_eq!(z.read().await?[0], lanework::Complex::new(-7.5, 7.5));
+        // An f16 could not hold this sum.
+        let large = Array::full(&gpu, [2, 2], f16::from_f32(60_000.0))?;
+        assert_eq!(large.pool2d([2, 2]).mean()?.read().await?, [60_000.0]);
+        assert_eq!(Array::<f32>::zeros(&gpu, [0, 4, 4])?.pool2d([2, 2]).max()?.shape(), [0, 2, 2]);
     }
 
     async fn what_does_not_fit_is_refused() {

@@ -37,12 +37,20 @@ fn reductions<T: Float>(gpu: &Gpu) -> Outcome {
     Ok(())
 }
 
+fn windows(gpu: &Gpu) -> Outcome {
+    let (images, filters) = (Array::<f16>::zeros(gpu, [2, 512, 512])?, Array::zeros(gpu, [6, 1, 3, 3])?);
+    let pool = images.pool2d([3, 3]);
+    drop((pool.max()?, pool.mean()?, pool.mean_inside()?, images.conv2d_with(&filters).groups(2).eval()?));
+    Array::<f32>::zeros(gpu, [1, 4, 4])?.conv2d(&Array::zeros(gpu, [1, 1, 2, 2])?).map(drop)
+}
+
 /// The kernels whose shape depends on the device.
 pub fn use_skeletons(gpu: &Gpu) -> Outcome {
     accesses::<u8>(gpu)?;
     accesses::<f32>(gpu)?;
     accesses::<Complex<f32>>(gpu)?;
     reductions::<f32>(gpu)?;
+    windows(gpu)?;
     let (bytes, z, mut random) = (grid::<u8>(gpu)?, grid::<Complex<f32>>(gpu)?, Random::new(gpu, 0));
     drop((
         bytes.argmax()?,
@@ -84,6 +92,7 @@ where
     each!(z: sqrt() exp() powi(2));
     (z.abs().cast::<T>(), z.not_equal(&z), x.clamp(&x, &x)).eval()?;
     x.sort(0)?;
+    drop((x.pool2d([2, 2]).max()?, z.pool2d([2, 2]).mean()?));
     casts(x.into())
 }
 

@@ -30,7 +30,8 @@ impl Few {
                 Fused::over(Flat::new(operation, [&sums], MAX_OPERATIONS)?, gpu, shape.clone())
             }
         };
-        let (bytes, output) = ([images.storage.bytes(), filters.storage.bytes()], fused.code.type_of(fused.code.outputs[0]));
+        let (bytes, output) =
+            ([images.storage.bytes(), filters.storage.bytes()], fused.code.type_of(fused.code.outputs[0]));
         bindings.buffers.insert_many(0, [images.storage, filters.storage]);
         let task = Task::Convolve(Operands { ty, images: images.layout, filters: filters.layout, bytes });
         Ok(Self { slide: Slide { operation, task, walk, fused, output, shape }, bindings, later })

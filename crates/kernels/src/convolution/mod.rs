@@ -94,17 +94,18 @@ impl<T: Factor> Convolution<'_, T> {
     /// Computes what `epilogue` makes of each element, as [`Product::eval_with`](crate::Product::eval_with) does.
     pub fn eval_with<U: Element>(&self, epilogue: impl FnOnce(Expr<T::Sum>) -> Expr<U>) -> Result<Array<U>> {
         match self.way(Epilogue::new(epilogue))? {
-Way::Product(call) => call.run(),
-Way::Few(few) => few.run(),
-}.map(Array::new)
+            Way::Product(call) => call.run(),
+            Way::Few(few) => few.run(),
+        }
+        .map(Array::new)
     }
 
     /// The sources of the kernels that [`eval_with`](Self::eval_with) runs, compiled and in order.
     pub fn wgsl<U: Element>(&self, epilogue: impl FnOnce(Expr<T::Sum>) -> Expr<U>) -> Result<Vec<String>> {
         match self.way(Epilogue::new(epilogue))? {
-Way::Product(call) => call.wgsl(),
-Way::Few(few) => few.wgsl(),
-}
+            Way::Product(call) => call.wgsl(),
+            Way::Few(few) => few.wgsl(),
+        }
     }
 
     /// The filters' walk and the shape of the result, or why there is none.
@@ -168,8 +169,12 @@ Way::Few(few) => few.wgsl(),
             filter: narrow([rows, columns]),
             output_width: shape[rank - 1] as u32,
         };
-        let mut call =
-            Call::new("conv2d", shape.clone(), [(filters.view(), &in_filters), (images, &in_images)], Choices::default())?;
+        let mut call = Call::new(
+            "conv2d",
+            shape.clone(),
+            [(filters.view(), &in_filters), (images, &in_images)],
+            Choices::default(),
+        )?;
         if !self.images.is_empty() && tuning::suits(self.images.gpu().capabilities(), &walk, depth, m, len(&shape)) {
             epilogue.iter().try_for_each(|epilogue| call.check_fits("an array of the epilogue", &epilogue.root))?;
             let images = View { layout: Layout::of([image, channel, y, x], images.layout.offset), ..images.clone() };

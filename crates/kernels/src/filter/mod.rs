@@ -9,6 +9,7 @@ mod plan;
 
 use compute_core::{Error, Gpu, Result};
 
+use self::fused::{Arguments, Fusion};
 use self::pass::{Combine, Pass, check_window};
 use crate::element::Type;
 use crate::template::first_wgsl;
@@ -51,6 +52,7 @@ mod sealed {
 pub struct Filter {
     passes: Result<Vec<Pass>>,
     boundary: Boundary,
+    arguments: Arguments,
 }
 
 fn invalid(what: String) -> Error {
@@ -59,7 +61,7 @@ fn invalid(what: String) -> Error {
 
 impl Filter {
     fn of(passes: impl IntoIterator<Item = Result<Pass>>) -> Self {
-        Self { passes: passes.into_iter().collect(), boundary: Boundary::Reflect }
+        Self { passes: passes.into_iter().collect(), boundary: Boundary::Reflect, arguments: Arguments::default() }
     }
 
     /// `correlate`, with row-major `weights` of `[rows, columns]`.
@@ -138,7 +140,7 @@ impl Filter {
     /// Sets what lies outside the image, which is SciPy's `mode` and `cval`. It starts as [`Boundary::Reflect`], and
     /// cannot be [`Boundary::Fixed`].
     pub fn boundary(self, boundary: Boundary) -> Self {
-        Self { boundary, ..self }
+        Self { boundary, arguments: Arguments::default(), ..self }
     }
 
     /// The filtered image.
@@ -159,8 +161,9 @@ impl Filter {
         }
         let rows = image.reshape([frames, height, width * channels])?;
         let View { storage, layout, .. } = rows.view();
-        let result = match fused::compile::<T, U>(gpu, passes, self.boundary, (layout, storage.bytes()), channels)? {
-            Some((run, program)) => Array::new(run.queue_new(&program, storage, &shape)?.0),
+        let fusion = Fusion { gpu, passes, boundary: self.boundary, layout, bytes: storage.bytes(), channels };
+        let result = match fusion.compile::<T, U>()? {
+            Some(program) => Array::new(fusion.run::<T, U>(&program, &self.arguments, storage, &shape)?),
             // Planes are independent, so only one at a time has to fit a buffer as `f32`.
             None if frames * channels > 1 && Type::F32.bytes(gpu.capabilities(), "filter", &shape).is_err() => {
                 let (planes, mut result) = (image.reshape(shape)?, Array::zeros(gpu, shape)?);
@@ -190,8 +193,8 @@ impl Filter {
             return Ok(String::new());
         }
         let layout = Layout::dense(&[frames, height, width * channels]);
-        match fused::compile::<T, U>(gpu, passes, self.boundary, (&layout, bytes), channels)? {
-            Some((_, program)) => first_wgsl(program.plan()),
+        match (Fusion { gpu, passes, boundary: self.boundary, layout: &layout, bytes, channels }).compile::<T, U>()? {
+            Some(program) => first_wgsl(program.plan()),
             None if passes[0].combine == Combine::Median => Ok(String::new()),
             None => first_wgsl(plan::compile(gpu, &passes[0], self.boundary, &shape)?.plan()),
         }

@@ -75,12 +75,15 @@ impl<T: Element> Pool<T> {
             let output = Type::of::<U>();
             let pixels = node::cast(self.images.node.clone(), output.folded());
             let (fused, bindings) = fuse_cheap(operation, &[pixels], 1, tuning::PIXEL_COST)?;
-            return Slide { operation, task: Task::Pool(fold), walk, fused, output, shape }.run(&bindings).map(Array::new);
+            return Slide { operation, task: Task::Pool(fold), walk, fused, output, shape }
+                .run(&bindings)
+                .map(Array::new);
         }
         let (Self { window, stride, padding, .. }, rank) = (self, shape.len());
         let widths: Vec<_> = std::iter::repeat_n(0, rank - 2).chain(*padding).map(|width| [width; 2]).collect();
         // A window that reaches past an edge also holds the pixels on that edge.
-        let padded = self.images.pad(widths, if fold == Fold::Maximum { Pad::Edge } else { Pad::Constant(T::default()) })?;
+        let padded =
+            self.images.pad(widths, if fold == Fold::Maximum { Pad::Edge } else { Pad::Constant(T::default()) })?;
         let windows = padded.windows(rank - 2, window[0], stride[0])?.windows(rank - 1, window[1], stride[1])?;
         reduce(windows, [rank, rank + 1], walk.image)
     }

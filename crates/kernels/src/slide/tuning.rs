@@ -33,7 +33,9 @@ const LANE_ROWS: usize = 8;
 /// The most rows that an invocation loads beyond those of one window.
 const MORE_LINES: usize = 8;
 
-fn knob(name: &str, usual: usize) -> usize { std::env::var(name).map_or(usual, |v| v.parse().unwrap()) } // TEMP
+fn knob(name: &str, usual: usize) -> usize {
+    std::env::var(name).map_or(usual, |v| v.parse().unwrap())
+} // TEMP
 
 /// Whether sliding is the way to `results` that each take `depth` channels, with so many `filters` to a group.
 pub(crate) fn suits(capabilities: &Capabilities, walk: &Walk, depth: usize, filters: usize, results: u64) -> bool {
@@ -58,5 +60,11 @@ pub(super) fn block(
     let spare = (results / (CORE_LANES * u64::from(cores(capabilities)))).min((KERNEL_COST / cost.max(1)).into());
     let filters = share(filters, knob("W_F", LANE_FILTERS).min(spare as usize));
     let new_lines = if walk.dilation[0] == 1 { walk.stride[0].min(walk.window[0]) } else { walk.window[0] };
-    [share(height, knob("W_R", LANE_ROWS).min(1 + knob("W_L", MORE_LINES) / new_lines).min(spare as usize / filters)), filters]
+    [
+        share(
+            height,
+            knob("W_R", LANE_ROWS).min(1 + knob("W_L", MORE_LINES) / new_lines).min(spare as usize / filters),
+        ),
+        filters,
+    ]
 }
