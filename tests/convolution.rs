@@ -186,6 +186,13 @@ gpu_tests! {
         }
     }
 
+    async fn large_transposed_images_slide_too() {
+        let (gpu, mut rng) = (open().await?, Rng::with_seed(7));
+        let walk = Walk { image: [370, 360], stride: [9, 7], ..SAME };
+        check::<f32>(&gpu, &mut rng, walk, [1, 2, 1, 1], [Lay::Columns; 2])?.await?;
+        check_pool(&gpu, &mut rng, walk, [2, 1], 3).await?;
+    }
+
     async fn windows_too_large_to_slide_are_pooled() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(6));
         for round in 0..3 {

@@ -8,7 +8,7 @@ use compute_core::{Error, Result};
 use self::few::Few;
 use crate::matmul::job::{Choices, Image};
 use crate::matmul::{Call, Epilogue};
-use crate::slide::{MAX_SIDE, Walk, tuning};
+use crate::slide::{MAX_SIDE, Walk, gathered, tuning};
 use crate::view::{Layout, Shape, View, len};
 use crate::{Array, Element, Expr, Factor};
 
@@ -178,7 +178,8 @@ impl<T: Factor> Convolution<'_, T> {
         if !self.images.is_empty() && tuning::suits(self.images.gpu().capabilities(), &walk, depth, m, len(&shape)) {
             epilogue.iter().try_for_each(|epilogue| call.check_fits("an array of the epilogue", &epilogue.root))?;
             let images = View { layout: Layout::of([image, channel, y, x], images.layout.offset), ..images.clone() };
-            return Few::new([images, filters.view().clone()], walk, shape, epilogue).map(Way::Few);
+            return Few::new([gathered("conv2d", images)?, filters.view().clone()], walk, shape, epilogue)
+                .map(Way::Few);
         }
         (call.job.b.image, call.epilogue) = (pixels.is_none().then_some(patches), epilogue);
         Ok(Way::Product(call))

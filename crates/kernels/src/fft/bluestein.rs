@@ -18,6 +18,10 @@ use crate::map::evaluate_one;
 use crate::view::View;
 use crate::{Array, Expr, Inexact, Part};
 
+/// The host takes longer to pad an expression deeper than this than the device takes to store so few values.
+const SHALLOW: usize = 4;
+const FEW_VALUES: u64 = 1 << 20;
+
 #[derive(Hash)]
 struct Chirp {
     ty: Type,
@@ -30,8 +34,9 @@ impl<T: Part> Line<T>
 where
     Complex<T>: Inexact,
 {
-    pub(super) fn bluestein(self, direction: Direction, output: Output) -> Result<View> {
-        let (size, capabilities) = (self.len(), self.gpu.capabilities());
+    pub(super) fn bluestein(mut self, direction: Direction, output: Output) -> Result<View> {
+        let (size, gpu) = (self.len(), self.gpu.clone());
+        let capabilities = gpu.capabilities();
         let padded = tuning::padded(2 * size - 1);
         let divisor = if direction == Direction::Inverse { size as u64 } else { 1 };
         if tuning::filters_in_one_pass(capabilities, Self::TYPE, padded) {
@@ -49,6 +54,9 @@ where
             format!("{}: a length of {size} is padded to {padded} for its large prime factor", self.operation);
         for shape in [&shape[..], &[padded + size]] {
             Self::TYPE.bytes(capabilities, &operation, shape)?;
+        }
+        if self.values.node.depth() > SHALLOW && crate::view::len(&self.shape) <= FEW_VALUES {
+            self.values = Array::<Complex<T>>::new(evaluate_one(self.operation, &self.values.node)?).into();
         }
         let turned = |z: Expr<Complex<T>>| if direction == Direction::Inverse { z.conj() } else { z };
         let signal = |table: &Arc<Storage>| {

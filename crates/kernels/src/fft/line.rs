@@ -197,16 +197,22 @@ where
     /// Makes the `output` of these values, for a transform whose last pass could not.
     pub fn finish(&self, Output { kept, form }: Output) -> Result<View> {
         let (_, shape) = Output { kept: kept.clone(), form }.array(Self::TYPE, &self.shape, self.axis);
-        let z = cut(&self.values, self.axis, kept)?;
+        let z = if kept.len() == self.len() { self.values.clone() } else { cut(&self.values, self.axis, kept)? };
         let stacked = |axis| Ok(Array::stack([z.re(), z.im()], axis)?.reshape(&shape)?.view().clone());
         match form {
             Form::Complex => evaluate_one(self.operation, &z.node),
             Form::Real => evaluate_one(self.operation, &z.re().node),
+            // Along the last axis, complex numbers lie in memory as their parts should.
+            Form::Interleaved if len(&shape[self.axis + 1..]) == 1 => {
+                let storage = evaluate_one(self.operation, &z.node)?.storage;
+                Ok(View { storage, ty: Self::TYPE.real(), layout: Layout::dense(&shape) })
+            }
             Form::Interleaved => stacked(self.axis + 1),
             Form::Halves => stacked(self.axis),
             Form::Untangled => {
                 let wrapped = self.with(pad(&z, self.shape.len(), self.axis, [0, 1], Pad::Wrap)?)?;
-                evaluate_one(self.operation, &wrapped.mirrored(Direction::Forward)?.node)
+                let bins = [wrapped.values.clone(), wrapped.values.flip(self.axis)?];
+                evaluate_one(self.operation, &wrapped.mixed(bins, wrapped.len(), Direction::Forward)?.node)
             }
         }
     }

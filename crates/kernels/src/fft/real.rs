@@ -70,16 +70,20 @@ where
         if let Some(short) = self.short_factor(len) {
             return self.odd_samples(len, short);
         }
-        let (bin, z) = (self.counter(self.len()), &self.values);
         // The first bin, and the last one of an even length, are their own mirrors, and so can only be real.
-        let is_own_mirror = if len.is_multiple_of(2) { bin.equal(0) | bin.equal(len as u32 / 2) } else { bin.equal(0) };
-        let real = || z.re().cast::<Complex<T>>();
+        let real_at_first = |count: usize, z: &Expr<Complex<T>>, others: Expr<Complex<T>>| {
+            self.counter(count).equal(0).select(z.re().cast::<Complex<T>>(), others)
+        };
         let (line, output) = if len.is_multiple_of(2) {
-            let pairs = self.with(is_own_mirror.select(real(), z))?.mirrored(Direction::Inverse)?;
-            (self.with(cut(&pairs, self.axis, ..len / 2)?)?, Output::all(len / 2, Form::Interleaved))
+            // The bins are cut before they are mixed, as a view of a long expression takes long to make.
+            let half =
+                |z: &Expr<Complex<T>>| cut(z, self.axis, ..len / 2).map(|z| real_at_first(len / 2, &z, z.clone()));
+            let pairs = [half(&self.values)?, half(&self.values.flip(self.axis)?)?];
+            (self.with(self.mixed(pairs, len / 2, Direction::Inverse)?)?, Output::all(len / 2, Form::Interleaved))
         } else {
             // A bin and its mirror add up to twice the real part of one.
-            (self.with(is_own_mirror.select(real(), z + z))?.extended(len)?, Output::all(len, Form::Real))
+            let z = &self.values;
+            (self.with(real_at_first(self.len(), z, z + z))?.extended(len)?, Output::all(len, Form::Real))
         };
         drop(self);
         line.transform(Direction::Inverse, output).map(Array::new)
@@ -90,14 +94,19 @@ where
         self.passes(len).filter(|lengths| len % 2 == 1 && lengths.len() > 1).map(|lengths| lengths[0])
     }
 
-    /// Mixes each bin with its mirror. Forward, that makes a real signal's bins from those of its pairs, whose first one
-    /// is repeated at the end.
-    pub(super) fn mirrored(&self, direction: Direction) -> Result<Expr<Complex<T>>> {
-        let root = self.roots(2 * (self.len() - 1), self.len(), self.counter(self.len()))?;
+    /// Mixes the first `count` of its bins, `z`, with those that `mirror` them. Forward, that makes a real signal's bins
+    /// from those of its pairs, whose first one is repeated at the end.
+    pub(super) fn mixed(
+        &self,
+        [z, mirror]: [Expr<Complex<T>>; 2],
+        count: usize,
+        direction: Direction,
+    ) -> Result<Expr<Complex<T>>> {
+        let root = self.roots(2 * (self.len() - 1), self.len(), self.counter(count))?;
         // -i times the root, or the conjugate of that.
         let twiddle = Expr::complex(root.im(), root.re());
         let twiddle = if direction == Direction::Forward { twiddle.conj() } else { twiddle };
-        let (z, mirror) = (&self.values, self.values.flip(self.axis)?.conj());
+        let (z, mirror) = (&z, mirror.conj());
         Ok(scaled(&(z + &mirror + (z - &mirror) * twiddle), 0.5))
     }
 }

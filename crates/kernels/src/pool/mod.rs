@@ -3,9 +3,9 @@
 use compute_core::{Error, Result};
 
 use crate::element::Type;
-use crate::expr::node;
+use crate::expr::node::{self, Input, Node};
 use crate::map::fuse_cheap;
-use crate::slide::{Fold, Slide, Task, Walk, tuning};
+use crate::slide::{Fold, Slide, Task, Walk, gathered, tuning};
 use crate::view::{Shape, checked_len};
 use crate::{Array, Element, Expr, Ordered, Pad};
 
@@ -73,7 +73,11 @@ impl<T: Element> Pool<T> {
         let (operation, (walk, shape)) = ("pool2d", self.walk()?);
         if tuning::suits(self.images.place(operation)?.0.capabilities(), &walk, 1, 1, checked_len(operation, &shape)?) {
             let output = Type::of::<U>();
-            let pixels = node::cast(self.images.node.clone(), output.folded());
+            let images = match &*self.images.node {
+                Node::Input(Input::View(view)) => node::input(Input::View(gathered(operation, view.clone())?)),
+                _ => self.images.node.clone(),
+            };
+            let pixels = node::cast(images, output.folded());
             let (fused, bindings) = fuse_cheap(operation, &[pixels], 1, tuning::PIXEL_COST)?;
             return Slide { operation, task: Task::Pool(fold), walk, fused, output, shape }
                 .run(&bindings)

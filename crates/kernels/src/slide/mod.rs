@@ -9,6 +9,8 @@ use compute_core::{Gpu, Result};
 
 use crate::access::{Bindings, Fused};
 use crate::element::Type;
+use crate::expr::node::{self, Input};
+use crate::map::evaluate_one;
 use crate::view::{Layout, Shape, View};
 
 /// Keeps a place in the padded image, and a step across it, inside 32 bits.
@@ -43,6 +45,11 @@ impl Walk {
         }
         Ok([0, 1].map(|axis| (padded[axis] - span[axis]) / stride[axis] + 1))
     }
+}
+
+/// `images`, or a copy of them if a window slides over that much faster.
+pub(crate) fn gathered(operation: &'static str, images: View) -> Result<View> {
+    if tuning::copies(&images.layout) { evaluate_one(operation, &node::input(Input::View(images))) } else { Ok(images) }
 }
 
 /// What a pooling makes of a window's pixels.
