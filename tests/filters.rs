@@ -210,6 +210,18 @@ gpu_tests! {
         assert!(whole?.read().await? == by_planes?.read().await?);
     }
 
+    async fn a_filter_that_is_used_again_keeps_nothing_of_another_call() {
+        let gpu = open().await?;
+        let (short, long) = (Array::from_slice(&gpu, [1, 2], &[1.0f32, 2.0])?, Array::from_slice(&gpu, [1, 3], &[1.0f32, 2.0, 4.0])?);
+        let filter = Filter::correlate([1, 2], &[10.0, 1.0]).boundary(Boundary::Constant(3.0));
+        assert_eq!(filter.apply(&short)?.read().await?, [31.0, 12.0]);
+        assert_eq!(filter.apply(&long)?.read().await?, [31.0, 12.0, 24.0]);
+        assert_eq!(filter.apply_as::<u8>(&short)?.read().await?, [31, 12]);
+        assert_eq!(filter.boundary(Boundary::Constant(5.0)).apply(&short)?.read().await?, [51.0, 12.0]);
+        let other = Filter::correlate([1, 2], &[2.0, -1.0]).boundary(Boundary::Constant(3.0));
+        assert_eq!(other.apply(&short)?.read().await?, [5.0, 0.0]);
+    }
+
     async fn views_empty_images_and_zero_weights_work() {
         let gpu = open().await?;
         let image = Array::from_slice(&gpu, [2, 3], &[1.0, 2.0, f32::INFINITY, 4.0, 5.0, 6.0])?;

@@ -84,6 +84,10 @@ gpu_tests! {
         assert_eq!(facts(&["outer"], Kind::Download, "download"), (1, 4 * 30_001));
         assert!(profile.rows.iter().all(|row| !row.scope.is_empty() || matches!(row.kind, Kind::Scope | Kind::Wait)), "{profile}");
 
+        let order: Vec<_> = profile.rows.iter().filter(|row| row.kind != Kind::Wait).map(|row| row.scope.len()).collect();
+        let inner_at = order.iter().position(|&depth| depth == 2).unwrap();
+        assert!(order[0] == 0 && order[inner_at..][..3] == [2; 3] && order.len() == 9, "{profile}");
+
         let inside: f64 = profile.rows.iter().filter(|row| row.kind != Kind::Scope).map(|row| row.device_seconds).sum();
         assert!(inside > 0.0 && (row(&profile, &[], Kind::Scope, "outer").device_seconds - inside).abs() < 1e-9);
     }

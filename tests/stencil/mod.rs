@@ -2,7 +2,7 @@
 
 mod features;
 mod gathers;
-mod model;
+pub mod model;
 mod refusals;
 
 use fastrand::Rng;

@@ -7,7 +7,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHasher};
+use rustc_hash::FxHasher;
 
 use super::Note;
 use crate::queue::{Command, Dispatch, Grid};
@@ -41,19 +41,24 @@ impl Sharing {
 
     fn group(keys: &[Likeness]) -> Self {
         // For each kind of steady launch, the first and the last that were timed alone.
-        let mut alone = FxHashMap::<u64, [usize; 2]>::default();
+        let mut alone = Vec::<(Likeness, [usize; 2])>::new();
         let mut sharing = Self { ranges: Vec::new(), models: Vec::new() };
         while let Some(&key) = keys.get(sharing.models.len()) {
             let start = sharing.models.len();
             let next = || keys[start..].iter().take(MOST_SHARING);
-            let models = |key: &Likeness| alone.get(&key.as_ref()?.0).copied().filter(|[first, last]| first != last);
+            let models = |key: &Likeness| {
+                alone.iter().find(|(its, [first, last])| its == key && first != last).map(|seen| seen.1)
+            };
             let alike = next().take_while(|other| key.is_some() && **other == key).count().max(1);
             if next().map_while(models).count() > alike {
                 sharing.models.extend(next().map_while(models).map(Some));
             } else {
                 sharing.models.resize(start + alike, None);
-                if let (Some((key, true)), 1) = (key, alike) {
-                    alone.entry(key).or_insert([start; 2])[1] = start;
+                if let (Some((_, true)), 1) = (key, alike) {
+                    match alone.iter_mut().find(|(its, _)| *its == key) {
+                        Some((_, [_, last])) => *last = start,
+                        None => alone.push((key, [start; 2])),
+                    }
                 }
             }
             sharing.ranges.push(start..sharing.models.len());

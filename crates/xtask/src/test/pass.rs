@@ -38,6 +38,7 @@ const NO_SUBGROUPS: &[&str] = &[
     "offload::",
     "plans::",
     "profiler::",
+    "shard::",
     "streams::",
     "transfers::",
     "tuning::",
