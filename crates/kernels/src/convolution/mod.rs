@@ -13,7 +13,6 @@ use crate::view::{Layout, Shape, View, len};
 use crate::{Array, Element, Expr, Factor};
 
 /// The kernel that computes a convolution.
-#[expect(clippy::large_enum_variant, reason = "it lives for one call")]
 enum Way {
     Product(Call),
     Few(Few),
