@@ -25,6 +25,7 @@ mod random;
 mod reduce;
 mod scan;
 mod shard;
+mod slide;
 mod sort;
 mod stencil;
 mod template;
