@@ -22,4 +22,5 @@ pub mod prelude {
 #[doc = include_str!("../docs/runtime.md")]
 #[doc = include_str!("../docs/sharding.md")]
 #[doc = include_str!("../docs/stencils.md")]
+#[doc = include_str!("../docs/tuning.md")]
 struct Manual;

@@ -15,6 +15,8 @@ mod ordering;
 mod runtime;
 pub mod sharding;
 pub mod stencil;
+#[cfg(not(target_family = "wasm"))]
+pub mod sweep;
 mod timing;
 
 pub use case::{Case, Measurement};

@@ -66,7 +66,6 @@ pub(crate) enum Checked {
     Take,
     Scatter,
     Segment,
-    SegmentOrder,
     Bin,
     Key,
 }
