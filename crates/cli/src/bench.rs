@@ -6,7 +6,6 @@ use std::io::{self, Write};
 use anyhow::{Result, ensure};
 use benches::sweep::{self, Drawn, Swept};
 use benches::{Case, Measurement};
-use indicatif::{ProgressBar, ProgressStyle};
 use lanework::Gpu;
 use lanework::wgpu::Limits;
 use serde_json::{Value, json};
@@ -79,8 +78,7 @@ fn run_all<C: Display>(
     as_json: bool,
     time: impl Fn(&C) -> Result<(f64, String, Value)>,
 ) -> Result<()> {
-    let progress =
-        ProgressBar::new(cases.len() as u64).with_style(ProgressStyle::with_template("{bar:30} {pos}/{len} {msg}")?);
+    let progress = crate::progress(cases.len());
     let (mut failures, width) = (0, cases.iter().map(|case| case.to_string().len()).max().unwrap_or(0));
     for case in cases {
         progress.set_message(case.to_string());
