@@ -79,8 +79,8 @@ fn finish(state: State) -> {{ output.register }} {
     return vec2(state.mean, state.squares / divisor);
 {% elif reduction == "Exponentials" %}
     return vec2(state.top, state.sum);
-{% elif reduction[:3] == "Arg" %}
-    return state.position;
+{% elif reduction[:3] == "Arg" or reduction == "Centre" %}
+    return state.{{ "mean" if reduction == "Centre" else "position" }};
 {% else %}
     return {{ "narrow_f32" if output.name == "f16" else output.register }}(state);
 {% endif %}

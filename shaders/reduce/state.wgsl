@@ -31,7 +31,7 @@ fn combine(a: State, b: State) -> State {
     let is_first = select(keys.x {{ "<" if is_least else ">" }} keys.y, a.position < b.position, keys.x == keys.y);
     return State(select(b.value, a.value, is_first), select(b.position, a.position, is_first));
 }
-{% elif reduction in ["Variance", "Deviation", "Moments"] %}
+{% elif reduction in ["Variance", "Deviation", "Centre", "Moments"] %}
 // Chan's update: no large sums are subtracted.
 struct State {
     mean: {{ R }},

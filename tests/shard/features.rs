@@ -107,6 +107,12 @@ gpu_tests! {
         }
     }
 
+    async fn the_variance_of_huge_equal_numbers_is_zero() {
+        let slabs = Devices::new(&open(1).await?)?.slabs(4, 2)?;
+        let huge = Sharded::from_slice(&slabs, [4], &[3e38f32; 4])?;
+        assert_eq!([huge.variance().await?.item().await?, huge.std().await?.item().await?], [0.0; 2]);
+    }
+
     async fn weights_share_the_rows_out() {
         let devices = Devices::new(&open(3).await?)?;
         let rows = |weights: [f64; 3], rows| {

@@ -1,7 +1,9 @@
 //! Sharded arrays: on one device, on several `Gpu`s of one adapter, and on ranks.
 
 mod compare;
+mod failures;
 mod features;
+mod memory;
 mod network;
 mod refusals;
 
@@ -36,7 +38,7 @@ gpu_tests! {
     }
 
     async fn every_reduction_equals_the_plain_one() {
-        let devices = Devices::new(&open(effort(1, 2)).await?)?;
+        let devices = Devices::new(&open(2).await?)?;
         arrays::all_reductions(&devices, effort(&[&[0]], &[&[0], &[1], &[0, 1]])).await?;
         arrays::reductions(&devices, &[&[1]]).await?;
     }
@@ -46,7 +48,7 @@ gpu_tests! {
     }
 
     async fn fused_steps_cross_the_cuts() {
-        let (devices, mut rng) = (Devices::new(&open(1).await?)?, Rng::with_seed(5));
+        let (devices, mut rng) = (Devices::new(&open(2).await?)?, Rng::with_seed(5));
         let window = [vec![-1, 0], vec![0, 1], vec![1, 0]];
         for boundary in effort(&[Boundary::Periodic][..], &crate::stencil::model::BOUNDARIES) {
             let model = Model::<f32>::of_window(&mut rng, &[90, 24], &window, *boundary);

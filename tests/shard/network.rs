@@ -5,7 +5,7 @@ use std::future::poll_fn;
 use std::sync::{Arc, Mutex};
 use std::task::{Poll, Waker};
 
-use lanework::{Devices, Gpu, Pending, Transport};
+use lanework::{Devices, Error, Gpu, Pending, Transport};
 
 use crate::harness::Outcome;
 
@@ -14,6 +14,7 @@ struct Post {
     /// By their senders and receivers.
     letters: HashMap<(usize, usize), VecDeque<Vec<u8>>>,
     waiting: Vec<Waker>,
+    abandoned: Option<Error>,
 }
 
 struct InProcess {
@@ -23,7 +24,7 @@ struct InProcess {
 }
 
 impl InProcess {
-    async fn swap(&self, sends: Vec<(usize, Vec<u8>)>, senders: Vec<usize>) -> Result<Vec<Vec<u8>>, lanework::Error> {
+    async fn swap(&self, sends: Vec<(usize, Vec<u8>)>, senders: Vec<usize>) -> Result<Vec<Vec<u8>>, Error> {
         for (rank, bytes) in sends {
             let mut post = self.post.lock().unwrap();
             post.letters.entry((self.rank, rank)).or_default().push_back(bytes);
@@ -34,9 +35,11 @@ impl InProcess {
             let letter = poll_fn(|context| {
                 let mut post = self.post.lock().unwrap();
                 post.waiting.push(context.waker().clone());
-                post.letters.entry((rank, self.rank)).or_default().pop_front().map_or(Poll::Pending, Poll::Ready)
+                post.abandoned.clone().map_or(Ok(()), Err)?;
+                let letter = post.letters.entry((rank, self.rank)).or_default().pop_front();
+                letter.map_or(Poll::Pending, |letter| Poll::Ready(Ok::<_, Error>(letter)))
             });
-            received.push(letter.await);
+            received.push(letter.await?);
         }
         Ok(received)
     }
@@ -65,6 +68,12 @@ impl Transport for InProcess {
 
     fn gather(&self, bytes: Vec<u8>) -> Pending<'_, Vec<Vec<u8>>> {
         Pending::new(self.swap((0..self.ranks).map(|rank| (rank, bytes.clone())).collect(), (0..self.ranks).collect()))
+    }
+
+    fn abandon(&self, error: &Error) {
+        let mut post = self.post.lock().unwrap();
+        post.abandoned.get_or_insert_with(|| Error::other(format!("rank {} failed: {error}", self.rank)));
+        post.waiting.drain(..).for_each(Waker::wake);
     }
 }
 

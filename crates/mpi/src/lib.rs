@@ -29,7 +29,7 @@ use self::transport::{Mpi, abort};
 /// [card](GpuBuilder::card) whose number is its own among the ranks of its machine.
 ///
 /// If `job` gives an error or panics, that is printed with the rank, and the whole job ends with status 1. So it does if
-/// a rank returns while another still waits for it.
+/// a rank returns while another still waits for it, or fails while rows are on their way.
 ///
 /// # Panics
 ///

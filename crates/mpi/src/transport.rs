@@ -173,4 +173,11 @@ impl Transport for Mpi {
     fn gather(&self, bytes: Vec<u8>) -> Pending<'_, Vec<Vec<u8>>> {
         self.call(|calls| calls.gather(&bytes))
     }
+
+    fn abandon(&self, error: &Error) {
+        let calls = self.lock();
+        if !calls.is_over {
+            abort(error);
+        }
+    }
 }

@@ -26,6 +26,15 @@ fn main() {
         };
         let rod = Sharded::<f32>::zeros(&devices.slabs(100, 1)?, [100])?;
         let is_last = devices.rank() + 1 == devices.count();
+        if failure == "handled" {
+            // The last rank's halo is spoiled after a step. It lets the error pass, and goes on to another call.
+            let table = Array::from_slice(devices.gpu(), [1], &[0u32])?;
+            let mut rod =
+                Sharded::from_expr(&devices.slabs(100, 1)?, [100], rod.coordinate(0)?.equal(90).cast::<u32>())?;
+            let stencil = Stencil::<u32>::try_new(|u| table.take(u.at([-1]), 0))?.steps_per_exchange(1);
+            let _ = stencil.run_sharded_in_place(&mut rod, 10).wait();
+            return devices.measured().wait().map(drop);
+        }
         let steps = match failure.as_str() {
             "error" if is_last => return Err(Error::other("its input is missing")),
             "panic" if is_last => panic!("its index is out of range"),

@@ -104,6 +104,11 @@ impl<T: Element> Along<T> {
         self
     }
 
+    /// The mean, as a variance finds it.
+    pub(crate) fn centre(&self) -> Result<Array<T::Mean>> {
+        self.run("variance", Reduction::Centre, Type::of::<T::Mean>())
+    }
+
     /// Reduces the elements as `ty`.
     fn run<R: Element>(&self, operation: &'static str, reduction: Reduction, ty: Type) -> Result<Array<R>> {
         self.options.run(operation, reduction, cast(self.expr.node.clone(), ty.folded()), R::TYPE).map(Array::new)

@@ -19,6 +19,8 @@ pub(crate) enum Reduction {
     ArgMaximum,
     Variance,
     Deviation,
+    /// The mean that a variance is measured from. It is no sum, so it does not overflow.
+    Centre,
     /// The mean and the variance, as the parts of a complex number.
     Moments,
     /// In the same way, the maximum and the sum of the exponentials of the distances from it.
@@ -52,8 +54,16 @@ impl State {
         let value = self.value.size().max(4);
         value
             * match self.reduction {
-                Reduction::Variance | Reduction::Deviation | Reduction::Moments if !self.value.is_complex() => 3,
-                Reduction::Variance | Reduction::Deviation | Reduction::Exponentials | Reduction::Affine => 2,
+                Reduction::Variance | Reduction::Deviation | Reduction::Centre | Reduction::Moments
+                    if !self.value.is_complex() =>
+                {
+                    3
+                }
+                Reduction::Variance
+                | Reduction::Deviation
+                | Reduction::Centre
+                | Reduction::Exponentials
+                | Reduction::Affine => 2,
                 reduction => 1 + u32::from(reduction.finds_position()),
             }
     }

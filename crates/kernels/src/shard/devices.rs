@@ -1,7 +1,6 @@
 //! The GPUs that share an array, in this process and in others.
 
 use std::fmt;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use compute_core::{Error, Gpu, Pending, Result};
@@ -39,12 +38,6 @@ impl Member {
     pub fn local(rank: usize, gpu: &Gpu) -> Self {
         Self { rank, gpu: Some(gpu.clone()), room: gpu.capabilities().max_buffer_bytes() }
     }
-}
-
-pub(super) fn ranks_differ(operation: &str) -> Error {
-    Error::Invalid(format!(
-        "{operation}: the ranks disagree; all must make the same calls, with the same sizes and slabs"
-    ))
 }
 
 impl Devices {
@@ -124,15 +117,6 @@ impl Devices {
     /// Whether they are the same devices, whatever their weights.
     pub(super) fn is_same(&self, other: &Self) -> bool {
         self.members == other.members
-    }
-
-    /// An error on every rank, unless all are at `operation` with the same `call`. Else some would wait for ever.
-    pub(crate) async fn agree(&self, operation: &str, call: impl Hash) -> Result<()> {
-        let Some(transport) = &self.transport else { return Ok(()) };
-        let mut hasher = DefaultHasher::new();
-        (operation, call).hash(&mut hasher);
-        let own = [hasher.finish(), !hasher.finish()];
-        if transport.all_reduce_max(own.into()).await? == own { Ok(()) } else { Err(ranks_differ(operation)) }
     }
 }
 

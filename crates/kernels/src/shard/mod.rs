@@ -3,11 +3,13 @@
 //! [`slabs`] says which rows lie on which of the [`devices`]. An operation runs the ordinary one on each slab, and
 //! [`transfer`] brings rows to where they are wanted. Stencils are in `stencil/sharded`.
 
+mod across;
 mod combine;
 mod create;
 mod devices;
 mod expression;
 pub(crate) mod parts;
+pub(crate) mod ranks;
 mod read;
 mod reduce;
 pub(crate) mod rows;

@@ -5,8 +5,8 @@ use std::ops::Range;
 use compute_core::{Error, Pending, Result};
 
 use super::Sharded;
-use super::devices::ranks_differ;
 use super::parts::{Parts, Placement};
+use super::ranks::ranks_differ;
 use super::rows::{Cut, overlap, with_rows};
 use crate::element::from_stored;
 use crate::view::len;
@@ -38,9 +38,10 @@ impl<T: Element> Sharded<T> {
             slabs.devices.agree("read", (&parts.placement, &rows, T::TYPE)).await?;
             let count = len(&with_rows(shape, axis, rows.len()));
             let host = usize::try_from(count).ok().and_then(|count| bytemuck::try_zeroed_vec(count).ok());
-            let mut host: Vec<T::Stored> = host.ok_or_else(|| {
+            let host = host.ok_or_else(|| {
                 Error::OutOfMemory(format!("read: the host has no room for {count} elements; `read_rows` reads fewer"))
-            })?;
+            });
+            let mut host: Vec<T::Stored> = slabs.devices.settle(host).await?;
             parts.read(axis, &rows, bytemuck::cast_slice_mut(&mut host)).await?;
             Ok(from_stored(host))
         })
@@ -81,20 +82,24 @@ impl Parts {
         }
         runs.sort_by_key(|(to, ..)| to.start);
 
-        let (mut rest, mut reads, mut bytes) = (&mut *host, Vec::new(), 0);
-        for (to, slab, from) in &runs {
-            let to = rest.split_off_mut(..to.len()).expect("the runs fill the host's array");
-            let Some(from) = from else { continue };
-            for (to, start) in to.chunks_mut(WINDOW).zip(from.clone().step_by(WINDOW)) {
-                bytes += to.len();
-                reads.push(self.view(*slab).storage.as_buffer::<u8>().slice(start..start + to.len())?.read_into(to));
-                if bytes >= WINDOW {
-                    bytes = 0;
-                    all(std::mem::take(&mut reads)).await?;
+        let own = async {
+            let (mut rest, mut reads, mut bytes) = (&mut *host, Vec::new(), 0);
+            for (to, slab, from) in &runs {
+                let to = rest.split_off_mut(..to.len()).expect("the runs fill the host's array");
+                let Some(from) = from else { continue };
+                for (to, start) in to.chunks_mut(WINDOW).zip(from.clone().step_by(WINDOW)) {
+                    bytes += to.len();
+                    reads
+                        .push(self.view(*slab).storage.as_buffer::<u8>().slice(start..start + to.len())?.read_into(to));
+                    if bytes >= WINDOW {
+                        bytes = 0;
+                        all(std::mem::take(&mut reads)).await?;
+                    }
                 }
             }
-        }
-        all(reads).await?;
+            all(reads).await
+        };
+        slabs.devices.settle(own.await).await?;
 
         let Some(transport) = &slabs.devices.transport else { return Ok(()) };
         let own: Vec<_> = runs.iter().filter(|(.., from)| from.is_some()).map(|(to, ..)| &host[to.clone()]).collect();

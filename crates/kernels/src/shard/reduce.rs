@@ -1,61 +1,21 @@
-//! Reductions. Each slab is reduced where it lies. Across slabs, the first device combines their results pairwise in the
-//! order of the rows, and sends the outcome to all, so that every rank gets the same bits.
+//! Reductions. Each slab is reduced where it lies, and if the axis that is cut goes, they are combined
+//! [across](super::across) the slabs.
 
 use compute_core::{Error, Pending, Result};
-use smallvec::smallvec;
 
-use super::combine::{Partials, tree};
+use super::across::{Across, Part};
+use super::combine::tree;
 use super::parts::{Parts, Placement};
-use super::rows::{Cut, as_row, from_row};
 use super::spread::Spread;
-use super::transfer::{Held, Transfer, Wanted};
-use super::{Devices, Sharded, ShardedExpr};
+use super::{Sharded, ShardedExpr};
 use crate::element::Type;
-use crate::expr::node::{self, Input, Term, call};
-use crate::map::evaluate_one;
-use crate::reduce::{Options, RealMean, squared};
+use crate::expr::node::call;
+use crate::reduce::{RealMean, squared};
 use crate::view::{Shape, View, check_axes, len};
 use crate::{Along, Array, Element, Expr, Number, Operand, Ordered};
 
-/// A reduction of one slab.
-type OfSlab<T> = fn(&Along<T>) -> Result<View>;
-
 fn view<T: Element>(array: Result<Array<T>>) -> Result<View> {
     Ok(array?.view().clone())
-}
-
-/// How a reduction is made of those of the slabs.
-struct Recipe<T: Element> {
-    operation: &'static str,
-    own: OfSlab<T>,
-    helping: Option<OfSlab<T>>,
-    combine: fn(&Partials) -> Term,
-}
-
-/// Moves whole arrays of one type and shape. `held` has each with its device, and `wanted` a device with an array's number.
-async fn carry(
-    operation: &'static str,
-    devices: &Devices,
-    (ty, shape): (Type, &[usize]),
-    held: Vec<(usize, Option<View>)>,
-    wanted: Vec<(usize, usize)>,
-) -> Result<Vec<Option<View>>> {
-    let shape = [&[held.len()], shape].concat();
-    let hold = |(row, (device, view)): (usize, (usize, Option<View>))| Held {
-        rows: row..row + 1,
-        rank: devices.members[device].rank,
-        view: view.as_ref().map(as_row),
-    };
-    let want = |(device, row): (usize, usize)| Wanted {
-        member: devices.members[device].clone(),
-        rows: smallvec![row..row + 1],
-    };
-    let held: Vec<_> = held.into_iter().enumerate().map(hold).collect();
-    let wanted: Vec<_> = wanted.into_iter().map(want).collect();
-    let cut = Cut { ty, shape: &shape, axis: 0 };
-    let brought =
-        Transfer { operation, transport: devices.transport.as_deref(), cut, held, wanted: &wanted }.run().await?;
-    Ok(brought.into_iter().map(|view| view.map(from_row)).collect())
 }
 
 impl<T: Element> ShardedExpr<T> {
@@ -77,28 +37,25 @@ impl<T: Element> ShardedExpr<T> {
         self
     }
 
-    fn reduce<R: Element>(&self, recipe: Recipe<T>) -> Pending<'static, Sharded<R>> {
-        self.queue(recipe, R::TYPE).unwrap_or_else(Pending::failed).map(Sharded::new)
+    /// `parts` are as in [`Across`].
+    fn reduce<R: Element>(&self, operation: &'static str, parts: Vec<Part<T>>) -> Pending<'static, Sharded<R>> {
+        self.queue(operation, parts).unwrap_or_else(Pending::failed).map(Sharded::new)
     }
 
-    /// Queues the slabs' reductions, and gives the future of the rest.
-    fn queue(
-        &self,
-        Recipe { operation, own, helping, combine }: Recipe<T>,
-        ty: Type,
-    ) -> Result<Pending<'static, Parts>> {
+    fn queue(&self, operation: &'static str, parts: Vec<Part<T>>) -> Result<Pending<'static, Parts>> {
         let spread = Spread::new(operation, &self.expr.node)?;
         let Placement { shape, axis, slabs } = spread.placement.clone();
         let axes = self.options.axes.clone().unwrap_or_else(|| (0..shape.len()).collect());
         check_axes(operation, &shape, &axes)?;
         let kept = |axis| if axes.contains(&axis) { self.options.keep_dims.then_some(1) } else { Some(shape[axis]) };
         let result: Shape = (0..shape.len()).filter_map(kept).collect();
-        let along =
-            |slab, gpu: &_, options| Ok::<_, Error>(Along { expr: Expr::new(spread.term(slab, gpu)?), options });
+        let options = self.options.clone();
         if axis.is_none_or(|axis| !axes.contains(&axis)) {
             let placement =
                 Placement { shape: result, axis: axis.map(|axis| (0..axis).filter_map(kept).count()), slabs };
-            let parts = placement.fill(operation, ty, |slab, gpu, _| own(&along(slab, gpu, self.options.clone())?))?;
+            let parts = placement.fill(operation, parts[0].ty, |slab, gpu, _| {
+                (parts[0].of_slab)(&Along { expr: Expr::new(spread.term(slab, gpu)?), options: options.clone() })
+            })?;
             return Ok(Pending::new(async { Ok(parts) }));
         }
 
@@ -109,45 +66,25 @@ impl<T: Element> ShardedExpr<T> {
                 len(&reduced)
             )));
         }
-        let mut lists = Vec::new();
-        for of_slab in [own].into_iter().chain(helping) {
-            let mut list: Vec<_> = slabs.list.iter().map(|slab| (slab.device, None)).collect();
-            for (slab, gpu) in spread.placement.local() {
-                list[slab].1 = Some(of_slab(&along(slab, gpu, Options { ddof: 0, ..self.options.clone() })?)?);
-            }
-            lists.push(list);
-        }
-        let (devices, ddof) = (slabs.devices.clone(), self.options.ddof);
-        let reduced = Placement { shape: reduced, axis, slabs };
-        Ok(Pending::new(async move {
-            devices.agree(operation, (&reduced, &result, T::TYPE)).await?;
-            let mut terms = [Vec::new(), Vec::new()];
-            for (terms, list) in terms.iter_mut().zip(lists) {
-                let ty = list.iter().find_map(|(_, view)| view.as_ref()).expect("every rank has a slab").ty;
-                let wanted = (0..list.len()).map(|slab| (0, slab)).collect();
-                let views = carry(operation, &devices, (ty, &result), list, wanted).await?;
-                terms.extend(views.into_iter().flatten().map(|view| node::input(Input::View(view))));
-            }
-            let [own, helping] = terms;
-            let partials = (!own.is_empty()).then_some(Partials { own, helping, reduced, ddof });
-            let outcome =
-                partials.map(|partials| evaluate_one(operation, &node::stored(combine(&partials), ty))).transpose()?;
-            let wanted = (0..devices.count()).map(|device| (device, 0)).collect();
-            let views = carry(operation, &devices, (ty, &result), vec![(0, outcome)], wanted).await?;
-            Ok(Parts { ty, placement: Placement { shape: result, axis: None, slabs: devices.copies() }, views })
-        }))
+        let (term, reduced) = (self.expr.node.clone(), Placement { shape: reduced, axis, slabs });
+        Ok(Pending::new(Across { operation, parts, term, options, reduced, result }.run()))
     }
+}
+
+/// The [`Part`] of type `$ty` that the method `$name` gives.
+macro_rules! part {
+    ($name:ident -> $ty:ty = $combine:expr) => {
+        Part { ty: Type::of::<$ty>(), of_slab: |along| view(along.$name()), combine: $combine }
+    };
 }
 
 /// Each reduction as a method of [`ShardedExpr`], and as one of [`Sharded`] over all axes.
 macro_rules! reductions {
-    ($($bound:ident)?, $element:ty: $($name:ident $(with $helping:ident)? -> $result:ty = $combine:expr;)*) => {
+    ($($bound:ident)?, $element:ty: $($name:ident -> $result:ty = $combine:expr $(, with $helping:expr)?;)*) => {
         impl$(<T: $bound>)? ShardedExpr<$element> {$(
             #[doc = concat!("As [`Along::", stringify!($name), "`], over all axes unless some are [chosen](Self::along).")]
             pub fn $name(&self) -> Pending<'static, Sharded<$result>> {
-                let helping: &[OfSlab<$element>] = &[$(|along| view(along.$helping()))?];
-                let (operation, helping) = (stringify!($name), helping.first().copied());
-                self.reduce(Recipe { operation, own: |along| view(along.$name()), helping, combine: $combine })
+                self.reduce(stringify!($name), vec![part!($name -> $result = $combine) $(, $helping)?])
             }
         )*}
 
@@ -165,8 +102,10 @@ reductions! {
     sum -> T::Sum = |slabs| tree("add", &slabs.own);
     product -> T::Sum = |slabs| tree("multiply", &slabs.own);
     mean -> T::Mean = |slabs| slabs.mean(&slabs.own);
-    variance with mean -> RealMean<T> = |slabs| slabs.variance(slabs.own.iter().cloned());
-    std with mean -> RealMean<T> = |slabs| call("sqrt", [slabs.variance(slabs.own.iter().cloned().map(squared))]);
+    variance -> RealMean<T> = |slabs| slabs.variance(slabs.own.iter().cloned()),
+        with part!(centre -> T::Mean = |slabs| slabs.centre());
+    std -> RealMean<T> = |slabs| call("sqrt", [slabs.variance(slabs.own.iter().cloned().map(squared))]),
+        with part!(centre -> T::Mean = |slabs| slabs.centre());
     norm -> RealMean<T> = |slabs| call("sqrt", [tree("add", &slabs.own.iter().cloned().map(squared).collect::<Vec<_>>())]);
 }
 
@@ -174,8 +113,8 @@ reductions! {
     Ordered, T:
     min -> T = |slabs| tree("minimum", &slabs.own);
     max -> T = |slabs| tree("maximum", &slabs.own);
-    argmin with min -> u32 = |slabs| slabs.position("minimum");
-    argmax with max -> u32 = |slabs| slabs.position("maximum");
+    argmin -> u32 = |slabs| slabs.position("minimum"), with part!(min -> T = |slabs| tree("minimum", &slabs.helping));
+    argmax -> u32 = |slabs| slabs.position("maximum"), with part!(max -> T = |slabs| tree("maximum", &slabs.helping));
 }
 
 reductions! {
@@ -188,13 +127,8 @@ impl<T: Number> ShardedExpr<T> {
     /// As [`Along::dot`], over all axes unless some are [chosen](Self::along).
     pub fn dot(&self, other: impl Operand<T>) -> Pending<'static, Sharded<T::Sum>> {
         let products = self.expr.cast::<T::Sum>() * other.into_expr().cast::<T::Sum>();
-        let recipe = Recipe::<T::Sum> {
-            operation: "dot",
-            own: |along| view(along.sum()),
-            helping: None,
-            combine: |slabs| tree("add", &slabs.own),
-        };
-        ShardedExpr { expr: products, options: self.options.clone() }.reduce(recipe)
+        let sum = part!(sum -> T::Sum = |slabs| tree("add", &slabs.own));
+        ShardedExpr { expr: products, options: self.options.clone() }.reduce("dot", vec![sum])
     }
 }
 

@@ -4,15 +4,16 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use compute_core::{Buffer, Gpu, Result};
+use compute_core::{Buffer, Error, Gpu, Result};
 use smallvec::smallvec;
 
 use super::Transport;
 use super::devices::Member;
 use super::parts::{Parts, Placement};
+use super::ranks::Awaited;
 use super::read::all;
-use super::rows::{Cut, Rows, as_row, from_row, in_order, narrowed, overlap, with_rows};
-use crate::view::{Layout, Shape, View};
+use super::rows::{Cut, Rows, as_row, from_row, in_order, narrowed, overlap, unrepeated, with_rows};
+use crate::view::{Shape, View};
 
 /// Rows that some rank holds.
 pub(crate) struct Held {
@@ -82,14 +83,23 @@ impl Transfer<'_> {
         host: &mut Vec<u8>,
         meanwhile: impl FnOnce() -> Result<()>,
     ) -> Result<Vec<Option<View>>> {
+        let awaited = Awaited { operation: self.operation, transport: self.transport };
+        awaited.finish(self.travel(host, meanwhile).await)
+    }
+
+    async fn travel(self, host: &mut Vec<u8>, meanwhile: impl FnOnce() -> Result<()>) -> Result<Vec<Option<View>>> {
         let mut hops = Hops::default();
         let targets = self.wanted.iter().enumerate().map(|(number, wanted)| self.request(number, wanted, &mut hops));
         let mut targets: Vec<_> = targets.collect::<Result<_>>()?;
-        let (Self { transport, cut, held, .. }, Hops { leaving, crossing, arriving }) = (self, hops);
+        let (Self { operation, transport, cut, held, .. }, Hops { leaving, crossing, arriving }) = (self, hops);
         let sources: Vec<_> = leaving.values().flatten().chain(crossing.iter().map(|(from, _)| from)).collect();
         let places: Vec<_> = crossing.iter().map(|(_, to)| to).chain(arriving.values().flatten()).collect();
         let sent = bytes_of(leaving.values().flatten());
-        host.resize(sent + bytes_of(places.iter().copied()), 0);
+        let needed = sent + bytes_of(places.iter().copied());
+        host.try_reserve_exact(needed.saturating_sub(host.len())).map_err(|_| {
+            Error::OutOfMemory(format!("{operation}: the host has no room for {needed} bytes that go between devices"))
+        })?;
+        host.resize(needed, 0);
 
         let (mut rest, mut reads) = (&mut host[..], Vec::new());
         for (number, bytes) in sources {
@@ -192,8 +202,7 @@ pub(crate) async fn bring(
     part: Option<(usize, &Rows)>,
     gpu: &Gpu,
 ) -> Result<View> {
-    let axes = view.layout.axes().map(|(size, stride)| (if stride == 0 { size.min(1) } else { size }, stride));
-    let view = as_row(&View { layout: Layout::of(axes, view.layout.offset), ..view.clone() });
+    let view = as_row(&unrepeated(view));
     let (axis, rows) = match part {
         Some((axis, rows)) if view.layout.shape[axis + 1] > 1 => (axis + 1, rows.clone()),
         _ => (0, smallvec![Range { start: 0, end: 1 }]),

@@ -1,7 +1,7 @@
 //! What ranks need of the network between them.
 
-use compute_core::Pending;
 use compute_core::wgpu::WasmNotSendSync;
+use compute_core::{Error, Pending};
 
 /// Carries bytes between the ranks of a job, for [`Devices::join`](super::Devices::join). The package `lanework-mpi`
 /// has one on MPI.
@@ -21,4 +21,8 @@ pub trait Transport: WasmNotSendSync + 'static {
 
     /// Every rank's `bytes`, in the order of the ranks. Their lengths may differ.
     fn gather(&self, bytes: Vec<u8>) -> Pending<'_, Vec<Vec<u8>>>;
+
+    /// Ends the job with `error`, as this rank cannot go on and others may wait for it. Either every rank's process ends,
+    /// or every rank's calls fail from now on, also those that are under way. It may be called more than once.
+    fn abandon(&self, error: &Error);
 }

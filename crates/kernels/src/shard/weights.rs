@@ -40,10 +40,14 @@ impl Devices {
         let devices = self.clone();
         Pending::new(async move {
             devices.agree("measured", ()).await?;
-            let mut speeds = Vec::new();
-            for gpu in devices.members.iter().flat_map(|member| &member.gpu) {
-                speeds.push(speed(gpu, &mut work).await?);
-            }
+            let own = async {
+                let mut speeds = Vec::new();
+                for gpu in devices.members.iter().flat_map(|member| &member.gpu) {
+                    speeds.push(speed(gpu, &mut work).await?);
+                }
+                Ok(speeds)
+            };
+            let mut speeds = devices.settle(own.await).await?;
             if let Some(transport) = &devices.transport {
                 let all = transport.gather(speeds.iter().flat_map(|speed| speed.to_le_bytes()).collect()).await?;
                 speeds = all.concat().as_chunks().0.iter().copied().map(f64::from_le_bytes).collect();

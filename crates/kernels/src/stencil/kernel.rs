@@ -67,6 +67,16 @@ impl<T: Element> StencilKernel<T> {
         })
     }
 
+    /// The same for fewer `steps`, but some. The two share any copies of their coefficients.
+    pub(super) fn shortened(&self, steps: u64) -> Result<Self> {
+        let mut shorter = Self { steps, ..self.clone() };
+        if let Some((run, program)) = &mut shorter.compiled {
+            run.job.steps = steps;
+            *program = run.program()?;
+        }
+        Ok(shorter)
+    }
+
     /// The source of the first pass. It is empty if the grid is.
     pub fn wgsl(&self) -> Result<String> {
         self.compiled.as_ref().map_or(Ok(String::new()), |(_, program)| first_wgsl(program.plan()))

@@ -11,6 +11,9 @@ use super::plan::{Job, Target};
 use super::system::X;
 use super::tuning::Options;
 use crate::element::Type;
+use crate::expr::node::{self, Input};
+use crate::map::evaluate_one;
+use crate::shard::rows::unrepeated;
 use crate::view::{Layout, View};
 
 /// The most cells along an axis. Kernels fold positions with signed 32-bit numbers.
@@ -53,7 +56,6 @@ fn buffers_of(views: &[View]) -> (Vec<&View>, Vec<usize>) {
 
 /// The same views, with the buffers of each type copied into one.
 fn pack(gpu: &Gpu, views: &[View]) -> Result<Vec<View>> {
-    let _hidden = gpu.hidden_copy("packing a stencil's coefficients");
     let (buffers, numbers) = buffers_of(views);
     let mut packed = views.to_vec();
     for (first, View { ty, .. }) in buffers.iter().enumerate() {
@@ -80,6 +82,37 @@ fn pack(gpu: &Gpu, views: &[View]) -> Result<Vec<View>> {
     Ok(packed)
 }
 
+/// Leaves `views` in `excess` fewer buffers, if their types allow it. It copies the buffers of which the least is read,
+/// and of those only what is read.
+fn shrink(gpu: &Gpu, views: &mut [View], excess: usize) -> Result<()> {
+    let _hidden = gpu.hidden_copy("packing a stencil's coefficients");
+    let (buffers, numbers) = buffers_of(views);
+    let mut read = vec![0; buffers.len()];
+    for (view, &number) in views.iter().zip(&numbers) {
+        let bytes = unrepeated(view).layout.len() * u64::from(view.ty.size());
+        let is_table = view.layout.shape.is_empty();
+        read[number] += if is_table { view.storage.bytes() } else { bytes };
+    }
+    let mut order: Vec<_> = (0..buffers.len()).collect();
+    order.sort_by_key(|&number| read[number]);
+    let pair = |&number: &usize| {
+        let least = *order.iter().find(|&&other| buffers[other].ty == buffers[number].ty)?;
+        (least != number).then_some([least, number])
+    };
+    let joined: Vec<_> = order.iter().filter_map(pair).take(excess).flatten().collect();
+    let chosen: Vec<_> = (0..views.len()).filter(|&i| joined.contains(&numbers[i])).collect();
+    let trim = |&i: &usize| {
+        if read[numbers[i]] >= views[i].storage.bytes() {
+            return Ok(views[i].clone());
+        }
+        let copy = evaluate_one("stencil", &node::input(Input::View(unrepeated(&views[i]))))?;
+        Ok(View { layout: copy.layout.stretched(&views[i].layout.shape), ..copy })
+    };
+    let packed = pack(gpu, &chosen.iter().map(trim).collect::<Result<Vec<_>>>()?)?;
+    chosen.into_iter().zip(packed).for_each(|(i, view)| views[i] = view);
+    Ok(())
+}
+
 impl Run {
     /// The grid has cells.
     pub fn new(gpu: &Gpu, lowered: Lowering, order: Order) -> Result<Self> {
@@ -94,8 +127,8 @@ impl Run {
 
         let limit = gpu.capabilities().limits.max_storage_buffers_per_shader_stage;
         let own = 2 + usize::from(!probes.is_empty()) + usize::from(system.reporting().is_some());
-        if own + buffers_of(&coefficients).0.len() > limit as usize {
-            coefficients = pack(gpu, &coefficients)?;
+        if let excess @ 1.. = (own + buffers_of(&coefficients).0.len()).saturating_sub(limit as usize) {
+            shrink(gpu, &mut coefficients, excess)?;
         }
         let (buffers, numbers) = buffers_of(&coefficients);
         if own + buffers.len() > limit as usize {

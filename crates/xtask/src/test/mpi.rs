@@ -11,11 +11,12 @@ use crate::summary::Summary;
 use crate::workspace::{Kind, Workspace};
 
 /// The ways in which `tests/ranks.rs` lets its last rank fail, each with what the job must then say.
-const FAILURES: [(&str, &str, &[&str]); 4] = [
+const FAILURES: [(&str, &str, &[&str]); 5] = [
     ("gives an error", "error", &["rank 3 failed: its input is missing"]),
     ("panics", "panic", &["its index is out of range", "rank 3 failed: it panicked"]),
     ("returns too soon", "return", &["it waits for rank 3, which has finished"]),
     ("makes another call", "disagree", &["stencil: the ranks disagree"]),
+    ("fails between exchanges", "handled", &["rank 3 failed:", "out of range"]),
 ];
 
 pub fn run(workspace: &Workspace, selection: &Selection, summary: &mut Summary) -> Result<()> {

@@ -9,7 +9,7 @@ use super::OPERATION;
 use super::patches::Patch;
 use crate::element::Type;
 use crate::expr::Flat;
-use crate::expr::node::{self, Input, Operator, Term, call, scalar, test};
+use crate::expr::node::{self, Input, Operator, Term, call, cast, scalar, test};
 use crate::shard::parts::Placement;
 use crate::shard::rows::with_rows;
 use crate::shard::transfer::{Wanted, bring};
@@ -24,7 +24,8 @@ pub(super) struct Survey<'a> {
     rules: &'a Rules,
     /// Cut along its first axis.
     grid: Placement,
-    stages: Vec<Flat<'a>>,
+    /// Each with the rows that it and those before it reach.
+    stages: Vec<(Flat<'a>, u64)>,
     /// The different arrays and tables, and the coefficients among them.
     arrays: Vec<&'a Input>,
     coefficients: Vec<&'a Arc<Named>>,
@@ -52,12 +53,15 @@ impl<'a> Survey<'a> {
         let stages: Vec<_> = rules.stages.iter().map(flatten).collect::<Result<_>>()?;
         let (arrays, coefficients) = (Vec::new(), Vec::new());
         let mut survey = Self { rules, grid, stages: Vec::new(), arrays, coefficients, reach: 0, wraps: false };
-        for stage in &stages {
+        for stage in stages {
             let reach =
                 stage.inputs.iter().try_fold(0, |reach, input| Ok::<_, Error>(survey.note(input)?.max(reach)))?;
             survey.reach += u64::from(reach);
+            survey.stages.push((stage, survey.reach));
         }
-        Ok(Self { stages, ..survey })
+        // These come first, so that no rank waits for rows of one that has failed by itself.
+        survey.arrays.sort_by_key(|input| !matches!(input, Input::Sharded(parts) if parts.placement.axis.is_some()));
+        Ok(survey)
     }
 
     /// Gives the rows that `input` reaches.
@@ -89,8 +93,8 @@ impl<'a> Survey<'a> {
         Ok(0)
     }
 
-    /// The rules of each of `patches` that is on this rank.
-    pub async fn localize(&self, patches: &[&Patch]) -> Result<Vec<Option<Rules>>> {
+    /// The rules of each of `patches` that is on this rank, for rounds of `per_round` steps.
+    pub async fn localize(&self, patches: &[&Patch], per_round: u64) -> Result<Vec<Option<Rules>>> {
         let members = &self.grid.slabs.devices.members;
         let want = |patch: &&Patch| Wanted { member: members[patch.device].clone(), rows: patch.rows.clone() };
         let wanted: Vec<_> = patches.iter().map(want).collect();
@@ -103,6 +107,8 @@ impl<'a> Survey<'a> {
                 views.iter_mut().zip(brought).for_each(|(views, view)| views.extend(view));
                 continue;
             }
+            // The patches of a device share what each needs whole.
+            let mut copies = vec![None; members.len()];
             for (views, patch) in views.iter_mut().zip(patches) {
                 let Some(gpu) = &members[patch.device].gpu else { continue };
                 let (whole, axis) = match input {
@@ -116,17 +122,23 @@ impl<'a> Survey<'a> {
                     }
                     _ => unreachable!("only these hold elements"),
                 };
-                views.push(bring(OPERATION, &whole, axis.map(|axis| (axis, &patch.rows)), gpu).await?);
+                let part = axis.filter(|&axis| whole.layout.strides[axis] != 0).map(|axis| (axis, &patch.rows));
+                let view = match copies[patch.device].take() {
+                    Some(copy) => copy,
+                    None => bring(OPERATION, &whole, part, gpu).await?,
+                };
+                copies[patch.device] = part.is_none().then(|| view.clone());
+                views.push(view);
             }
         }
         let rules = |(patch, views): (&&Patch, Vec<View>)| {
-            members[patch.device].gpu.as_ref().map(|gpu| self.rules_of(patch, gpu, &views)).transpose()
+            members[patch.device].gpu.as_ref().map(|gpu| self.rules_of(patch, gpu, &views, per_round)).transpose()
         };
         patches.iter().zip(views).map(rules).collect()
     }
 
     /// `views` has the patch's part of each of the arrays.
-    fn rules_of(&self, patch: &Patch, gpu: &Gpu, views: &[View]) -> Result<Rules> {
+    fn rules_of(&self, patch: &Patch, gpu: &Gpu, views: &[View], per_round: u64) -> Result<Rules> {
         let view = |input: &Input| self.arrays.iter().position(|known| is_same(known, input)).map(|i| views[i].clone());
         let cut = |field: &&Arc<Named>| {
             let (values, name) = (field.values.as_ref().and_then(view).map(Input::View), field.name.clone());
@@ -173,24 +185,44 @@ impl<'a> Survey<'a> {
                 (other, _) => node::input(other.clone()),
             })
         };
-        // A spoiled row may give any index, so only the target's are reported.
-        let start = patch.position(patch.target.start);
-        let is_outside = call("or", [is_before(start), call("not", [is_before(start + patch.target.len())])]);
-        let apply = |operator: Operator, ty: Type, mut operands: SmallVec<[Term; 3]>| {
-            if let (Operator::Check(_), [index, size]) = (&operator, &mut operands[..]) {
-                let clamped = call("minimum", [index.clone(), call("subtract", [size.clone(), scalar(1u32)])]);
-                *index = node::select(is_outside.clone(), clamped, index.clone());
-            }
-            node::apply(operator, ty, operands)
-        };
 
         let mut rules = Rules { probes: Vec::new(), ..self.rules.clone() };
-        for (updates, flat) in rules.stages.iter_mut().zip(&self.stages) {
+        for (updates, (flat, reached)) in rules.stages.iter_mut().zip(&self.stages) {
+            // A row that a cut has spoiled may give any index, and must report none.
+            let feeds_target = self.feeds_target(patch, per_round, *reached);
+            let apply = |operator: Operator, ty: Type, mut operands: SmallVec<[Term; 3]>| {
+                if let (Operator::Check(_), [index, size], Some(feeds)) = (&operator, &mut operands[..], &feeds_target)
+                {
+                    let clamped = call("minimum", [index.clone(), call("subtract", [size.clone(), scalar(1u32)])]);
+                    *index = node::select(feeds.clone(), index.clone(), clamped);
+                }
+                node::apply(operator, ty, operands)
+            };
             updates.iter_mut().zip(flat.rebuild_with(replace, apply)?).for_each(|((_, rule), new)| *rule = new);
         }
         for field in rules.boundaries.0.iter_mut().flat_map(|(edges, _)| &mut edges.field) {
             *field = local(field);
         }
         Ok(rules)
+    }
+
+    /// Whether the rest of a round can carry a cell of `patch` to its target, after a stage that has `reached` so many rows
+    /// in its step. All such cells are right. There is no need to ask if the patch has no halo.
+    fn feeds_target(&self, patch: &Patch, per_round: u64, reached: u64) -> Option<Term> {
+        if patch.len() == self.grid.slabs.rows() || per_round * self.reach == 0 {
+            return None;
+        }
+        let number = |value: u64| scalar(value as u32);
+        let taken = call("subtract", [node::input(Input::Stencil(Leaf::Step)), scalar(self.rules.first_step)]);
+        let spent = call("multiply", [call("wrap", [taken, number(per_round)]), number(self.reach)]);
+        let margin = call("subtract", [number(per_round * self.reach - reached), spent]);
+        let first = call("subtract", [number(patch.position(patch.target.start) as u64), margin.clone()]);
+        let count = call("add", [number(patch.target.len() as u64), call("add", [margin.clone(), margin])]);
+
+        // A row before the first is a huge number. On a ring, the margin may go on at the patch's other end.
+        let past = call("subtract", [cast(node::input(Input::Stencil(Leaf::Coordinate(0))), Type::U32), first]);
+        let period = number(if self.wraps { patch.len() as u64 } else { 0 });
+        let turned = ["add", "subtract"].map(|name| call(name, [past.clone(), period.clone()]));
+        Some(test("less", [call("minimum", [past, call("minimum", turned)]), count]))
     }
 }

@@ -2,10 +2,14 @@
 
 use std::ops::Range;
 
+use compute_core::{Error, Result};
 use smallvec::smallvec;
 
+use super::OPERATION;
 use crate::Slabs;
-use crate::shard::rows::Rows;
+use crate::shard::parts::Placement;
+use crate::shard::rows::{Rows, with_rows};
+use crate::view::len;
 
 /// The fixed cost of an exchange, in steps of one cell, over the number of rows that each row of a halo adds.
 const EXCHANGE_COST: u64 = 1 << 26;
@@ -38,6 +42,7 @@ pub(super) struct Patches {
     pub interiors: Vec<Option<Patch>>,
     /// The rest, with their halos.
     pub seams: Vec<Patch>,
+    depth: usize,
 }
 
 impl Patches {
@@ -73,7 +78,30 @@ impl Patches {
             };
             Patch { device, rows, target }
         };
-        Self { interiors, seams: targets.into_iter().map(seam).collect() }
+        Self { interiors, seams: targets.into_iter().map(seam).collect(), depth }
+    }
+
+    /// An error if a seam, or the `record` of so many steps and probes, is more than a buffer of its device holds.
+    pub fn check_room(&self, state: &Placement, axis: usize, size: u64, record: [u64; 2]) -> Result<()> {
+        let members = &state.slabs.devices.members;
+        for patch in &self.seams {
+            let (held, room) = (with_rows(&state.shape, axis, patch.len()), members[patch.device].room);
+            if len(&held) * size > room {
+                return Err(Error::Limit(format!(
+                    "{OPERATION}: with halos of {} rows a seam has the shape {held:?}, which is more than a buffer of \
+                     device {} holds ({room} bytes); lower `steps_per_exchange`, or give the grid shorter rows",
+                    self.depth, patch.device
+                )));
+            }
+        }
+        let ([steps, probes], room) = (record, members.iter().map(|member| member.room).fold(u64::MAX, u64::min));
+        if steps.saturating_mul(probes * size) > room {
+            return Err(Error::Limit(format!(
+                "{OPERATION}: the record of {probes} probes over {steps} steps is past the limit of {room} bytes for a \
+                 buffer; record fewer steps at a time"
+            )));
+        }
+        Ok(())
     }
 }
 

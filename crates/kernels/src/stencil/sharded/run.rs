@@ -1,6 +1,6 @@
 //! The rounds of a run. In each, halos set out, the slabs take their steps meanwhile, and then the seams are mended.
 
-use compute_core::{Buffer, Error, Result};
+use compute_core::{Buffer, Result, Storage};
 use smallvec::smallvec;
 
 use super::OPERATION;
@@ -8,6 +8,7 @@ use super::local::Survey;
 use super::patches::{Patch, Patches, steps_per_exchange};
 use crate::shard::Loan;
 use crate::shard::parts::{Parts, Placement};
+use crate::shard::ranks::Awaited;
 use crate::shard::rows::{Cut, overlap, with_rows};
 use crate::shard::transfer::{Held, Transfer, Wanted};
 use crate::stencil::StencilKernel;
@@ -56,6 +57,8 @@ pub(super) struct Run<T> {
     /// For each slab, and for each seam.
     interiors: Vec<Option<Stepper<T>>>,
     seams: Vec<Option<Stepper<T>>>,
+    /// Keeps room for the whole record, so that no steps are taken for nothing.
+    reserved: Vec<Storage>,
 }
 
 impl<T: Element> Run<T> {
@@ -75,32 +78,35 @@ impl<T: Element> Run<T> {
                 steps_per_exchange(slabs, grid.len(), len(shape) / grid[0] as u64, reach, rules.options.steps_per_pass)
             }
         };
-        let per_round = per_round.min(steps);
+        // A rule tells a step's place in its round from its number, which wraps.
+        let per_round = if reach > 0 && steps > 1 << 32 { 1 << per_round.ilog2() } else { per_round.min(steps) };
         let depth = (per_round * reach).min(grid[0] as u64) as usize;
         slabs.devices.agree(OPERATION, (&placement, T::TYPE, steps, depth, survey.wraps, probes)).await?;
 
         let patches = Patches::new(slabs, depth, survey.wraps);
+        patches.check_room(&placement, axis, T::TYPE.size().into(), [steps, probes.len() as u64])?;
         let all: Vec<_> = patches.interiors.iter().flatten().chain(&patches.seams).collect();
-        let lengths = [Some(per_round), steps.checked_rem(per_round).filter(|&rest| rest > 0)];
+        let rest = steps.checked_rem(per_round).filter(|&rest| rest > 0);
+        let samples = steps.try_into().unwrap_or(usize::MAX);
         let prepare = |(patch, rules): (&&Patch, Option<Rules>)| {
             let (Some(mut rules), Some(gpu)) = (rules, &slabs.devices.members[patch.device].gpu) else {
                 return Ok(None);
             };
             let own: Vec<_> = (0..probes.len()).filter(|&probe| patch.target.contains(&probes[probe][axis])).collect();
             rules.probes.extend(own.iter().map(|&i| with_rows(&probes[i], axis, patch.position(probes[i][axis]))));
-            let held = with_rows(shape, axis, patch.len());
-            if len(&held) * size_of::<T>() as u64 > gpu.capabilities().max_buffer_bytes() {
-                return Err(Error::Limit(format!(
-                    "{OPERATION}: with halos of {depth} rows a seam has the shape {held:?}, which is more than a buffer \
-                     holds; lower `steps_per_exchange`, or give the grid shorter rows"
-                )));
-            }
-            let kernels = lengths.iter().flatten().map(|&steps| StencilKernel::new(&rules, gpu, &held, steps));
-            let record =
-                (!own.is_empty()).then(|| Array::zeros(gpu, [own.len(), steps.try_into().unwrap_or(usize::MAX)]));
-            Ok(Some(Stepper { kernels: kernels.collect::<Result<_>>()?, probes: own, record: record.transpose()? }))
+            let whole = StencilKernel::new(&rules, gpu, &with_rows(shape, axis, patch.len()), per_round)?;
+            let last = rest.map(|rest| whole.shortened(rest)).transpose()?;
+            let record = (!own.is_empty()).then(|| Array::zeros(gpu, [own.len(), samples])).transpose()?;
+            Ok(Some(Stepper { kernels: [whole].into_iter().chain(last).collect(), probes: own, record }))
         };
-        let steppers: Vec<_> = all.iter().zip(survey.localize(&all).await?).map(prepare).collect::<Result<_>>()?;
+        let prepared = survey.localize(&all, per_round).await.and_then(|rules| {
+            let steppers: Vec<_> = all.iter().zip(rules).map(prepare).collect::<Result<_>>()?;
+            // It is gathered with a row for each probe, and then turned.
+            let gpus = slabs.devices.gpus().filter(|_| !probes.is_empty()).flat_map(|gpu| [gpu; 2]);
+            let reserved = gpus.map(|gpu| T::TYPE.allocate(gpu, OPERATION, &[samples, probes.len()]));
+            Ok((steppers, reserved.collect::<Result<_>>()?))
+        });
+        let (steppers, reserved) = slabs.devices.settle(prepared).await?;
         let mut steppers = steppers.into_iter();
         let interiors = patches.interiors.iter().map(|patch| patch.as_ref().and_then(|_| steppers.next()?)).collect();
         let (probes, first_step) = (probes.iter().map(|probe| probe[axis]).collect(), rules.first_step);
@@ -114,11 +120,18 @@ impl<T: Element> Run<T> {
             patches,
             interiors,
             seams: steppers.collect(),
+            reserved,
         })
     }
 
     /// Takes all the steps.
     pub async fn advance(&mut self, state: &mut Sharded<T>) -> Result<()> {
+        let transport = self.placement.slabs.devices.transport.clone();
+        let awaited = Awaited { operation: OPERATION, transport: transport.as_deref() };
+        awaited.finish(self.take_rounds(state).await)
+    }
+
+    async fn take_rounds(&mut self, state: &mut Sharded<T>) -> Result<()> {
         let (mut state, placement) = (state.lend(), self.placement.clone());
         let slabs = &placement.slabs;
         let want =
@@ -189,6 +202,7 @@ impl<T: Element> Run<T> {
 
     /// The probes' values on every device, with the shape `[steps, probes]`.
     pub async fn record(self) -> Result<Sharded<T>> {
+        drop(self.reserved);
         let (slabs, count) = (&self.placement.slabs, self.probes.len());
         let hold = |(probe, row): (usize, &usize)| {
             let rank = slabs.member(slabs.list.partition_point(|slab| slab.rows.end <= *row)).rank;
