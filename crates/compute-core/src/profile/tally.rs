@@ -19,6 +19,9 @@ const KEPT_EVENTS: usize = 100_000;
 /// Past this many rows, whatever is new goes to one last row of its kind.
 const MAX_ROWS: usize = 4096;
 
+/// The name of the rows for which there is no room.
+const REST: &str = "(all the rest)";
+
 /// The names of nested scopes, the outermost first.
 pub(super) type Path = Arc<[Arc<str>]>;
 
@@ -122,13 +125,16 @@ impl Recorder {
     /// What has been recorded so far.
     pub fn profile(&self) -> Profile {
         let tally = lock(&self.tally);
-        let mut order: Vec<_> = (0..tally.rows.len()).collect();
-        // Each scope comes with what is inside it, in the order in which they were first met.
-        order.sort_by_cached_key(|&row| {
-            let mut line: Vec<_> = std::iter::successors(Some(row), |&row| tally.parents[row]).collect();
-            line.reverse();
-            line
-        });
+        // Each scope comes before what is inside it, and that in the order in which it was first met.
+        let parents = &tally.parents;
+        let inside = |scope| (0..parents.len()).rev().filter(move |&row| parents[row] == scope);
+        let (mut order, mut next) = (Vec::new(), Vec::from_iter(inside(None)));
+        while let Some(row) = next.pop() {
+            order.push(row);
+            if tally.rows[row].kind == Kind::Scope {
+                next.extend(inside(Some(row)));
+            }
+        }
         let mut numbers = vec![0; order.len()];
         order.iter().zip(0..).for_each(|(&row, number)| numbers[row] = number);
         let [first, last] = tally.extent.unwrap_or_default();
@@ -202,7 +208,18 @@ impl Tally {
         match self.index.get(key) {
             Some(&row) => row,
             None if self.rows.len() < MAX_ROWS => self.insert(key),
-            None => self.insert(&Key { path: Path::default(), kind: key.kind, name: Name::of("(all the rest)") }),
+            None => {
+                // Inside the innermost scope that has a row, which so keeps all of its time.
+                let scope = |depth| Key { path: key.path[..depth].into(), kind: Kind::Scope, name: Name::of("") };
+                let depth = (1..=key.path.len()).take_while(|&depth| self.index.contains_key(&scope(depth))).count();
+                let own = (key.kind == Kind::Scope).then(|| REST.into());
+                let path = key.path[..depth].iter().cloned().chain(own).collect();
+                self.insert(&Key {
+                    path,
+                    kind: key.kind,
+                    name: Name::of(if key.kind == Kind::Scope { "" } else { REST }),
+                })
+            }
         }
     }
 

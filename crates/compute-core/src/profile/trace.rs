@@ -1,6 +1,6 @@
 //! A profile in the Trace Event Format.
 
-use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 use super::Profile;
 use super::json::{object, string};
@@ -22,8 +22,10 @@ impl Track {
 impl Profile {
     /// The tracks, and each event in order of time with the number of its track and its depth there.
     pub(super) fn lay_out(&self) -> (Vec<Track>, Vec<(Event, usize, usize)>) {
-        let mut events = self.events.clone();
-        events.sort_unstable_by_key(|event| (event.lane, event.start, Reverse(event.end), event.row));
+        // A heap sorts with a fraction of the code of `sort`, and every browser program carries this.
+        let key =
+            |(i, event): (usize, &Event)| [event.lane.into(), event.start, !event.end, event.row.into(), i as u64];
+        let order = self.events.iter().enumerate().map(key).collect::<BinaryHeap<_>>().into_sorted_vec();
         let mut tracks = Vec::<Track>::new();
         let mut place = |event: Event| {
             let takes = |track: &mut Track| {
@@ -38,7 +40,7 @@ impl Profile {
             tracks[number].open.push(event.end);
             (event, number, tracks[number].open.len() - 1)
         };
-        let placed = events.into_iter().map(&mut place).collect();
+        let placed = order.iter().map(|&[.., i]| place(self.events[i as usize])).collect();
         (tracks, placed)
     }
 
