@@ -3,13 +3,12 @@
 use std::sync::Arc;
 
 use compute_core::{Error, Gpu, Result};
-use smallvec::SmallVec;
 
 use super::OPERATION;
 use super::patches::Patch;
 use crate::element::Type;
 use crate::expr::Flat;
-use crate::expr::node::{self, Input, Operator, Term, call, cast, scalar, test};
+use crate::expr::node::{self, Input, Term, call, cast, scalar, test};
 use crate::shard::parts::Placement;
 use crate::shard::rows::with_rows;
 use crate::shard::transfer::{Wanted, bring};
@@ -17,7 +16,7 @@ use crate::stencil::Boundary;
 use crate::stencil::field::{Leaf, Named};
 use crate::stencil::lower::{MAX_OPERATIONS, invalid};
 use crate::stencil::rules::{MAX_REACH, Rules};
-use crate::view::{Layout, View};
+use crate::view::{Layout, View, forgiving};
 
 /// What the rules read.
 pub(super) struct Survey<'a> {
@@ -189,16 +188,11 @@ impl<'a> Survey<'a> {
         let mut rules = Rules { probes: Vec::new(), ..self.rules.clone() };
         for (updates, (flat, reached)) in rules.stages.iter_mut().zip(&self.stages) {
             // A row that a cut has spoiled may give any index, and must report none.
-            let feeds_target = self.feeds_target(patch, per_round, *reached);
-            let apply = |operator: Operator, ty: Type, mut operands: SmallVec<[Term; 3]>| {
-                if let (Operator::Check(_), [index, size], Some(feeds)) = (&operator, &mut operands[..], &feeds_target)
-                {
-                    let clamped = call("minimum", [index.clone(), call("subtract", [size.clone(), scalar(1u32)])]);
-                    *index = node::select(feeds.clone(), index.clone(), clamped);
-                }
-                node::apply(operator, ty, operands)
+            let rebuilt = match self.feeds_target(patch, per_round, *reached) {
+                Some(feeds) => flat.rebuild_with(replace, forgiving(call("not", [feeds]))),
+                None => flat.rebuild_with(replace, node::apply),
             };
-            updates.iter_mut().zip(flat.rebuild_with(replace, apply)?).for_each(|((_, rule), new)| *rule = new);
+            updates.iter_mut().zip(rebuilt?).for_each(|((_, rule), new)| *rule = new);
         }
         for field in rules.boundaries.0.iter_mut().flat_map(|(edges, _)| &mut edges.field) {
             *field = local(field);
