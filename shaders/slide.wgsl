@@ -20,7 +20,9 @@ struct Params {
     // The invocations in all, and those that share a column of the result.
     count: u32,
     blocks: u32,
-    @size(8) column_dilation: u32,
+    column_dilation: u32,
+    // naga's GLSL ignores `@size`.
+    padding_word: u32,
 {% if filters %}
     // The groups of an image, and the channels and the filters of a group.
     groups: u32,

@@ -60,6 +60,9 @@ async fn heat_on(
     exchange: Option<usize>,
 ) -> Result<Measurement> {
     ensure!(count <= 16, "{count} GPUs, past the limit of 16");
+    // What earlier cases left in the pool would count as held.
+    gpu.finish().await?;
+    gpu.trim();
     let mut gpus = vec![gpu.clone()];
     for _ in 1..count {
         gpus.push(Gpu::builder().features(gpu.capabilities().features).open().await?);

@@ -53,7 +53,9 @@ fn combine(a: State, b: State) -> State {
     let share = select(b.count / max(count, 1.0), 1.0, a.count == 0.0);
     let apart = b.mean - a.mean;
     let weighted = apart * (a.count * share);
-    return State(a.mean + apart * share, a.squares + b.squares + {{ "dot(apart, weighted)" if value.complex else "apart * weighted" }}, count);
+    // A compiler may square first, and beside no elements a large mean would then give infinity times zero.
+    let between = select({{ "dot(apart, weighted)" if value.complex else "apart * weighted" }}, 0.0, min(a.count, b.count) == 0.0);
+    return State(a.mean + apart * share, a.squares + b.squares + between, count);
 }
 {% elif reduction == "Affine" %}
 // What some steps do to the value before them: y becomes factor * y + term.

@@ -9,7 +9,7 @@ use lanework::{Complex, Element, Ordered, f16};
 use super::{lengths, numbers, repeats, shape_and_axis};
 use crate::arrays::host::{Host, disguised};
 use crate::harness::tunings::tuned;
-use crate::harness::{Outcome, all, effort, open, open_small, refused};
+use crate::harness::{Outcome, all, builder, effort, open, open_small, refused};
 
 /// The positions of `line` in a stable order with NaN last.
 fn order<T: PartialOrd>(line: &[T], is_descending: bool) -> Vec<u32> {
@@ -166,6 +166,14 @@ gpu_tests! {
         gpu.trim();
         drop(Array::<u32>::zeros(&gpu, [len])?.sort_by_key(Array::<u32>::zeros(&gpu, [len])?, 0)?);
         check(&gpu, 8);
+
+        // Room for the keys, the result, and a quarter more than keys and positions. Idle memory is freed to fit.
+        let budget = |key: u64, result: u64, data: u64| builder().memory_budget((key + result + data * 5 / 4) * len as u64).open();
+        Array::<u32>::zeros(&budget(4, 4, 8).await?, [len])?.argsort(0)?.read().await?;
+        if effort(false, gpu.capabilities().features.contains(lanework::wgpu::Features::SHADER_INT64)) {
+            Array::<u64>::zeros(&budget(8, 8, 8).await?, [len])?.sort(0)?.read().await?;
+            Array::<u64>::zeros(&budget(8, 4, 12).await?, [len])?.argsort(0)?.read().await?;
+        }
     }
 
     async fn a_large_sort_repeats_and_needs_little_scratch() {

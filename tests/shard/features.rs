@@ -110,6 +110,7 @@ gpu_tests! {
     async fn the_variance_of_huge_equal_numbers_is_zero() {
         let slabs = Devices::new(&open(1).await?)?.slabs(4, 2)?;
         let huge = Sharded::from_slice(&slabs, [4], &[3e38f32; 4])?;
+        assert_eq!(Array::from_slice(&open(1).await?[0], [3], &[3e38f32; 3])?.variance()?.item().await?, 0.0);
         assert_eq!([huge.variance().await?.item().await?, huge.std().await?.item().await?], [0.0; 2]);
     }
 

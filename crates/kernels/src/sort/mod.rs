@@ -66,7 +66,7 @@ impl<T: Ordered> Sorting<T> {
 
     fn radix(&self, operation: &'static str, bits: u32, is_signed: bool, is_float: bool) -> Radix {
         let flip = (u32::from(is_signed) << 31) ^ if self.is_descending { u32::MAX } else { 0 };
-        Radix { operation, axis: self.axis, bits, is_float, flip }
+        Radix { operation, axis: self.axis, bits, is_float, flip, is_frugal: false }
     }
 
     /// The keys as integers with the same order in this direction, and checked against their bound.
@@ -125,6 +125,8 @@ impl<T: Ordered> Sorting<T> {
         }
         let positions = node::index(gpu, Layout::coordinate(&shape, self.axis));
         if let Some((words, radix)) = self.words(operation) {
+            // The keys are no part of the result, so both of their copies are scratch.
+            let radix = Radix { is_frugal: true, ..radix };
             return Ok(Array::new(radix.sort(vec![words, positions], 1)?.swap_remove(0)));
         }
         // By the low half of each key, and then by the high half.

@@ -24,6 +24,8 @@ pub(super) struct Radix {
     pub is_float: bool,
     /// A word's key is its exclusive-or with this.
     pub flip: u32,
+    /// Whether a pass moves the values and then the words, which takes longer but one buffer less.
+    pub is_frugal: bool,
 }
 
 const BOTH: &[&str] = &["word", "value"];
@@ -46,40 +48,41 @@ impl Radix {
         let (gpu, shape) = Flat::new(self.operation, &roots, MAX_OPERATIONS)?.place(self.operation)?;
         let gpu = &gpu.clone();
         types.iter().try_for_each(|ty| ty.bytes(gpu.capabilities(), self.operation, &shape).map(drop))?;
-        if shape[self.axis] > Tile::new(gpu.capabilities()).len() as usize {
+        let is_long = shape[self.axis] > Tile::new(gpu.capabilities()).len() as usize;
+        if is_long {
             // One kernel counts the keys and another moves them.
             roots[0] = settled(self.operation, &roots[0])?;
         }
         loop {
-            let words: SmallVec<[_; 2]> = roots.iter().map(word).collect();
-            let (fused, mut bindings) = fuse_cheap(self.operation, &words, 2, Tile::FUSED_COST)?;
-            let (&Self { operation, axis, .. }, float_bits) = (self, if self.is_float { self.bits } else { 0 });
-            let job = Job { operation, fused, axis, kernel: Kernel::Count, types: types.clone(), float_bits };
-            let counts = job.counts(gpu.capabilities());
-            let end_bit = if counts.is_some() { self.bits.min(first_bit + DIGIT_BITS) } else { self.bits };
-            let filler = if self.is_float { u32::MAX } else { !self.flip };
-            bindings.arguments.extend([first_bit, end_bit, self.flip, filler]);
-
-            let is_last = end_bit == self.bits;
-            let written = if is_last { &all[all.len() - kept..] } else { all };
-            let views = pass(job, bindings, counts, written)?;
-            if is_last {
-                return Ok(views);
+            let end_bit = if is_long { self.bits.min(first_bit + DIGIT_BITS) } else { self.bits };
+            let run = |roots: &[Term], written| {
+                let words: SmallVec<[_; 2]> = roots.iter().map(word).collect();
+                let (fused, mut bindings) = fuse_cheap(self.operation, &words, 2, Tile::FUSED_COST)?;
+                let (&Self { operation, axis, .. }, float_bits) = (self, if self.is_float { self.bits } else { 0 });
+                let filler = if self.is_float { u32::MAX } else { !self.flip };
+                bindings.arguments.extend([first_bit, end_bit, self.flip, filler]);
+                let job = Job { operation, fused, axis, kernel: Kernel::Count, types: types.clone(), float_bits };
+                pass(job, bindings, written)
+            };
+            if end_bit == self.bits {
+                return run(&roots, &all[all.len() - kept..]);
             }
+            let views = if self.is_frugal && first_bit > 0 {
+                let values = run(&roots, &BOTH[1..])?;
+                roots.truncate(1);
+                [run(&roots, &BOTH[..1])?, values].concat()
+            } else {
+                run(&roots, all)?
+            };
             (roots, first_bit) = (views.into_iter().map(|view| node::input(Input::View(view))).collect(), end_bit);
         }
     }
 }
 
-/// One pass over memory. It begins with `job`, which counts, if there are `counts`.
-fn pass(
-    mut job: Job,
-    mut bindings: Bindings,
-    counts: Option<[usize; 2]>,
-    written: &'static [&'static str],
-) -> Result<Vec<View>> {
+/// One pass over memory. It begins with `job`, which counts, if a line has parts.
+fn pass(mut job: Job, mut bindings: Bindings, written: &'static [&'static str]) -> Result<Vec<View>> {
     let (&Job { operation, axis, .. }, gpu) = (&job, &bindings.gpu.clone());
-    if let Some(shape) = counts {
+    if let Some(shape) = job.counts(gpu.capabilities()) {
         let mut counts = Type::U32.allocate(gpu, operation, &shape)?;
         bindings.run(&gpu.program(&job, |_| job.plan(gpu))?, &mut [&mut counts])?;
         let counts = node::input(Input::View(View::dense(counts, Type::U32, &shape)));
