@@ -1,6 +1,7 @@
 //! Lanework's [sharded arrays](lanework::Sharded) across the ranks of an MPI job. It needs the feature `mpi`.
 //!
 //! Every rank runs the same program, and holds the slabs of its own GPU. MPI only carries bytes between them.
+#![cfg(feature = "mpi")]
 //!
 //! ```no_run
 //! use lanework::prelude::*;
@@ -11,8 +12,6 @@
 //!     Ok::<(), lanework::Error>(())
 //! });
 //! ```
-
-#![cfg(feature = "mpi")]
 
 mod transport;
 

@@ -24,8 +24,11 @@ const GUEST_NAP: Duration = Duration::from_micros(100);
 /// How long a stream's step may keep an idle GPU waiting for the open batch.
 const LONGEST_HOLD: Duration = Duration::from_millis(1);
 
-/// How long a blocking caller polls the device itself before it sleeps.
-const SPIN: Duration = Duration::from_micros(200);
+/// How long a blocking caller polls the device itself before it sleeps. Being woken takes a small share of this.
+const SPIN: Duration = Duration::from_millis(1);
+
+/// The pause between polls that cannot wait.
+const NAP: Duration = Duration::from_micros(200);
 
 pub(crate) struct Driver {
     queue: Arc<Queue>,
@@ -148,7 +151,7 @@ impl Queue {
     pub(super) fn poll(&self, how: PollType<u64>) {
         let turn = self.polls_between_submissions.then(|| self.data.try_lock());
         if let Some(Err(TryLockError::WouldBlock)) = turn {
-            return thread::sleep(SPIN);
+            return thread::sleep(NAP);
         }
         if let Some(Err(error)) = self.device.as_core().map(|device| device.poll(how))
             && error.to_poll_error().is_none()
@@ -165,7 +168,7 @@ impl Queue {
             && start.elapsed() < patience
         {
             self.poll(PollType::Poll);
-            thread::sleep(SPIN);
+            thread::sleep(NAP);
         }
     }
 

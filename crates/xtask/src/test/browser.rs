@@ -16,6 +16,10 @@ use crate::workspace::Workspace;
 /// For a whole pass. A panic outside a test's own future leaves the test waiting, and only this ends it.
 const TIMEOUT_SECONDS: u32 = 1800;
 
+/// These take a quarter of a pass on a software adapter, for their size alone. Only a thorough run has them.
+const LONG: [&str; 5] =
+    ["a_hundred_thousand_frames", "a_loop_that_never_reads", "a_large_sort", "the_longest_lengths", "shard::memory::"];
+
 /// WebGPU on SwiftShader, and no traffic of the browser's own.
 const CHROMIUM_FLAGS: [&str; 7] = [
     "--enable-unsafe-webgpu",
@@ -61,9 +65,11 @@ const PASSES: [Pass; 2] = [
 ];
 
 impl Pass {
-    /// The modules to leave out. The runner takes one filter, but any number of these.
-    fn skipped(&self, workspace: &Workspace) -> Result<Vec<String>> {
-        let Some(wanted) = self.modules else { return Ok(Vec::new()) };
+    /// The tests to leave out. The runner takes one filter, but any number of these.
+    fn skipped(&self, workspace: &Workspace, selection: &Selection) -> Result<Vec<String>> {
+        let Some(wanted) = self.modules else {
+            return Ok(LONG.into_iter().filter(|_| !selection.thorough).map(String::from).collect());
+        };
         let suite = fs::read_to_string(workspace.root.join("tests/main.rs"))?;
         let modules = suite.lines().filter_map(|line| line.strip_prefix("mod ")?.strip_suffix(';'));
         Ok(modules.filter(|module| !wanted.contains(module)).map(|module| format!("{module}::")).collect())
@@ -101,7 +107,7 @@ impl Browser {
             // As a list, since Cargo splits a plain string at its blanks.
             .arg(format!("target.{}.runner={}", rust::WASM, json!([runner])))
             .arg("--")
-            .args(selection.arguments(&pass.skipped(workspace)?))
+            .args(selection.arguments(&pass.skipped(workspace, selection)?))
             .env(pass.mode, "1")
             .env("WASM_BINDGEN_TEST_TIMEOUT", TIMEOUT_SECONDS.to_string())
             .env("WASM_BINDGEN_TEST_DRIVER_TIMEOUT", "60")
