@@ -93,7 +93,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
     // The first workgroups have no tile to scan, and the last none to note.
     var goal = select(ticket, own, ticket > last);
     var number = goal;
-    loop {
+    while number != NONE {
         let slot = number / params.parts;
         let part = number % params.parts;
 {{ tile.load("part") }}
@@ -120,14 +120,10 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
             }
             if missing == NONE && scans {
 {{ tile.store() | indent(8, true) }}
-                return;
             }
         }
         if missing == NONE && number == goal {
-            if ticket < params.lag {
-                return;
-            }
-            goal = own;
+            goal = select(own, NONE, scans || ticket < params.lag);
         }
         number = min(missing, goal);
     }
