@@ -20,7 +20,7 @@
 @group(0) @binding({{ binding }}) var<storage, read_write> status: atomic<u32>;
 
 fn checked(coordinate: u32, size: u32, is_live: bool) -> u32 {
-    if is_live && coordinate >= size {
+    if is_live & (coordinate >= size) {
         atomicMax(&status, size);
     }
     return min(coordinate, size - 1u);

@@ -5,6 +5,7 @@ mod arrays;
 mod compile_time;
 mod devices;
 mod fft;
+mod forks;
 mod languages;
 mod matmul;
 mod ordering;

@@ -23,9 +23,11 @@ var<workgroup> tally: array<atomic<u32>, {{ room }}>;
 {% endif %}
 fn count(results: Results, is_live: bool, lane: u32) {
     let bin = results.out0;
-    if is_live && bin < params.bins {
+    if is_live & (bin < params.bins) {
         atomicAdd(&{{ "tally[bin * params.copies + (lane & (params.copies - 1u))]" if room else "counts[bin]" }}, {{ weight }});
     }
+    // Without this naga returns from both sides of the `if`, which makes it a two-way branch.
+    return;
 }
 
 @compute @workgroup_size({{ workgroup_size }})

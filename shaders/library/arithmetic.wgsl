@@ -48,20 +48,19 @@ fn divide_f32(a: f32, b: f32) -> f32 {
 {% endif %}
 // Exact, by long division of the significands, as many bits at a time as a word has room for.
 fn remainder_{{ T }}(a: {{ T }}, b: {{ T }}) -> {{ T }} {
-    if !is_finite_{{ T }}(a) | is_nan_{{ T }}(b) | is_zero_{{ T }}(b) {
-        return nan_{{ T }}();
+    let exists = is_finite_{{ T }}(a) & !is_nan_{{ T }}(b) & !is_zero_{{ T }}(b);
+    var rest = select(nan_{{ T }}(), a, exists);
+    if exists & (magnitude_{{ T }}(a) >= magnitude_{{ T }}(b)) {
+        let top = split_{{ T }}(a);
+        let bottom = split_{{ T }}(b);
+        let divisor = {{ U }}(bottom.x * {{ 2 ** fraction }}.0);
+        var left = {{ U }}(top.x * {{ 2 ** fraction }}.0) % divisor;
+        for (var places = i32(top.y - bottom.y); places > 0; places -= {{ bits - fraction - 1 }}) {
+            left = (left << u32(min(places, {{ bits - fraction - 1 }}))) % divisor;
+        }
+        rest = copysign_{{ T }}(scale_{{ T }}({{ T }}(left), i32(bottom.y) - {{ fraction }}), a);
     }
-    if magnitude_{{ T }}(a) < magnitude_{{ T }}(b) {
-        return a;
-    }
-    let top = split_{{ T }}(a);
-    let bottom = split_{{ T }}(b);
-    let divisor = {{ U }}(bottom.x * {{ 2 ** fraction }}.0);
-    var left = {{ U }}(top.x * {{ 2 ** fraction }}.0) % divisor;
-    for (var places = i32(top.y - bottom.y); places > 0; places -= {{ bits - fraction - 1 }}) {
-        left = (left << u32(min(places, {{ bits - fraction - 1 }}))) % divisor;
-    }
-    return copysign_{{ T }}(scale_{{ T }}({{ T }}(left), i32(bottom.y) - {{ fraction }}), a);
+    return rest;
 }
 
 fn rem_euclid_{{ T }}(a: {{ T }}, b: {{ T }}) -> {{ T }} {

@@ -35,14 +35,15 @@ fn far_quarters_{{ T }}(x: {{ T }}) -> vec2<{{ T }}> {
 // The magnitude as `y` quarter turns, and an angle `x` of at most an eighth either way.
 fn quarters_{{ T }}(x: {{ T }}) -> vec2<{{ T }}> {
     var left = abs_{{ T }}(x);
-    if magnitude_{{ T }}(x) > magnitude_{{ T }}({{ 1000 if single else 1000000 }}.0) {
-        return select(vec2(nan_{{ T }}(), 0.0), far_quarters_{{ T }}(x), is_finite_{{ T }}(x));
-    }
     let count = round(left * 0.6366197723675814);
 {% for part in quarter %}
     left = opaque_{{ T }}(left - count * {{ part }});
 {% endfor %}
-    return vec2(left, count);
+    var quarters = vec2(left, count);
+    if magnitude_{{ T }}(x) > magnitude_{{ T }}({{ 1000 if single else 1000000 }}.0) {
+        quarters = select(vec2(nan_{{ T }}(), 0.0), far_quarters_{{ T }}(x), is_finite_{{ T }}(x));
+    }
+    return quarters;
 }
 
 // The cosine and the sine of `count` quarter turns and an angle of at most an eighth.

@@ -75,7 +75,7 @@ fn single(factor: {{ R }}, term: {{ R }}) -> State {
 fn times(a: {{ R }}, b: {{ R }}) -> {{ R }} {
 {% if T in ["f32", "f64"] %}
     // A product of factors may overflow where the value that it would scale is zero.
-    return select(a * b, 0.0, (a == 0.0 && is_infinite_{{ T }}(b)) || (b == 0.0 && is_infinite_{{ T }}(a)));
+    return select(a * b, 0.0, ((a == 0.0) & is_infinite_{{ T }}(b)) | ((b == 0.0) & is_infinite_{{ T }}(a)));
 {% else %}
     return {{ "multiply_" ~ T ~ "(a, b)" if value.complex else "a * b" }};
 {% endif %}
@@ -139,10 +139,11 @@ fn combine(a: State, b: State) -> State {
 {% if expression.outputs %}
 // The state of one position of a run.
 fn lift(results: Results, is_live: bool) -> State {
+    var state = nothing();
     if is_live {
-        return single(results.out0{{ ", results.out1" if reduction in ["ArgMinimum", "ArgMaximum", "Affine"] }});
+        state = single(results.out0{{ ", results.out1" if reduction in ["ArgMinimum", "ArgMaximum", "Affine"] }});
     }
-    return nothing();
+    return state;
 }
 
 {% endif %}

@@ -54,12 +54,13 @@ fn stretch(results: Results, is_live: bool) -> Stretch {
 }
 
 fn join(a: Stretch, b: Stretch) -> Stretch {
+    var joined = Stretch(combine(a.state, b.state){{ ", a.restarts" if segmented }});
 {% if segmented %}
     if b.restarts != 0u {
-        return b;
+        joined = b;
     }
 {% endif %}
-    return Stretch(combine(a.state, b.state){{ ", a.restarts" if segmented }});
+    return joined;
 }
 
 // One for each line of a slot.
@@ -115,7 +116,7 @@ fn finish(so_far: Stretch) -> {{ output.register }} {
         let next{{ u }} = tile + {{ "member + " ~ u ~ "u * team" if along_rows else "member * " ~ held ~ "u + " ~ u ~ "u" }};
         let step{{ u }} = min(next{{ u }}, steps - 1u);
         let left{{ u }} = {{ "params.count - step" ~ u if along_rows else "params.lines - slot" }} * {{ width }}u;
-        let live{{ u }} = select(0u, min(left{{ u }}, {{ width }}u), next{{ u }} < steps && is_wanted);
+        let live{{ u }} = select(0u, min(left{{ u }}, {{ width }}u), (next{{ u }} < steps) & is_wanted);
         let at{{ u }} = locate({{ "slot, step" ~ u if along_rows else "step" ~ u ~ ", slot" }} * {{ width }}u);
         let run{{ u }} = compute(at{{ u }}, live{{ u }});
 {% endfor %}
@@ -160,7 +161,7 @@ fn finish(so_far: Stretch) -> {{ output.register }} {
 {% for u in range(held) %}
 {% if segmented %}
 {% for j in range(width) %}
-        if live{{ u }} > {{ j }}u && run{{ u }}[{{ j }}].out2 < params.room {
+        if (live{{ u }} > {{ j }}u) & (run{{ u }}[{{ j }}].out2 < params.room) {
             put0(run{{ u }}[{{ j }}].out2, finish({{ so_far(run_of(u, j), element_of(u, j) | int) }}));
         }
 {% endfor %}
@@ -189,14 +190,14 @@ fn finish(so_far: Stretch) -> {{ output.register }} {
 {% for u in range(held) %}
         let start{{ u }} = shelf[spot{{ u }}];
 {% for j in range(width) %}
-        if live{{ u }} > {{ j }}u && run{{ u }}[{{ j }}].out0 == 1u {
+        if (live{{ u }} > {{ j }}u) & (run{{ u }}[{{ j }}].out0 == 1u) {
             closed[room + {{ so_far(u, j - 1) }}.state - above{{ u }}] = {{ staged }}(run{{ u }}[{{ j }}].out1);
         }
 {% endfor %}
         workgroupBarrier();
         let row{{ u }} = (tile + {{ u }}u * team) * {{ width }}u;
 {% for j in range(width) %}
-        if is_wanted && row{{ u }} + member + {{ j }}u * team < params.count {
+        if is_wanted & (row{{ u }} + member + {{ j }}u * team < params.count) {
             let i = member + {{ j }}u * team;
             place(i, row{{ u }}, above{{ u + 1 }} - above{{ u }}, carry[0].state + above{{ u }}, closed[room + i]);
         }

@@ -2,12 +2,12 @@
 // comparisons wrong here. A position before the start is larger than its complement, which counts the cells between.
 
 fn fold_periodic(at: i32, size: u32) -> u32 {
-    let bits = u32(at);
-    if bits < size {
-        return bits;
+    var bits = u32(at);
+    if bits >= size {
+        let rest = min(bits, ~bits) % size;
+        bits = select(rest, size - 1u - rest, bits > ~bits);
     }
-    let rest = min(bits, ~bits) % size;
-    return select(rest, size - 1u - rest, bits > ~bits);
+    return bits;
 }
 
 fn fold_nearest(at: i32, size: u32) -> u32 {

@@ -3,10 +3,13 @@
 use naga::back::{hlsl, msl, spv};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
+use super::forks::assert_few_in_loops;
+
 /// Panics unless naga writes `source` as SPIR-V, MSL and HLSL.
 pub fn translate(name: &str, source: &str) {
     let module =
         naga::front::wgsl::parse_str(source).unwrap_or_else(|error| panic!("{name}: {}", error.emit_to_string(source)));
+    assert_few_in_loops(name, source, &module);
     let validate = |capabilities| Validator::new(ValidationFlags::all(), capabilities).validate(&module);
     let wide = Capabilities::FLOAT64 | Capabilities::SHADER_INT64;
     // Whatever needs no feature must suit FXC, which stops at shader model 5.1.
