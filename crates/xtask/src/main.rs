@@ -27,7 +27,7 @@ enum Task {
     Demo,
     /// Run the tests and the examples
     Test(test::Options),
-    /// Check formatting, lints, docs, the wasm build and the Python scripts
+    /// Check formatting, lints, docs, every target's build, and the Python and JavaScript
     Lint,
     /// Build the browser demo and serve it
     Web(web::Options),

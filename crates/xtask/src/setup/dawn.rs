@@ -10,7 +10,8 @@ use super::cache::Bundle;
 use super::npm;
 use crate::process::Run;
 
-const PACKAGE: &str = "webgpu@0.6.2";
+/// Dawn's bindings for Node.
+pub const PACKAGE: &str = "webgpu@0.6.2";
 
 /// The paths of `node.xz` and `dawn.node.xz`.
 pub fn packed() -> Result<[PathBuf; 2]> {

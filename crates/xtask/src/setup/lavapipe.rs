@@ -61,17 +61,7 @@ impl Lavapipe {
 
     /// Makes this driver the only adapter that `command` sees.
     pub fn select(&self, command: &mut Command) {
-        for variable in ["WGPU_ADAPTER_NAME", "VK_LOADER_DRIVERS_SELECT", "VK_LOADER_DRIVERS_DISABLE"] {
-            command.env_remove(variable);
-        }
-        command
-            .env("WGPU_BACKEND", "vulkan")
-            .env("VK_DRIVER_FILES", &self.driver)
-            // The name that loaders before 1.3.207 know.
-            .env("VK_ICD_FILENAMES", &self.driver)
-            // An overlay could load the system's C++ runtime first, which may be too old for the pinned driver.
-            .env("VK_LOADER_LAYERS_DISABLE", "~implicit~")
-            .envs(self.search_paths.iter().cloned());
+        select_driver(command, &self.driver).envs(self.search_paths.iter().cloned());
     }
 
     fn pinned(prefix: &Path) -> Result<Self> {
@@ -83,7 +73,8 @@ impl Lavapipe {
         Ok(Self { driver, search_paths, runtime: Some(prefix.join("lib/libstdc++.so.6")) })
     }
 
-    fn system() -> Result<Self> {
+    /// The distribution's own driver.
+    pub fn system() -> Result<Self> {
         let prefix = Path::new("/usr");
         if find_driver(prefix).is_none() {
             system::install_lavapipe()
@@ -93,6 +84,20 @@ impl Lavapipe {
             find_driver(prefix).context("the system's packages left no lavapipe in /usr/share/vulkan/icd.d")?;
         Ok(Self { driver, search_paths: Vec::new(), runtime: None })
     }
+}
+
+/// Makes the Vulkan driver with this `manifest` the only adapter that `command` sees.
+pub fn select_driver<'a>(command: &'a mut Command, manifest: &Path) -> &'a mut Command {
+    for variable in ["WGPU_ADAPTER_NAME", "VK_LOADER_DRIVERS_SELECT", "VK_LOADER_DRIVERS_DISABLE"] {
+        command.env_remove(variable);
+    }
+    command
+        .env("WGPU_BACKEND", "vulkan")
+        .env("VK_DRIVER_FILES", manifest)
+        // The name that loaders before 1.3.207 know.
+        .env("VK_ICD_FILENAMES", manifest)
+        // An overlay could load the system's C++ runtime first, which may be too old for the pinned driver.
+        .env("VK_LOADER_LAYERS_DISABLE", "~implicit~")
 }
 
 fn find_driver(prefix: &Path) -> Option<PathBuf> {

@@ -8,7 +8,6 @@ pub mod conda;
 pub mod dawn;
 pub mod debian;
 pub mod lavapipe;
-pub mod mesa;
 pub mod mpi;
 pub mod npm;
 pub mod python;

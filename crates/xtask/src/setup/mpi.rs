@@ -26,7 +26,7 @@ const LOCAL_ONLY: [(&str, &str); 8] = [
 
 /// Installs Debian's packages. Any other system must have its own.
 pub fn install() -> Result<()> {
-    if process::find(&["apt-get"]).is_some() {
+    if debian::has_apt() {
         return debian::install(&["libopenmpi-dev", "openmpi-bin", "libclang-dev"]);
     }
     ensure!(process::find(&["mpicc"]).is_some(), "no `mpicc` on the PATH: install Open MPI and libclang");

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::debian;
-use crate::process;
 
 const BROWSERS: [&str; 4] =
     ["/usr/lib/chromium", "/usr/lib/chromium-browser", "/usr/lib64/chromium-browser", "/opt/google/chrome"];
@@ -16,8 +15,6 @@ pub fn install() -> Result<PathBuf> {
     if find().is_none() {
         debian::install(&["chromium"])?;
     }
-    if process::find(&["apt-get"]).is_some() {
-        debian::install(&["libvulkan1"])?;
-    }
+    debian::install_if_debian(&["libvulkan1"])?;
     find().with_context(|| format!("no SwiftShader in {}: install Chromium or Chrome", BROWSERS.join(", ")))
 }

@@ -5,6 +5,7 @@ use std::process::Command;
 
 use anyhow::{Result, bail};
 
+use super::debian;
 use crate::process::{self, Run};
 
 /// One thing, by its packages' names under each package manager.
@@ -30,18 +31,11 @@ pub fn install_lavapipe() -> Result<()> {
     install_from(&LAVAPIPE, backports)
 }
 
-/// `release` is asked, once apt's lists are fresh, for a release to prefer.
 fn install_from(packages: &Packages, release: fn() -> Option<String>) -> Result<()> {
     let has = |program| process::find(&[program]).is_some();
     let run = |words: &[&[&str]]| as_root(packages.what, &words.concat());
-    if has("apt-get") {
-        // One unreachable third-party source fails the update, though the distribution's lists arrived.
-        if let Err(error) = run(&[&["apt-get", "update", "-q"]]) {
-            eprintln!("warning: {error:#}");
-        }
-        let release = release();
-        let preferred: Vec<_> = release.iter().flat_map(|release| ["-t", release]).collect();
-        run(&[&["apt-get", "install", "-qy", "--no-install-recommends"], &preferred, packages.apt])
+    if debian::has_apt() {
+        debian::install_from(packages.apt, release)
     } else if has("dnf") {
         run(&[&["dnf", "install", "-y"], packages.dnf])
     } else if has("pacman") {
@@ -61,5 +55,5 @@ fn backports() -> Option<String> {
 
 fn as_root(what: &str, words: &[&str]) -> Result<()> {
     eprintln!("Installing {what} for the whole system: {}", words.join(" "));
-    super::debian::as_root(words[0])?.args(&words[1..]).run()
+    debian::as_root(words[0])?.args(&words[1..]).run()
 }

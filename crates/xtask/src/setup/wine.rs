@@ -8,6 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use super::cache::Bundle;
+use super::dawn;
 use super::debian::{self, APT_INSTALL, as_root};
 use crate::process::{self, Run};
 use crate::workspace::Workspace;
@@ -17,8 +18,7 @@ pub const TARGET: &str = "x86_64-pc-windows-gnu";
 
 const RELEASE: &str = "trixie";
 const DEBIAN_PACKAGES: [&str; 6] = ["wine", "wine64", "mesa-vulkan-drivers", "libvulkan1", "xvfb", "xauth"];
-/// Dawn's bindings for Node, which carry the redistributable FXC.
-const NPM_PACKAGE: &str = "webgpu@0.6.2";
+/// Dawn's package carries the redistributable FXC.
 const FXC_IN_PACKAGE: &str = "package/dist/win32-x64/d3dcompiler_47.dll";
 
 const WINE: Bundle = Bundle { name: "wine", packages: &["Debian 13 with Wine 10 and Mesa", "FXC from webgpu@0.6.2"] };
@@ -63,7 +63,7 @@ fn fetch_fxc(dir: &Path) -> Result<()> {
     if process::find(&["npm"]).is_none() {
         debian::install(&["npm"])?;
     }
-    let printed = Command::new("npm").current_dir(dir).args(["pack", "--loglevel=error", NPM_PACKAGE]).read()?;
+    let printed = Command::new("npm").current_dir(dir).args(["pack", "--loglevel=error", dawn::PACKAGE]).read()?;
     let archive = dir.join(printed.lines().last().context("`npm pack` named no file")?);
     Command::new("tar")
         .current_dir(dir)
