@@ -9,8 +9,8 @@ use crate::harness::{Outcome, builder, eventually, open, refused};
 use crate::model::Model;
 
 fn start_work(gpu: &Gpu) -> Outcome {
-    let a = Array::from_slice(gpu, [64, 64], &[1.0f32; 64 * 64])?;
-    (0..20).try_for_each(|_| a.matmul(&a).map(|product| drop(product.read())))
+    let a = Array::from_slice(gpu, [1 << 16], &vec![1.0f32; 1 << 16])?;
+    (0..20).try_for_each(|_| (&a * &a).eval().map(|product| drop(product.read())))
 }
 
 /// Runs `child_process` in a process of its own, with `environment`.

@@ -1,6 +1,6 @@
 //! Fourier transforms and convolutions, against rustfft and plain sums in `f64`.
 
-mod convolution;
+mod convolve;
 mod lengths;
 mod reference;
 mod views;

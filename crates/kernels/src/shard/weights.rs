@@ -11,8 +11,9 @@ use crate::{Array, Stencil};
 const SECONDS: f64 = 1.0;
 const SECONDS_IN_SOFTWARE: f64 = 0.2;
 
-/// Waiting once for this long hides the time that waiting itself takes.
+/// A batch lasts at least this long, and as long as this many waits for nothing, to hide the time that waiting takes.
 const BATCH_SECONDS: f64 = 0.02;
+const BATCH_WAITS: f64 = 4.0;
 
 impl Devices {
     /// The same devices, weighted by their speeds on a 5-point stencil. That takes about a second for each GPU of a rank.
@@ -64,8 +65,11 @@ async fn speed(gpu: &Gpu, work: &mut impl FnMut(&Gpu) -> Result<f64>) -> Result<
     work(gpu)?;
     gpu.finish().await?;
     let limit = if gpu.capabilities().device_type == DeviceType::Cpu { SECONDS_IN_SOFTWARE } else { SECONDS };
-    let (begun, mut calls, mut best) = (Instant::now(), 1, 0f64);
-    while best == 0.0 || begun.elapsed().as_secs_f64() < limit {
+    let begun = Instant::now();
+    gpu.zeros::<u32>(1)?.read().await?;
+    let batch = BATCH_SECONDS.max(BATCH_WAITS * begun.elapsed().as_secs_f64());
+    let (mut calls, mut best, mut is_growing) = (1, 0f64, true);
+    while is_growing || begun.elapsed().as_secs_f64() < limit {
         let (start, mut done) = (Instant::now(), 0.0);
         for _ in 0..calls {
             done += work(gpu)?;
@@ -75,7 +79,8 @@ async fn speed(gpu: &Gpu, work: &mut impl FnMut(&Gpu) -> Result<f64>) -> Result<
         // A browser's clock is coarse.
         let seconds = start.elapsed().as_secs_f64().max(BATCH_SECONDS / 10.0);
         best = best.max(done / seconds);
-        calls = (f64::from(calls) * BATCH_SECONDS / seconds).clamp(1.0, 1e5).ceil() as u32;
+        let next = (f64::from(calls) * batch / seconds).clamp(1.0, 1e5).ceil() as u32;
+        (is_growing, calls) = (next > 2 * calls, next);
     }
     Ok(best)
 }

@@ -65,22 +65,40 @@ const PASSES: [Pass; 2] = [
 ];
 
 impl Pass {
-    /// The tests to leave out. The runner takes one filter, but any number of these.
-    fn skipped(&self, workspace: &Workspace, selection: &Selection) -> Result<Vec<String>> {
-        let Some(wanted) = self.modules else {
-            return Ok(LONG.into_iter().filter(|_| !selection.thorough).map(String::from).collect());
-        };
+    /// The tests to leave out of each of the `runs` that make up the pass. The runner takes one filter, but any number
+    /// of these.
+    fn skipped(&self, workspace: &Workspace, selection: &Selection, runs: usize) -> Result<Vec<Vec<String>>> {
         let suite = fs::read_to_string(workspace.root.join("tests/main.rs"))?;
         let modules = suite.lines().filter_map(|line| line.strip_prefix("mod ")?.strip_suffix(';'));
-        Ok(modules.filter(|module| !wanted.contains(module)).map(|module| format!("{module}::")).collect())
+        let of_run = |run| {
+            let is_wanted = |i, module| self.modules.map_or(i % runs == run, |wanted| wanted.contains(&module));
+            let others = modules.clone().enumerate().filter(|&(i, module)| !is_wanted(i, module));
+            let long = LONG.into_iter().filter(|_| !selection.thorough).map(String::from);
+            others.map(|(_, module)| format!("{module}::")).chain(long).collect()
+        };
+        let is_whole = self.modules.is_none() && selection.filter.is_empty();
+        Ok((0..if is_whole { runs } else { 1 }).map(of_run).collect())
     }
 }
 
 impl Browser {
     /// Sets the browser up, and runs the selected tests in each pass.
-    pub fn test(self, workspace: &Workspace, selection: &Selection, summary: &mut Summary) {
+    pub fn test(self, workspace: &Workspace, selection: &Selection, summary: &mut Summary) -> Result<()> {
         for pass in &PASSES {
-            summary.step(&format!("suite: {}, {}", self.name(), pass.name), || self.run(workspace, pass, selection));
+            for skipped in pass.skipped(workspace, selection, self.runs())? {
+                let name = format!("suite: {}, {}", self.name(), pass.name);
+                summary.step(&name, || self.run(workspace, pass, selection, &skipped));
+            }
+        }
+        Ok(())
+    }
+
+    /// How often it is started for the whole suite. Firefox keeps devices and pipelines until it collects garbage, and
+    /// runs out of memory on some hundreds of tests.
+    fn runs(self) -> usize {
+        match self {
+            Self::Chromium => 1,
+            Self::Firefox => 3,
         }
     }
 
@@ -91,7 +109,7 @@ impl Browser {
         }
     }
 
-    fn run(self, workspace: &Workspace, pass: &Pass, selection: &Selection) -> Result<()> {
+    fn run(self, workspace: &Workspace, pass: &Pass, selection: &Selection, skipped: &[String]) -> Result<()> {
         let mut cargo = rust::cargo_for(workspace, rust::WASM, "test")?;
         let settings =
             selection.variables().fold(pass.settings.into(), |all, (name, value)| format!("{all} {name}={value}"));
@@ -107,7 +125,7 @@ impl Browser {
             // As a list, since Cargo splits a plain string at its blanks.
             .arg(format!("target.{}.runner={}", rust::WASM, json!([runner])))
             .arg("--")
-            .args(selection.arguments(&pass.skipped(workspace, selection)?))
+            .args(selection.arguments(skipped))
             .env(pass.mode, "1")
             .env("WASM_BINDGEN_TEST_TIMEOUT", TIMEOUT_SECONDS.to_string())
             .env("WASM_BINDGEN_TEST_DRIVER_TIMEOUT", "60")

@@ -59,10 +59,10 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         mpi::run(workspace, &options.selection, &mut summary)?;
     }
     if options.browsers.chromium {
-        Browser::Chromium.test(workspace, &options.selection, &mut summary);
+        Browser::Chromium.test(workspace, &options.selection, &mut summary)?;
     }
     if options.browsers.firefox {
-        Browser::Firefox.test(workspace, &options.selection, &mut summary);
+        Browser::Firefox.test(workspace, &options.selection, &mut summary)?;
     }
     rigs::run(workspace, &options.rigs, &options.selection, &mut summary);
     summary.finish()
