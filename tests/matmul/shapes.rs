@@ -77,7 +77,7 @@ gpu_tests! {
             let pair = Pair::<f32>::new(&gpu, &mut rng, [&[19, 23], &[23, 20]], lays)?;
             let before = gpu.stats().allocated_bytes;
             let product = pair.a.matmul_with(&pair.b).parts(1).eval();
-            assert!(gpu.stats().allocated_bytes - before <= 19 * 20 * 4 + 256, "{} made a copy", pair.describe());
+            assert!(gpu.stats().allocated_bytes <= before + 19 * 20 * 4 + 256, "{} made a copy", pair.describe());
             pair.check(product)?.await?;
         }
         let (row, ones) = (Array::from_slice(&gpu, [3], &[1.0f32, 2.0, 4.0])?, Array::from_slice(&gpu, [], &[1.0])?);
