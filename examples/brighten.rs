@@ -1,10 +1,9 @@
 //! Brightens twenty 4K frames in four ways, to show when offloading pays and when it does not.
 
-use std::time::{Duration, Instant};
-
 use anyhow::{Result, ensure};
 use benches::brighten::{AMOUNT, Brighten, FRAME_BYTES};
 use benches::common::random_bytes;
+use benches::median_of_five;
 use indicatif::{ProgressBar, ProgressStyle};
 use lanework::prelude::*;
 use lanework::wgpu::DeviceType;
@@ -38,7 +37,7 @@ fn main() -> Result<()> {
     let mut table = Vec::new();
     let mut time = |name: String, work: &mut dyn FnMut() -> lanework::Result<()>| {
         progress.set_message(name.clone());
-        table.push((name, median(work)?));
+        table.push((name, median_of_five(0.5, work)?));
         progress.inc(1);
         anyhow::Ok(())
     };
@@ -78,20 +77,4 @@ fn main() -> Result<()> {
     let verdict = |row: usize| if table[row].1 < table[0].1.min(table[1].1) { "beats" } else { "loses to" };
     println!("\nWith its transfers the GPU {} the CPU here. Without them it {} the CPU.", verdict(2), verdict(3));
     Ok(())
-}
-
-/// The median seconds of five runs, after half a second of warming up.
-fn median(work: &mut dyn FnMut() -> lanework::Result<()>) -> Result<f64> {
-    let start = Instant::now();
-    while start.elapsed() < Duration::from_millis(500) {
-        work()?;
-    }
-    let mut times = [0.0; 5];
-    for time in &mut times {
-        let start = Instant::now();
-        work()?;
-        *time = start.elapsed().as_secs_f64();
-    }
-    times.sort_by(f64::total_cmp);
-    Ok(times[2])
 }

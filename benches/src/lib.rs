@@ -23,6 +23,7 @@ mod timing;
 
 pub use case::{Case, Measurement};
 pub use matmul::first_product;
+pub use timing::median_of_five;
 
 const AREAS: &[case::Area] = &[
     arrays::CASES,

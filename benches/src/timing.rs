@@ -67,6 +67,23 @@ pub async fn median_with(gpu: &Gpu, effort: Effort, mut work: impl AsyncFnMut() 
     Ok(times[effort.batches / 2])
 }
 
+/// The median seconds of five runs of `work`, each timed by itself, after one that may compile and then `warm_up_seconds` more.
+pub fn median_of_five(warm_up_seconds: f64, mut work: impl FnMut() -> lanework::Result<()>) -> Result<f64> {
+    work()?;
+    let start = Instant::now();
+    while start.elapsed().as_secs_f64() < warm_up_seconds {
+        work()?;
+    }
+    let mut times = [0.0; 5];
+    for time in &mut times {
+        let start = Instant::now();
+        work()?;
+        *time = start.elapsed().as_secs_f64();
+    }
+    times.sort_by(f64::total_cmp);
+    Ok(times[2])
+}
+
 /// Waits as a program on this target would, and as the peers do: natively, by blocking.
 pub async fn block<T>(pending: Pending<'_, T>) -> lanework::Result<T> {
     #[cfg(not(target_family = "wasm"))]

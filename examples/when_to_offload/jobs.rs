@@ -10,7 +10,7 @@ use lanework::prelude::*;
 use lanework::{FastPaths, Job};
 use rayon::prelude::*;
 
-use crate::{is_software, median, on_gpu};
+use crate::{is_software, on_gpu};
 
 /// A job's name, its description, and the seconds that it really took on the GPU.
 type Trial = (String, Job, f64);
@@ -21,7 +21,7 @@ pub const ALL: [fn(&Gpu) -> Result<Trial>; 4] = [brighten, add, matmul, stencil]
 const PART: usize = 1 << 16;
 
 fn on_cpu(mut work: impl FnMut()) -> Result<f64> {
-    median(|| {
+    benches::median_of_five(0.0, || {
         work();
         Ok(())
     })

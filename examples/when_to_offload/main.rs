@@ -47,24 +47,7 @@ fn is_software(gpu: &Gpu) -> bool {
     gpu.info().device_type == DeviceType::Cpu
 }
 
-/// The median seconds of `work` on the GPU. Its first run compiles, and then a card takes a second to raise its clock.
-fn on_gpu(gpu: &Gpu, mut work: impl FnMut() -> lanework::Result<()>) -> Result<f64> {
-    work()?;
-    let start = Instant::now();
-    while !is_software(gpu) && start.elapsed().as_secs_f64() < 1.0 {
-        work()?;
-    }
-    median(work)
-}
-
-/// The median seconds of five runs.
-fn median(mut work: impl FnMut() -> lanework::Result<()>) -> Result<f64> {
-    let mut times = [0.0; 5];
-    for time in &mut times {
-        let start = Instant::now();
-        work()?;
-        *time = start.elapsed().as_secs_f64();
-    }
-    times.sort_by(f64::total_cmp);
-    Ok(times[2])
+/// The median seconds of `work` on the GPU. A card takes a second to raise its clock.
+fn on_gpu(gpu: &Gpu, work: impl FnMut() -> lanework::Result<()>) -> Result<f64> {
+    benches::median_of_five(if is_software(gpu) { 0.0 } else { 1.0 }, work)
 }

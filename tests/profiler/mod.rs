@@ -148,6 +148,11 @@ gpu_tests! {
             let looping = row(&profile, &[], Kind::Kernel, "churn");
             assert!(small.device_seconds < large.device_seconds.min(looping.device_seconds), "{profile}");
         }
+
+        let profiler = gpu.profile().time_every_launch();
+        (0..9).try_for_each(|_| round(1))?;
+        let profile = profiler.stop().await?;
+        assert!(!profile.has_timestamps || profile.rows.iter().all(|row| row.estimated_seconds == 0.0), "{profile}");
     }
 
     async fn asking_whether_a_future_is_done_is_no_wait() {

@@ -41,7 +41,10 @@ impl Options {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let (start, mut gpu, mut out) = (Instant::now(), options.open()?, io::stdout());
+    report(options, Instant::now(), options.open()?, io::stdout())
+}
+
+fn report(options: &Options, start: Instant, mut gpu: Gpu, mut out: impl Write) -> Result<()> {
     let (version, system) = (env!("CARGO_PKG_VERSION"), format!("{} {}", std::env::consts::OS, std::env::consts::ARCH));
     let adapter = info::describe(gpu.info(), gpu.capabilities(), gpu.capabilities().features);
     if !options.json {
@@ -109,4 +112,31 @@ fn print(out: &mut impl Write, result: &Value) -> io::Result<()> {
     let line = format!("{verdict:9}{name:30}{:6.2} s  {case}", result["seconds"].as_f64().unwrap_or_default());
     writeln!(out, "{}", line.trim_end())?;
     why.lines().try_for_each(|line| writeln!(out, "{:9}{line}", ""))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failure_is_reported_with_its_cause_and_the_rest_still_run() -> Result<()> {
+        // It has no room for the large transfer.
+        let gpu = Gpu::builder().memory_budget(1 << 20).open().wait()?;
+        let [text, json] = [false, true].map(|json| {
+            let names = ["transfer/large", "transfer/ranges"].map(String::from).into();
+            let (options, mut out) =
+                (Options { names, json, webgpu_defaults: false, no_matrix_units: false }, Vec::new());
+            let error = report(&options, Instant::now(), gpu.clone(), &mut out).unwrap_err();
+            assert_eq!(error.to_string(), "1 of 2 tests failed");
+            String::from_utf8(out).unwrap()
+        });
+        for part in
+            ["FAILED   transfer/large", "the memory budget is", "passed   transfer/ranges", "1 passed, 1 failed"]
+        {
+            assert!(text.contains(part), "{text}");
+        }
+        let failure = &serde_json::from_str::<Value>(&json)?["tests"][0];
+        assert!(failure["verdict"] == "failed" && failure["why"].to_string().contains("memory budget"), "{json}");
+        Ok(())
+    }
 }

@@ -14,7 +14,7 @@ pub struct Options {
     /// Where the winners go. The other cards in it stay, and the search starts from what it has for this one [default:
     /// LANEWORK_TUNING, or else lanework-tuning.json]
     file: Option<PathBuf>,
-    /// Start no trial after so many seconds
+    /// End within about so many seconds
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
     budget: Duration,
     /// Tune only these, of reduce, fft, sort, matmul and stencil

@@ -158,7 +158,7 @@ fn check_prints_each_language_alone() {
 #[test]
 fn the_exit_codes_are_those_in_the_help() {
     let folder = Folder::with(&[]);
-    for command in ["info", "check", "selftest", "bench"] {
+    for command in ["info", "check", "selftest", "bench", "tune"] {
         let help = folder.without_gpu(&[command, "--help"]);
         assert!(help.code == 0 && help.out.contains("--json") && help.out.contains("3  there is no adapter"));
     }

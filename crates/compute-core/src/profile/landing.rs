@@ -1,7 +1,7 @@
 //! Turns the commands of a batch that has run into entries.
 
 use super::tally::{Entry, Key, Lane, Name};
-use super::{Kind, Note};
+use super::{Kind, Note, Sharing};
 use crate::plan::Work;
 use crate::platform::lock;
 use crate::queue::{Command, Dispatch, Grid, Times};
@@ -9,7 +9,7 @@ use crate::queue::{Command, Dispatch, Grid, Times};
 /// What a dispatch is for.
 #[derive(Clone, Copy)]
 pub(crate) struct Purpose {
-    kind: Kind,
+    pub(super) kind: Kind,
     /// Its plan's operation, if it has one.
     pub(super) operation: &'static str,
     pub(super) work: Work,
@@ -32,7 +32,7 @@ impl Purpose {
         Self { kind: Kind::Copy, ..Self::kernel("", Work { bytes, operations: 0 }) }
     }
 
-    fn of(command: &Command) -> Self {
+    pub(super) fn of(command: &Command) -> Self {
         let (kind, operation, bytes) = match command {
             Command::Dispatch(dispatch) => return dispatch.purpose,
             Command::Clear(to) => (Kind::Copy, "clear", to.bytes),
@@ -47,9 +47,12 @@ impl Purpose {
 }
 
 /// Records the `commands` that have `notes`: each with its index, and whether it goes on with an earlier one's call.
-pub(crate) fn land(commands: &[Command], notes: &[(usize, bool, Note)], times: &Times) {
-    let costs = commands.iter().map(|command| Purpose::of(command).work.cost() as f64 + 1.0);
-    let bounds = times.bounds(costs.collect());
+pub(crate) fn land(commands: &[Command], notes: &[(usize, bool, Note)], sharing: &Sharing, times: &Times) {
+    let shares = match &times.groups {
+        Some(nanos) => sharing.share_out(nanos),
+        None => commands.iter().map(|command| Purpose::of(command).work.cost() as f64 + 1.0).collect(),
+    };
+    let bounds = times.bounds(&shares);
     for (index, continues, Note { recorders, place, .. }) in notes {
         let (command, Purpose { kind, operation, work, .. }) = (&commands[*index], Purpose::of(&commands[*index]));
         let (label, workgroups) = match command {
@@ -70,11 +73,12 @@ pub(crate) fn land(commands: &[Command], notes: &[(usize, bool, Note)], times: &
             calls: u64::from(!continues),
             work,
             is_small: false,
+            is_estimate: times.groups.is_none() || sharing.is_mixed(*index),
         };
         for recorder in recorders.iter() {
             entry.is_small = kind == Kind::Kernel && workgroups < recorder.cores.into();
             let mut tally = lock(&recorder.tally);
-            tally.is_by_host_clock |= !times.are_stamped();
+            tally.is_by_host_clock |= !times.are_stamped;
             tally.add(&entry);
         }
     }

@@ -34,6 +34,7 @@ mod trace;
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 pub use findings::{Cause, Finding};
 pub(crate) use landing::{Purpose, land};
@@ -79,6 +80,13 @@ impl Profiler {
     /// The table and the findings count all events in any case.
     pub fn keep_events(self, count: usize) -> Self {
         lock(&self.recorder.tally).keep(count);
+        self
+    }
+
+    /// Times every command by itself. Otherwise short ones are timed in groups, which share their time by samples of each
+    /// kind. This costs each command some microseconds, and is for kernels whose time varies from launch to launch.
+    pub fn time_every_launch(self) -> Self {
+        self.recorder.times_all.store(true, Relaxed);
         self
     }
 

@@ -204,6 +204,7 @@ impl Drop for Span {
             calls: u64::from(!matches!(self.kind, Kind::Upload | Kind::Download)),
             work: Default::default(),
             is_small: false,
+            is_estimate: false,
         };
         self.note.recorders.iter().for_each(|recorder| lock(&recorder.tally).add(&entry));
     }

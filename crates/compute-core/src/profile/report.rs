@@ -59,6 +59,9 @@ pub struct Row {
     pub calls: u64,
     /// Its time on the GPU. A scope has that of everything inside it.
     pub device_seconds: f64,
+    /// The part of its own time on the GPU that was not measured apart from other commands. See
+    /// [`Profiler::time_every_launch`](super::Profiler::time_every_launch).
+    pub estimated_seconds: f64,
     /// Its time on the host. For a transfer that is the copy to or from staging memory.
     pub host_seconds: f64,
     /// Its bytes and operations.
@@ -76,6 +79,7 @@ impl Row {
             label,
             calls: 0,
             device_seconds: 0.0,
+            estimated_seconds: 0.0,
             host_seconds: 0.0,
             work: Work::default(),
             small_launches: 0,
@@ -124,7 +128,7 @@ pub struct Profile {
     pub device: String,
     /// The time from the start of the first event to the end of the last.
     pub seconds: f64,
-    /// Whether the GPU timed all of its work itself. If not, the host timed submissions, their overhead included.
+    /// Whether the GPU timed all of its work itself. If not, the host timed it, and its overhead is included.
     pub has_timestamps: bool,
     /// The totals, each scope before what is inside it.
     pub rows: Vec<Row>,

@@ -69,9 +69,14 @@ impl Profile {
     pub(super) fn remarks(&self) -> Vec<String> {
         let mut remarks = Vec::from_iter(self.ceilings.map(|ceilings| format!("This card's ceilings: {ceilings}.")));
         if !self.has_timestamps {
-            remarks.push(
-                "Without GPU timestamps, the host timed each submission: its overhead is in the GPU's times.".into(),
-            );
+            remarks.push("Without GPU timestamps, the host timed the work: its overhead is in the GPU's times.".into());
+        }
+        let estimated: f64 = self.rows.iter().map(|row| row.estimated_seconds).sum();
+        if estimated > self.busy_seconds() / 100.0 {
+            let share = 100.0 * estimated / self.busy_seconds();
+            remarks.push(format!(
+                "{share:.0}% of the GPU's time was measured in groups, and divided by samples of each kind."
+            ));
         }
         if self.dropped_events > 0 {
             let dropped = self.dropped_events;

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
@@ -9,6 +10,7 @@ use web_time::Instant;
 
 use super::probe::MAX_NAME_CHARS;
 use super::repeats::Repeats;
+use super::sharing::Sampler;
 use super::{Kind, Profile, Row, findings};
 use crate::Gpu;
 use crate::plan::Work;
@@ -70,6 +72,8 @@ pub(super) struct Entry {
     pub work: Work,
     /// Whether it is a launch that leaves cores idle.
     pub is_small: bool,
+    /// Whether its time is a share of one that was measured with commands of other kinds.
+    pub is_estimate: bool,
 }
 
 /// An [`Entry`] as it is kept.
@@ -89,6 +93,9 @@ pub(super) struct Recorder {
     pub cores: u32,
     pub tally: Mutex<Tally>,
     pub repeats: Mutex<Repeats>,
+    pub sampler: Mutex<Sampler>,
+    /// Whether every command is timed alone.
+    pub times_all: AtomicBool,
 }
 
 pub(super) struct Tally {
@@ -119,7 +126,8 @@ impl Recorder {
             is_by_host_clock: !gpu.queue().has_timestamps(),
         };
         let device = format!("{}, {}", gpu.info().name, gpu.info().backend).trim_start_matches(", ").into();
-        Self { device, cores: gpu.capabilities().cores(), tally: Mutex::new(tally), repeats: Mutex::default() }
+        let (repeats, sampler, times_all) = Default::default();
+        Self { device, cores: gpu.capabilities().cores(), tally: Mutex::new(tally), repeats, sampler, times_all }
     }
 
     /// What has been recorded so far.
@@ -173,6 +181,9 @@ impl Tally {
         row.calls += entry.calls;
         row.work.bytes = row.work.bytes.saturating_add(entry.work.bytes);
         row.work.operations = row.work.operations.saturating_add(entry.work.operations);
+        if entry.is_estimate {
+            row.estimated_seconds += seconds;
+        }
         if entry.is_small {
             row.small_launches += 1;
             row.small_seconds += seconds;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::batch::{Batch, STAMP_BYTES};
-use super::timer::{Queries, Timestamps};
+use super::timer::{Queries, Timing};
 use super::{Command, Dispatch, Grid, Queue, Region, Route, Staged};
 use crate::memory::Block;
 use crate::pipeline::Pipeline;
@@ -18,29 +18,33 @@ fn range(region: &Region) -> Range<'_> {
     (region.raw(), region.offset, region.bytes)
 }
 
-/// The wgpu commands of `batch`. `data` holds the batch's data by the time that they run.
+/// The wgpu commands of `batch`, for one submission, or for one a group if the host has to time them. `data` holds the
+/// batch's data by the time that they run.
 pub(super) fn encode(
     queue: &Queue,
     data: &Block,
     receipt: &wgpu::Buffer,
     batch: &Batch,
     is_stamped: bool,
-    timestamps: Option<&Timestamps>,
-) -> wgpu::CommandBuffer {
-    let raw = queue.device.create_command_encoder(&Default::default());
-    let queries = timestamps.map(|_| queue.timeline.timer.queries(&queue.device));
-    let mut encoder = Encoder { queue, data, receipt, queries, next_query: 0, pass: None, raw };
-    if let Some((Queries { set, resolved, .. }, Timestamps { at, sharing })) = queries.zip(timestamps) {
-        encoder.timestamp();
-        for group in &sharing.ranges {
-            batch.commands[group.clone()].iter().for_each(|command| encoder.command(command));
-            encoder.timestamp();
+    timing: Option<&Timing>,
+) -> Vec<wgpu::CommandBuffer> {
+    let begin = || queue.device.create_command_encoder(&Default::default());
+    let stamps_at = timing.and_then(|timing| timing.stamps_at);
+    let queries = stamps_at.map(|_| queue.timeline.timer.queries(&queue.device));
+    let mut encoder = Encoder { queue, data, receipt, queries, next_query: 0, pass: None, raw: begin() };
+    let (mut parts, whole) = (Vec::new(), 0..batch.commands.len());
+    encoder.timestamp();
+    for group in timing.map_or(std::slice::from_ref(&whole), |timing| &timing.sharing.groups) {
+        if group.start > 0 && queries.is_none() {
+            parts.push(std::mem::replace(encoder.outside_pass(), begin()).finish());
         }
+        batch.commands[group.clone()].iter().for_each(|command| encoder.command(command));
+        encoder.timestamp();
+    }
+    if let Some((Queries { set, resolved, .. }, at)) = queries.zip(stamps_at) {
         let (count, bytes) = (encoder.next_query, 8 * u64::from(encoder.next_query));
         encoder.outside_pass().resolve_query_set(set, 0..count, resolved, 0);
-        encoder.copy((resolved, 0, bytes), (receipt, *at, bytes));
-    } else {
-        batch.commands.iter().for_each(|command| encoder.command(command));
+        encoder.copy((resolved, 0, bytes), (receipt, at, bytes));
     }
     for command in &batch.commands {
         if let Command::Verify { status, at, .. } = command {
@@ -51,7 +55,8 @@ pub(super) fn encode(
         encoder.copy((&data.raw, 0, STAMP_BYTES), (receipt, 0, STAMP_BYTES));
     }
     encoder.pass = None;
-    encoder.raw.finish()
+    parts.push(encoder.raw.finish());
+    parts
 }
 
 struct Encoder<'a> {
@@ -98,7 +103,7 @@ impl Encoder<'_> {
         }
     }
 
-    /// Has the time written at which all commands so far have ended.
+    /// Has the time written at which all commands so far have ended, if the batch has timestamps.
     fn timestamp(&mut self) {
         let Some(Queries { set, are_inline, .. }) = self.queries else { return };
         match &mut self.pass {

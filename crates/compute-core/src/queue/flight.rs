@@ -3,11 +3,10 @@
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
-use web_time::Instant;
 use wgpu::MapMode;
 
 use super::batch::{Batch, STAMP_BYTES, Ticket};
-use super::timer::{Timer, Timestamps};
+use super::timer::{Timer, Timing};
 use super::{Command, Queue, Staged};
 use crate::memory::{Block, Lease};
 use crate::platform::{self, lock};
@@ -21,12 +20,11 @@ pub(super) struct Flight {
     /// Holds the batch's data, if that was not copied to the device.
     pub direct: Option<Arc<Lease>>,
     pub is_stamped: bool,
-    /// When it was submitted, if it is profiled.
-    pub submitted: Option<Instant>,
-    pub timestamps: Option<Timestamps>,
+    /// If it is profiled.
+    pub timing: Option<Timing>,
     /// Set when the batch has come back.
     pub outcome: Arc<OnceLock<Result<()>>>,
-    /// wgpu's number for the submission.
+    /// wgpu's number for its last submission.
     #[cfg(not(target_family = "wasm"))]
     pub index: Option<u64>,
 }
@@ -37,6 +35,12 @@ type Mapping = (Arc<Block>, MapMode, u64);
 impl Flight {
     pub fn ticket(&self) -> &Arc<Ticket> {
         &self.batch.ticket
+    }
+
+    /// wgpu's number for the first of its submissions whose end has not been seen.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn next_to_end(&self) -> Option<u64> {
+        Some(self.index?.saturating_sub(self.timing.as_ref().map_or(0, Timing::parts_ahead) as u64))
     }
 
     pub fn has_landed(&self) -> bool {
@@ -64,9 +68,9 @@ impl Flight {
         let result = self.outcome.get().cloned().unwrap_or(Ok(())).and_then(|()| self.read_receipt());
         let result = result.map_err(|error| self.cause_of(error));
         self.batch.commands.iter().for_each(|command| command.spread(result.as_deref()));
-        if let Some(submitted) = self.submitted {
-            let times = timer.times(submitted, self.timestamps.as_ref().zip(result.as_deref().ok()));
-            profile::land(&self.batch.commands, &self.batch.notes, &times);
+        if let Some(timing) = &self.timing {
+            let times = timer.times(timing, result.as_deref().ok());
+            profile::land(&self.batch.commands, &self.batch.notes, &timing.sharing, &times);
         }
         result.map(|receipt| _ = self.batch.ticket.receipt.set(receipt))
     }

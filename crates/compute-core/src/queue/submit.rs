@@ -7,9 +7,10 @@ use web_time::Instant;
 
 use super::batch::{Batch, RECEIPT_BYTES, STAMP_BYTES};
 use super::flight::{Flight, Landing};
-use super::timer::Timestamps;
+use super::timer::Timing;
 use super::{Command, Dispatch, Grid, Queue, encode};
 use crate::memory::{Block, Lease};
+use crate::platform::lock;
 use crate::profile::Sharing;
 use crate::scope;
 
@@ -20,25 +21,29 @@ const DIRECT_DATA_BYTES: u64 = 2 << 10;
 impl Queue {
     pub(super) fn submit(self: &Arc<Self>, mut batch: Batch, data: &Block) {
         let receipt = self.lease_now(&self.pools.download, RECEIPT_BYTES);
-        let is_profiled = !batch.notes.is_empty();
-        let timestamps = (is_profiled && self.has_timestamps()).then(|| {
-            let sharing = Sharing::of(&batch.commands, &batch.notes);
-            Timestamps { at: batch.reserve(8 * (sharing.ranges.len() as u64 + 1)), sharing }
+        let mut timing = Sharing::of(&batch.commands, &batch.notes, self.has_timestamps()).map(|sharing| {
+            let stamps_at = self.has_timestamps().then(|| batch.reserve(8 * (sharing.groups.len() as u64 + 1)));
+            Timing { sharing, submitted: Instant::now(), stamps_at, ends: Arc::default() }
         });
-        let mut submitted = is_profiled.then(Instant::now);
         // Mapping a receipt waits for its batch only if the batch writes to it.
         let is_stamped = self.stamps_all || batch.receipt_bytes == STAMP_BYTES;
         let (direct, verdict) = scope::watch(&self.device, || {
             let receipt = &receipt.as_ref().ok()?.block().raw;
             let direct = self.stage_data(&batch);
             let source = direct.as_ref().map_or(data, |lease| lease.block());
-            let commands = encode::encode(self, source, receipt, &batch, is_stamped, timestamps.as_ref());
+            let parts = encode::encode(self, source, receipt, &batch, is_stamped, timing.as_ref());
             if direct.is_none() {
                 // This lands after all earlier submissions and before this one, so one buffer serves every batch.
                 self.raw.write_buffer(&data.raw, 0, &batch.data);
             }
-            submitted = is_profiled.then(Instant::now);
-            self.raw.submit([commands]);
+            timing.iter_mut().for_each(|timing| timing.submitted = Instant::now());
+            let last = parts.len() - 1;
+            for (i, part) in parts.into_iter().enumerate() {
+                self.raw.submit([part]);
+                if let Some(ends) = timing.as_ref().filter(|_| i < last).map(|timing| timing.ends.clone()) {
+                    self.raw.on_submitted_work_done(move || lock(&ends).push(Instant::now()));
+                }
+            }
             direct
         });
         self.submissions.fetch_add(1, Relaxed);
@@ -48,8 +53,7 @@ impl Queue {
             receipt,
             direct,
             is_stamped,
-            submitted,
-            timestamps,
+            timing,
             outcome: Arc::default(),
             #[cfg(not(target_family = "wasm"))]
             index: super::driver::last_submission(&self.raw),

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use wgpu::wgt::PollType;
 
+use super::flight::Flight;
 use super::{Queue, unreachable_device};
 use crate::{Error, Result};
 
@@ -112,7 +113,7 @@ fn watch(queue: &Arc<Queue>) {
         if state.closing {
             return;
         }
-        let oldest = state.running.front().and_then(|flight| flight.index);
+        let oldest = state.running.front().and_then(Flight::next_to_end);
         drop(state);
         if let Some(index) = oldest.filter(|_| !queue.is_guest) {
             queue.poll(PollType::Wait { submission_index: Some(index), timeout: Some(WAIT_SLICE) });

@@ -156,21 +156,22 @@ impl Timeline {
             state.seal();
         }
         let value = add(&mut state.open);
-        let ends_batch = self.probe.note().is_some_and(|note| self.attach(note, load, &mut state));
-        if state.open.charge(load, self.capacity) || ends_batch {
+        if let Some(note) = self.probe.note() {
+            self.attach(note, load, &mut state.open);
+        }
+        if state.open.charge(load, self.capacity) {
             state.seal();
         }
         Ok((value, !was_due && state.is_due()))
     }
 
-    /// Has the last command profiled. With no timestamps only a batch can be timed, so it returns whether to end it here.
+    /// Has the last command of `batch` profiled.
     #[cold]
-    fn attach(&self, note: Note, load: Load, state: &mut State) -> bool {
-        if let Some(Command::Dispatch(_)) = state.open.commands.last() {
+    fn attach(&self, note: Note, load: Load, batch: &mut Batch) {
+        if let Some(Command::Dispatch(_)) = batch.commands.last() {
             self.probe.count_launch();
         }
-        state.open.notes.push((state.open.commands.len() - 1, load.continues, note));
-        !self.timer.has_timestamps() && !state.is_crowded()
+        batch.notes.push((batch.commands.len() - 1, load.continues, note));
     }
 
     /// Seals the open batch, and returns the ticket of the last batch that has not ended.

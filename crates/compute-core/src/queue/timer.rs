@@ -1,9 +1,10 @@
 //! Timing the commands of a batch that is profiled.
 //!
-//! The device writes a timestamp before the first command and one after each group of them, and they come back in the receipt. So the
-//! times of a batch add up to its own, however coarse a browser makes them.
+//! The end of each group of them is marked. The device writes a timestamp there, and one before the first, and they come
+//! back in the receipt. So the times of a batch add up to its own, however coarse a browser makes them. With no timestamps
+//! each group is submitted by itself, all at once, and the host notes when each ends.
 
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use web_time::Instant;
@@ -19,10 +20,22 @@ pub(super) const TIMESTAMP_BYTES: u64 = 8 * (MAX_COMMANDS as u64 + 1);
 /// How much longer than the host saw it a batch may seem to take, for the coarseness of both clocks.
 const SLACK: Duration = Duration::from_millis(5);
 
-/// A batch's timestamps: where they start in its receipt, and which commands they come after.
-pub(super) struct Timestamps {
-    pub at: u64,
+/// How a batch is timed.
+pub(super) struct Timing {
     pub sharing: Sharing,
+    pub submitted: Instant,
+    /// Where its timestamps start in its receipt, if it has any.
+    pub stamps_at: Option<u64>,
+    /// If not, when its groups have ended so far. The last ends with the batch.
+    pub ends: Arc<Mutex<Vec<Instant>>>,
+}
+
+impl Timing {
+    /// Its submissions before the last that have not been seen to end.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn parts_ahead(&self) -> usize {
+        if self.stamps_at.is_some() { 0 } else { self.sharing.groups.len() - 1 - lock(&self.ends).len() }
+    }
 }
 
 pub(super) struct Queries {
@@ -53,8 +66,9 @@ struct Last {
 pub(crate) struct Times {
     start: Instant,
     whole: Duration,
-    /// The ticks that each command took.
-    ticks: Option<Vec<f64>>,
+    /// The nanoseconds that each group took, unless its marks cannot be right.
+    pub groups: Option<Vec<f64>>,
+    pub are_stamped: bool,
 }
 
 impl Timer {
@@ -84,49 +98,57 @@ impl Timer {
         })
     }
 
-    /// The times of a batch that was `submitted` and has just come back, from the timestamps in its receipt if it has any
-    /// that can be right.
-    pub fn times(&self, submitted: Instant, stamped: Option<(&Timestamps, &[u8])>) -> Times {
+    /// The times of a batch that has just come back, with its `receipt` if it ran.
+    pub fn times(&self, timing: &Timing, receipt: Option<&[u8]>) -> Times {
         let (now, mut last) = (Instant::now(), lock(&self.last));
-        let earliest = last.map_or(submitted, |last| last.end.max(submitted));
-        let between = |from: u64, to: u64| {
-            Some(Duration::from_nanos((to.checked_sub(from)? as f64 * f64::from(self.period)) as u64))
-        };
-        let stamped = stamped.and_then(|(Timestamps { at, sharing }, receipt)| {
-            let stamps: Vec<u64> = bytemuck::pod_collect_to_vec(&receipt[*at as usize..]);
+        let earliest = last.map_or(timing.submitted, |last| last.end.max(timing.submitted));
+        let period = f64::from(self.period);
+        let between = |from: u64, to: u64| Some(Duration::from_nanos((to.checked_sub(from)? as f64 * period) as u64));
+        let stamped = timing.stamps_at.zip(receipt).and_then(|(at, receipt)| {
+            let stamps: Vec<u64> = bytemuck::pod_collect_to_vec(&receipt[at as usize..]);
             let (first, end) = (*stamps.first()?, *stamps.last()?);
-            let whole = between(first, end).filter(|&whole| first > 0 && whole <= now - submitted + SLACK)?;
+            let whole = between(first, end).filter(|&whole| first > 0 && whole <= now - timing.submitted + SLACK)?;
             // No API relates the clocks. A batch keeps its distance to the last, but lies between its submission and now.
             let expected = last.and_then(|last| last.end.checked_add(between(last.ticks?, first)?));
             let start = expected.min(now.checked_sub(whole)).unwrap_or(earliest).max(earliest);
-            let mut reached = first;
-            let ticks = stamps[1..].iter().map(|&stamp| {
-                let before = reached;
-                reached = stamp.clamp(before, end);
-                (reached - before) as f64
-            });
-            Some((Times { start, whole, ticks: Some(sharing.share_out(ticks)) }, Some(end)))
+            let groups = Some(lengths(&stamps, period));
+            Some((Times { start, whole, groups, are_stamped: true }, Some(end)))
         });
-        let by_host = Times { start: earliest, whole: now.saturating_duration_since(earliest), ticks: None };
-        let (times, ticks) = stamped.unwrap_or((by_host, None));
+        let (times, ticks) = stamped.unwrap_or_else(|| {
+            let whole = now.saturating_duration_since(earliest);
+            let mut marks = vec![whole.as_nanos() as u64; timing.sharing.groups.len() + 1];
+            marks[0] = 0;
+            for (mark, end) in marks[1..].iter_mut().zip(&*lock(&timing.ends)) {
+                *mark = end.saturating_duration_since(earliest).as_nanos() as u64;
+            }
+            let groups = timing.stamps_at.is_none().then(|| lengths(&marks, 1.0));
+            (Times { start: earliest, whole, groups, are_stamped: false }, None)
+        });
         *last = Some(Last { end: times.start + times.whole, ticks });
         times
     }
 }
 
-impl Times {
-    pub fn are_stamped(&self) -> bool {
-        self.ticks.is_some()
-    }
+/// The nanoseconds between `marks`, in ticks of this `period`. One that is out of order is moved to where it can be.
+fn lengths(marks: &[u64], period: f64) -> Vec<f64> {
+    let (mut reached, end) = (marks[0], marks[marks.len() - 1]);
+    let length = |&mark: &u64| {
+        let before = reached;
+        reached = mark.clamp(before, end);
+        (reached - before) as f64 * period
+    };
+    marks[1..].iter().map(length).collect()
+}
 
-    /// The start of the first command, and the end of each. Without timestamps they share the time by their `costs`.
-    pub fn bounds(&self, costs: Vec<f64>) -> Vec<Instant> {
-        let shares = self.ticks.as_ref().unwrap_or(&costs);
+impl Times {
+    /// The start of the first command, and the end of each, if they have these `shares` of the time.
+    pub fn bounds(&self, shares: &[f64]) -> Vec<Instant> {
         let (total, mut sum) = (shares.iter().sum::<f64>().max(1.0), 0.0);
-        let ends = shares.iter().map(|share| {
+        let mut bounds = vec![self.start];
+        for share in shares {
             sum += share;
-            self.start + self.whole.mul_f64(sum / total)
-        });
-        [self.start].into_iter().chain(ends).collect()
+            bounds.push(self.start + self.whole.mul_f64(sum / total));
+        }
+        bounds
     }
 }

@@ -108,7 +108,7 @@ impl<'a> Tuner<'a> {
         Self { gpu: gpu.clone(), budget, algorithms, listener: Box::new(|_| ()) }
     }
 
-    /// Starts no trial after `budget`. The compile that is under way then ends, and the last winner is timed.
+    /// Ends within about `budget`. It starts nothing for which that seems too short, but cannot stop a compile.
     pub fn budget(self, budget: Duration) -> Self {
         Self { budget, ..self }
     }
@@ -139,17 +139,18 @@ impl<'a> Tuner<'a> {
         let (clock, all, mut done) = (Clock::start(&self.gpu, self.budget).await?, left(&searchers), 0f64);
         let (now, budget) = (move || clock.now(), self.budget.as_secs_f64());
         // Each job gets a share of the time by its trials. What some leave over goes to the others in their next turns.
-        for i in (0..searchers.len()).cycle() {
-            if now() >= budget || left(&searchers) == 0.0 {
-                break;
+        let mut has_tried = true;
+        while std::mem::take(&mut has_tried) {
+            for i in 0..searchers.len() {
+                let (own, job) = (searchers[i].left() as f64, searchers[i].job());
+                let (end, others) = (now() + (budget - now()) * own / left(&searchers[i..]), left(&searchers) - own);
+                let set_up = searchers.iter().filter_map(Searcher::first_set_up).fold(0.0, f64::max);
+                let tell = |left: usize| {
+                    done = done.max(1.0 - (others + left as f64) / all).max(now() / budget).min(1.0);
+                    (self.listener)(Progress { job, done });
+                };
+                has_tried |= searchers[i].resume(clock, end, set_up, tell).await?;
             }
-            let (own, job) = (searchers[i].left() as f64, searchers[i].job());
-            let (end, others) = (now() + (budget - now()) * own / left(&searchers[i..]), left(&searchers) - own);
-            let tell = |left: usize| {
-                done = done.max(1.0 - (others + left as f64) / all).max(now() / budget).min(1.0);
-                (self.listener)(Progress { job, done });
-            };
-            searchers[i].resume(clock, end, tell).await?;
         }
 
         let mut report = Report { tuning: self.gpu.capabilities().tuning.clone(), searches: Vec::new() };

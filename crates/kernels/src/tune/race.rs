@@ -12,6 +12,9 @@ use super::jobs::{Job, Work};
 pub(super) const MARGIN: f64 = 1.03;
 const ROUNDS: usize = 9;
 
+/// The rounds in which a winner is timed once more.
+const LAST_ROUNDS: usize = 3;
+
 /// The least seconds of a batch, and the most calls.
 const BATCH_SECONDS: f64 = 0.02;
 const MAX_CALLS: f64 = 1e4;
@@ -22,6 +25,8 @@ pub(super) struct Runner {
     works: Vec<Box<dyn Work>>,
     /// In a batch.
     calls: u32,
+    /// The seconds of its latest batch.
+    batch: f64,
     /// Whether its results were right.
     pub is_right: bool,
     /// All that it dispatches.
@@ -43,7 +48,7 @@ impl Runner {
             is_right &= known.contains(&steps) || !part.agrees.await?.contains(&false);
             works.push(part.work);
         }
-        Ok(Self { gpu, works, calls: 1, is_right, steps })
+        Ok(Self { gpu, works, calls: 1, batch: 0.0, is_right, steps })
     }
 
     /// The seconds of one call, from a batch that lasts about `span` or more.
@@ -59,6 +64,7 @@ impl Runner {
             self.gpu.finish().await?;
             let (seconds, calls) = (start.elapsed().as_secs_f64(), f64::from(self.calls));
             if seconds >= span / 2.0 || calls == MAX_CALLS {
+                self.batch = seconds;
                 return Ok(seconds / calls);
             }
             // A browser's clock is so coarse that it may not have moved.
@@ -72,7 +78,7 @@ impl Runner {
 pub(super) struct Clock {
     span: f64,
     start: Instant,
-    budget: Duration,
+    budget: f64,
 }
 
 /// How a race has ended.
@@ -91,12 +97,17 @@ impl Clock {
             gpu.zeros::<u32>(1)?.read().await?;
             waits.push(start.elapsed().as_secs_f64());
         }
-        Ok(Self { span: BATCH_SECONDS.max(5.0 * median(waits)), start, budget })
+        Ok(Self { span: BATCH_SECONDS.max(5.0 * median(waits)), start, budget: budget.as_secs_f64() })
     }
 
     /// The seconds since its start.
     pub fn now(self) -> f64 {
         self.start.elapsed().as_secs_f64()
+    }
+
+    /// Whether the budget has room for so many more `seconds`.
+    pub fn has(self, seconds: f64) -> bool {
+        self.now() + seconds < self.budget
     }
 
     /// Finds their numbers of calls, which also wakes the card up. Each batch ends in a wait, so two that are close get the
@@ -119,13 +130,18 @@ impl Clock {
         Ok(seconds)
     }
 
-    /// Whether the second beats the first. It ends early once that has lost, and with `None` once the budget is spent.
-    pub async fn race(self, mut runners: [&mut Runner; 2]) -> Result<Option<Times>> {
+    /// Whether the second beats the first. It ends early once that has lost, and with `None` once the budget has no room to
+    /// [`compare`](Self::compare) a winner with a runner that takes `set_up` seconds to make.
+    pub async fn race(self, mut runners: [&mut Runner; 2], set_up: f64) -> Result<Option<Times>> {
         let mut ratios = Vec::new();
         let losses = |ratios: &[f64]| ratios.iter().filter(|&&ratio| ratio < MARGIN).count();
+        let has_room = |[a, b]: &[&mut Runner; 2]| self.has(set_up + (LAST_ROUNDS + 2) as f64 * (a.batch + b.batch));
+        if !has_room(&runners) {
+            return Ok(None);
+        }
         self.prepare(&mut runners).await?;
         while ratios.len() < ROUNDS && losses(&ratios) < 2 {
-            if self.start.elapsed() >= self.budget {
+            if !has_room(&runners) {
                 return Ok(None);
             }
             let [first, second] = self.round(&mut runners, ratios.len()).await?;
@@ -138,7 +154,7 @@ impl Clock {
     pub async fn compare(self, mut runners: [&mut Runner; 2]) -> Result<[f64; 2]> {
         let mut rounds = Vec::new();
         self.prepare(&mut runners).await?;
-        for number in 0..3 {
+        for number in 0..LAST_ROUNDS {
             rounds.push(self.round(&mut runners, number).await?);
         }
         Ok([0, 1].map(|i| median(rounds.iter().map(|round| round[i]).collect())))
@@ -147,7 +163,7 @@ impl Clock {
     /// The same for one.
     pub async fn time(self, runner: &mut Runner) -> Result<f64> {
         let mut times = Vec::new();
-        for _ in 0..3 {
+        while times.is_empty() || times.len() < LAST_ROUNDS && self.has(runner.batch) {
             times.push(runner.time(self.span).await?);
         }
         Ok(median(times))

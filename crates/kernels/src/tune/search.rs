@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use compute_core::plan::Step;
 use compute_core::{Error, Gpu, Result, Tuning};
+use web_time::Instant;
 
 use super::jobs::Job;
 use super::race::{Clock, MARGIN, Runner, Times};
@@ -22,8 +23,8 @@ pub(super) struct Searcher {
     plans: Vec<Vec<Step>>,
     /// Whether a candidate has won since the last round began.
     has_moved: bool,
-    /// Counts the runners, so that none finds its right results left in a buffer by those before.
-    runners: u8,
+    /// The seconds that each runner took to make. Most include a compile, and the first also those of the job's inputs.
+    set_ups: Vec<f64>,
     /// What it started from, once that has given a right result.
     start: Option<Tuning>,
     report: Search,
@@ -33,8 +34,8 @@ impl Searcher {
     pub fn new(gpu: &Gpu, job: Job) -> Self {
         let report = Search { job: job.name, seconds: None, trials: Vec::new(), is_complete: false, error: None };
         let (gpu, best, waiting) = (gpu.clone(), gpu.capabilities().tuning.clone(), Self::round(&job));
-        let (tried, plans) = (Vec::new(), Vec::new());
-        Self { gpu, job, best, waiting, tried, plans, has_moved: false, runners: 0, start: None, report }
+        let (tried, plans, set_ups) = Default::default();
+        Self { gpu, job, best, waiting, tried, plans, has_moved: false, set_ups, start: None, report }
     }
 
     fn round(job: &Job) -> VecDeque<Change> {
@@ -63,9 +64,29 @@ impl Searcher {
         }
     }
 
+    /// The seconds that its first runner took to make, once it has had one.
+    pub fn first_set_up(&self) -> Option<f64> {
+        self.set_ups.first().copied()
+    }
+
+    /// The seconds to make a runner whose kernels are compiled, or as near to that as it has come.
+    fn quickest_set_up(&self) -> f64 {
+        self.set_ups.iter().copied().reduce(f64::min).unwrap_or(0.0)
+    }
+
+    /// Whether the budget has room to make another runner, after so many `seconds`, and then to time a winner.
+    fn has_room(&self, clock: Clock, seconds: f64) -> bool {
+        let later = self.set_ups.get(1..).unwrap_or_default();
+        let usual = later.iter().sum::<f64>() / later.len().max(1) as f64;
+        clock.has(seconds + usual + if later.is_empty() { 0.0 } else { self.quickest_set_up() })
+    }
+
     async fn runner(&mut self, tuning: Tuning) -> Result<Runner> {
-        self.runners = self.runners % 63 + 1;
-        Runner::new(self.gpu.with_tuning(tuning), &self.job, self.runners, &self.plans).await
+        // Each has other inputs, so that none finds its right results left in a buffer by those before.
+        let (start, scale) = (Instant::now(), (self.set_ups.len() % 63 + 1) as u8);
+        let runner = Runner::new(self.gpu.with_tuning(tuning), &self.job, scale, &self.plans).await;
+        self.set_ups.push(start.elapsed().as_secs_f64());
+        runner
     }
 
     /// The runner of the best tuning. If that does not work, the defaults become the best.
@@ -106,7 +127,8 @@ impl Searcher {
             _ => {
                 let runners =
                     if is_default { [&mut challenger, &mut *holder] } else { [&mut *holder, &mut challenger] };
-                let Some(Times { is_won, speed_up }) = clock.race(runners).await? else { return Ok(None) };
+                let times = clock.race(runners, self.quickest_set_up()).await?;
+                let Some(Times { is_won, speed_up }) = times else { return Ok(None) };
                 if is_default { (!is_won, speed_up.recip()) } else { (is_won, speed_up) }
             }
         };
@@ -118,22 +140,34 @@ impl Searcher {
         Ok(Some(Verdict::Won(speed_up)))
     }
 
-    /// Goes on until nothing is left to try, or the `clock` shows `end`. It tells each number of trials that are `left`.
-    pub async fn resume(&mut self, clock: Clock, end: f64, left: impl FnMut(usize)) -> Result<()> {
-        if self.waiting.is_empty() || clock.now() >= end {
-            return Ok(());
+    /// Makes a trial, and goes on until nothing is left to try or the `clock` shows `end`. It tells each number of trials that
+    /// are `left`. A job that has not been set up is guessed to need `set_up` seconds for that, and half as many for a trial.
+    ///
+    /// It returns whether the budget had room for any.
+    pub async fn resume(&mut self, clock: Clock, end: f64, set_up: f64, left: impl FnMut(usize)) -> Result<bool> {
+        let needed = if self.set_ups.is_empty() { 1.5 * set_up } else { self.quickest_set_up() };
+        let before = self.report.trials.len();
+        if self.waiting.is_empty() || !self.has_room(clock, needed) {
+            return Ok(false);
         }
         match self.try_waiting(clock, end, left).await {
             Err(error @ Error::DeviceLost(_)) => return Err(error),
             Err(error) => (self.report.error, self.waiting) = (Some(error), VecDeque::new()),
             Ok(()) => self.report.is_complete = self.waiting.is_empty(),
         }
-        Ok(())
+        Ok(self.report.trials.len() > before)
     }
 
     async fn try_waiting(&mut self, clock: Clock, end: f64, mut left: impl FnMut(usize)) -> Result<()> {
         let mut holder = self.holder().await?;
-        while let Some(&(knob, candidate)) = self.waiting.front().filter(|_| clock.now() < end) {
+        let (first, before) = (self.best.clone(), self.report.trials.len());
+        if self.report.seconds.is_none() {
+            self.report.seconds = Some([clock.time(&mut holder).await?; 2]);
+        }
+        while let Some(&(knob, candidate)) = self.waiting.front()
+            && (clock.now() < end || self.report.trials.len() == before)
+            && self.has_room(clock, 0.0)
+        {
             left(self.waiting.len());
             let tuning = self.changed((knob, candidate));
             if !self.tried.contains(&tuning) {
@@ -152,10 +186,9 @@ impl Searcher {
             }
         }
         // A winner's own times were picked for being short, so it is timed once more.
-        self.report.seconds = Some(match self.start.clone().filter(|start| *start != self.best) {
-            Some(start) => clock.compare([&mut self.runner(start).await?, &mut holder]).await?,
-            None => [clock.time(&mut holder).await?; 2],
-        });
+        if let Some(start) = self.start.clone().filter(|_| self.best != first) {
+            self.report.seconds = Some(clock.compare([&mut self.runner(start).await?, &mut holder]).await?);
+        }
         Ok(())
     }
 
@@ -211,8 +244,10 @@ mod tests {
             let knobs = vec![Knob { name: "trap", candidates: vec!["wrong", "broken", "idle"] }];
             let job = Job { name: "test", knobs, needs_units: false, parts };
             let mut searcher = Searcher::new(&gpu.with_tuning(start.clone()), job);
-            Pending::new(async { searcher.resume(Clock::start(&gpu, Duration::MAX).await?, f64::MAX, drop).await })
-                .wait()?;
+            Pending::new(async {
+                searcher.resume(Clock::start(&gpu, Duration::MAX).await?, f64::MAX, 0.0, drop).await
+            })
+            .wait()?;
             let (tuning, search) = searcher.finish(start.clone());
             let verdicts: Vec<_> = search.trials.into_iter().map(|trial| trial.verdict).collect();
             assert!(matches!(verdicts[..], [.., Verdict::Wrong, Verdict::Failed(_), Verdict::Same]), "{verdicts:?}");
