@@ -16,6 +16,7 @@ fn lavapipe(like: &AdapterInfo) -> AdapterInfo {
 
 gpu_tests! {
     async fn a_file_of_version_1_opens_however_it_was_saved() {
+        assert_eq!(TuningFile::parse(VERSION_1)?.to_string(), VERSION_1.replace('\r', ""));
         let (info, lines) = (lavapipe(open().await?.info()), VERSION_1.lines());
         let windows = format!("\u{feff}{}\r\n", lines.clone().collect::<Vec<_>>().join("\r\n"));
         for text in [VERSION_1, &windows, &lines.map(str::trim).collect::<String>()] {
@@ -52,6 +53,8 @@ gpu_tests! {
         refused(edited("\"32\"", "32"), &["\"reduce.lanes\" of card 1 is no string"]);
         refused(edited("\"checksum\"", "\"sum\""), &["card 1 has no `checksum`"]);
         refused(edited("\"id\"", "\"note\": 1, \"id\""), &["unknown member \"note\""]);
+        refused(edited("\"id\"", "\"id\": \"\", \"id\""), &["`id` twice"]);
+        refused(edited("\"reduce.lanes\"", &format!("{}\"\"", "\"\": \"\", ".repeat(1000))), &["choices, past the limit of 1000"]);
         refused(edited(": 1,", ": 2,"), &["version 2", "reads version 1"]);
         refused(edited("\"cards\":", "\"cards\""), &["damaged", "line 3"]);
         let cards = &VERSION_1[VERSION_1.find('[').unwrap() + 1..VERSION_1.rfind(']').unwrap()];

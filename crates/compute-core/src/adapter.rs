@@ -39,9 +39,10 @@ pub struct Adapter {
 pub fn adapters() -> Pending<'static, Vec<Adapter>> {
     Pending::new(async {
         let backends = Backends::all().with_env();
-        let mut found = find(backends - UNSHARED_INSTANCES).await;
-        found.extend(find(backends & UNSHARED_INSTANCES).await);
-        sort(&mut found);
+        let mut found = Vec::new();
+        for some in [backends - UNSHARED_INSTANCES, backends & UNSHARED_INSTANCES] {
+            find(some, &mut found).await;
+        }
         if found.is_empty() {
             return Err(none_found(backends));
         }
@@ -64,10 +65,10 @@ pub(crate) async fn choose(backends: Backends, name: Option<&str>, card: usize) 
     let fits = |adapter: &wgpu::Adapter| adapter.get_info().name.to_lowercase().contains(&wanted);
 
     // Starting OpenGL is slow, and it never wins over hardware on another back end.
-    let mut found = find(backends - Backends::GL).await;
+    let mut found = Vec::new();
+    find(backends - Backends::GL, &mut found).await;
     if !found.iter().any(|adapter| fits(adapter) && adapter.get_info().device_type != DeviceType::Cpu) {
-        found.extend(find(backends & Backends::GL).await);
-        sort(&mut found);
+        find(backends & Backends::GL, &mut found).await;
     }
     if found.is_empty() {
         return Err(none_found(backends));
@@ -91,21 +92,25 @@ fn none_found(backends: Backends) -> Error {
     Error::NoAdapter(format!("open: no GPU adapter found{among}: {ADVICE}"))
 }
 
-async fn find(backends: Backends) -> Vec<wgpu::Adapter> {
+/// Adds the adapters of `backends` to those `found`, which stay in order of rank.
+async fn find(backends: Backends, found: &mut Vec<wgpu::Adapter>) {
     if backends.is_empty() {
-        return Vec::new();
+        return;
     }
     let instance = one_at_a_time(|| instance(backends));
-    let mut found = if cfg!(target_family = "wasm") {
+    let offered = if cfg!(target_family = "wasm") {
         // A browser shows one adapter, picked by the preference.
         let options = wgpu::RequestAdapterOptions { power_preference: preference(), ..Default::default() };
         instance.request_adapter(&options).await.into_iter().collect()
     } else {
         one_at_a_time(|| instance.enumerate_adapters(backends)).await
     };
-    found.retain(|adapter| adapter.get_downlevel_capabilities().flags.contains(DownlevelFlags::COMPUTE_SHADERS));
-    sort(&mut found);
-    found
+    let rank = |adapter: &wgpu::Adapter| rank(&adapter.get_info(), preference());
+    for adapter in offered {
+        if adapter.get_downlevel_capabilities().flags.contains(DownlevelFlags::COMPUTE_SHADERS) {
+            found.insert(found.partition_point(|other| rank(other) <= rank(&adapter)), adapter);
+        }
+    }
 }
 
 /// Natively the first instance lasts as long as the process, so that no thread unloads a driver under another.
@@ -116,11 +121,16 @@ fn instance(backends: Backends) -> wgpu::Instance {
     };
     #[cfg(not(target_family = "wasm"))]
     {
-        use std::collections::btree_map::{BTreeMap, Entry};
-        static INSTANCES: std::sync::Mutex<BTreeMap<u32, wgpu::Instance>> = std::sync::Mutex::new(BTreeMap::new());
-        match crate::platform::lock(&INSTANCES).entry(backends.bits()) {
-            Entry::Occupied(_) if UNSHARED_INSTANCES.contains(backends) => create(),
-            entry => entry.or_insert_with(create).clone(),
+        static INSTANCES: std::sync::Mutex<Vec<(Backends, wgpu::Instance)>> = std::sync::Mutex::new(Vec::new());
+        let mut instances = crate::platform::lock(&INSTANCES);
+        match instances.iter().find(|(its, _)| *its == backends) {
+            Some(_) if UNSHARED_INSTANCES.contains(backends) => create(),
+            Some((_, first)) => first.clone(),
+            None => {
+                let first = create();
+                instances.push((backends, first.clone()));
+                first
+            }
         }
     }
     #[cfg(target_family = "wasm")]
@@ -129,10 +139,6 @@ fn instance(backends: Backends) -> wgpu::Instance {
 
 fn preference() -> PowerPreference {
     PowerPreference::from_env().unwrap_or(PowerPreference::HighPerformance)
-}
-
-fn sort(adapters: &mut [wgpu::Adapter]) {
-    adapters.sort_by_cached_key(|adapter| rank(&adapter.get_info(), preference()));
 }
 
 /// Lower is better.

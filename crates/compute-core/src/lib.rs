@@ -56,6 +56,7 @@ pub use matrix_units::MatrixUnits;
 pub use memory::Storage;
 pub use offload::{Bound, Calibration, Estimate, Job};
 pub use pending::Pending;
+pub use platform::Instant;
 pub use slice::{IntoSlice, IntoSliceMut, Slice, SliceMut};
 pub use stream::{Chunk, Chunks, Slices, Source, Stream};
 pub use tuning::{Tuning, TuningFile};

@@ -4,6 +4,13 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use target::*;
 
+/// The standard library's `Instant`, or in a browser, where that one panics, its like.
+#[cfg(not(target_family = "wasm"))]
+pub type Instant = std::time::Instant;
+/// The like of the standard library's `Instant`, which panics in a browser.
+#[cfg(target_family = "wasm")]
+pub type Instant = web_time::Instant;
+
 /// Locks `mutex`. No lock here guards an update that a panic could leave half made, so poison is ignored.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -13,6 +20,7 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 mod target {
     use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
     use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+    use std::thread::{Builder, JoinHandle};
 
     use crate::{Error, Pending, Result};
 
@@ -26,18 +34,23 @@ mod target {
         pollster::block_on(future);
     }
 
+    /// Starts a thread. Its job is boxed, as the standard library's code for this is long, and is made anew for each closure.
+    pub(crate) fn spawn(name: &str, job: Box<dyn FnOnce() + Send>) -> std::io::Result<JoinHandle<()>> {
+        Builder::new().name(name.into()).spawn(job)
+    }
+
     /// Starts `job` on a thread of its own.
     pub(crate) fn in_background<T: Send + 'static>(
         job: impl FnOnce() -> T + Send + 'static,
     ) -> BoxFuture<'static, Result<T>> {
         let (sender, receiver) = futures_intrusive::channel::shared::oneshot_channel();
         BACKGROUND_JOBS.fetch_add(1, SeqCst);
-        let started = std::thread::Builder::new().name("lanework-compile".into()).spawn(move || {
+        let job = Box::new(move || {
             drop(sender.send(catch_unwind(AssertUnwindSafe(job))));
             drop(sender);
             BACKGROUND_JOBS.fetch_sub(1, SeqCst);
         });
-        if started.is_err() {
+        if spawn("lanework-compile", job).is_err() {
             BACKGROUND_JOBS.fetch_sub(1, SeqCst);
         }
         Box::pin(async move {
@@ -60,11 +73,15 @@ mod target {
 
     /// Runs `job` with room for naga's recursion, whatever this thread has. Only the pages that it touches are real.
     pub(crate) fn with_deep_stack<T: Send>(job: impl FnOnce() -> T + Send) -> Result<T> {
-        std::thread::scope(|scope| {
-            let thread =
-                std::thread::Builder::new().stack_size(256 << 20).spawn_scoped(scope, job).map_err(|_| no_thread())?;
-            Ok(thread.join().unwrap_or_else(|panic| resume_unwind(panic)))
-        })
+        fn run(job: &mut (dyn FnMut() + Send)) -> Result<()> {
+            std::thread::scope(|scope| {
+                let thread = Builder::new().stack_size(256 << 20).spawn_scoped(scope, job).map_err(|_| no_thread())?;
+                thread.join().map_err(|panic| resume_unwind(panic))
+            })
+        }
+        let (mut job, mut value) = (Some(job), None);
+        run(&mut || value = job.take().map(|job| job()))?;
+        value.ok_or_else(no_thread)
     }
 
     fn no_thread() -> Error {

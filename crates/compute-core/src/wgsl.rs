@@ -1,6 +1,9 @@
 //! Parsing WGSL on the host, for errors that show their place.
 
+use std::error::Error as _;
+
 use naga::WithSpan;
+use naga::error::ShaderError;
 use naga::valid::{Capabilities, ModuleInfo, ValidationError, ValidationFlags, Validator};
 use wgpu::Features;
 
@@ -84,13 +87,20 @@ impl Text<'_> {
     /// Checks `module` for a device that has everything.
     pub fn validate_placed(self, module: &naga::Module) -> Result<ModuleInfo, Mistake> {
         validate(module, Capabilities::all()).map_err(|error| {
-            let causes =
-                std::iter::successors(Some(error.as_inner() as &dyn std::error::Error), |error| error.source());
-            let message = causes.map(ToString::to_string).collect::<Vec<_>>().join(": ");
+            let (mut message, mut cause) = (error.as_inner().to_string(), error.as_inner().source());
+            while let Some(next) = cause {
+                (message, cause) = (format!("{message}: {next}"), next.source());
+            }
             // The spans narrow from the function down to the expression.
             let start = error.spans().filter_map(|(span, _)| span.to_range()).last().map(|span| span.start);
-            self.mistake(message, start, &error.emit_to_string_with_path(self.source, self.file))
+            self.mistake(message, start, &self.report(error))
         })
+    }
+
+    /// `error` with its source and a caret. naga has this way compiled already, which its generic one is not.
+    fn report(self, error: Box<WithSpan<ValidationError>>) -> String {
+        let error = ShaderError { source: self.source.into(), label: Some(self.file.into()), inner: error };
+        error.to_string().trim().trim_start_matches("Shader validation ").into()
     }
 
     fn mistake(self, message: String, start: Option<usize>, report: &str) -> Mistake {
@@ -102,11 +112,10 @@ impl Text<'_> {
 
     /// Checks `module` for a device with `features`.
     pub fn validate(self, module: &naga::Module, features: Features) -> Result<ModuleInfo> {
-        let report = |error: naga::WithSpan<_>| error.emit_to_string_with_path(self.source, self.file);
         let info = self.validate_placed(module).map_err(Mistake::into_error)?;
         for (_, capability, name) in OPTIONAL.into_iter().filter(|(feature, ..)| !features.contains(*feature)) {
             validate(module, Capabilities::all() - capability).map_err(|error| {
-                Error::Limit(format!("the kernel needs {name}, which this device lacks\n{}", report(*error).trim_end()))
+                Error::Limit(format!("the kernel needs {name}, which this device lacks\n{}", self.report(error)))
             })?;
         }
         Ok(info)

@@ -1,5 +1,6 @@
 //! From a user's source to a pipeline.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use naga::back::PipelineConstants;
@@ -74,13 +75,13 @@ fn translate(
     label.get_or_insert_with(|| entry.into());
 
     let constants = constants(&declared, options)?;
-    let (resolved, resolved_info) = resolve(&declared, &info, entry, &constants)?;
+    let (resolved, resolved_info) = set_overrides(&declared, &info, entry, &constants)?;
     let interface = Interface::new(&declared, &resolved, &resolved_info)?;
     interface.check(gpu)?;
 
     let wrapped = rewrite::wrap(text, &declared, entry, &interface)?;
-    let (module, info) =
-        resolve(&wrapped, &text.validate(&wrapped, wgpu::Features::all())?, rewrite::ENTRY_POINT, &constants)?;
+    let info = text.validate(&wrapped, wgpu::Features::all())?;
+    let (module, info) = resolve(wrapped, &info, rewrite::ENTRY_POINT, &constants)?;
     Ok((interface, hand_over(module, &info)?))
 }
 
@@ -103,14 +104,14 @@ pub(super) fn entry_point<'a>(module: &'a Module, wanted: Option<&str>) -> Resul
 /// The overrides as naga takes them: by number, where they have an `@id`.
 pub(super) fn constants(module: &Module, options: &KernelBuilder) -> Result<PipelineConstants> {
     let declared = || module.overrides.iter().filter_map(|(_, constant)| Some((constant.name.as_deref()?, constant)));
-    let key = |(name, &bits): (&String, &u64)| {
+    let key = |(name, bits): &(String, u64)| {
         let Some((_, constant)) = declared().find(|(declared, _)| declared == name) else {
             return Err(Error::Invalid(format!(
                 "no `override` constant `{name}`; it has {}",
                 listed(declared().map(|(name, _)| name))
             )));
         };
-        let value = f64::from_bits(bits);
+        let value = f64::from_bits(*bits);
         if module.types[constant.ty].inner.scalar_kind() != Some(naga::ScalarKind::Float) && value.fract() != 0.0 {
             return Err(Error::Invalid(format!("the constant `{name}` takes a whole number, not {value}")));
         }
@@ -119,16 +120,27 @@ pub(super) fn constants(module: &Module, options: &KernelBuilder) -> Result<Pipe
     options.constants.iter().map(key).collect()
 }
 
-/// The module with its overrides set, and with nothing that `entry` does not use.
+/// The module with its overrides set, and with no other entry point than `entry`.
+fn set_overrides<'a>(
+    module: &'a Module,
+    info: &'a ModuleInfo,
+    entry: &str,
+    constants: &PipelineConstants,
+) -> Result<(Cow<'a, Module>, Cow<'a, ModuleInfo>)> {
+    process_overrides(module, info, Some((ShaderStage::Compute, entry)), constants)
+        .map_err(|error| Error::Invalid(format!("cannot set its `override` constants: {error}")))
+}
+
+/// The same, with nothing that `entry` does not use.
 pub(super) fn resolve(
-    module: &Module,
+    mut module: Module,
     info: &ModuleInfo,
     entry: &str,
     constants: &PipelineConstants,
 ) -> Result<(Module, ModuleInfo)> {
-    let (module, _) = process_overrides(module, info, Some((ShaderStage::Compute, entry)), constants)
-        .map_err(|error| Error::Invalid(format!("cannot set its `override` constants: {error}")))?;
-    let mut module = module.into_owned();
+    if let (Cow::Owned(changed), _) = set_overrides(&module, info, entry, constants)? {
+        module = changed;
+    }
     naga::compact::compact(&mut module, naga::compact::KeepUnused::No);
     let info = Text { file: "", source: "" }.validate(&module, wgpu::Features::all())?;
     Ok((module, info))
@@ -136,7 +148,7 @@ pub(super) fn resolve(
 
 #[cfg(not(target_family = "wasm"))]
 fn hand_over(module: Module, _: &ModuleInfo) -> Result<wgpu::ShaderSource<'static>> {
-    Ok(wgpu::ShaderSource::Naga(std::borrow::Cow::Owned(module)))
+    Ok(wgpu::ShaderSource::Naga(Cow::Owned(module)))
 }
 
 /// As text, so that it can be given the directives that a browser needs.

@@ -88,7 +88,7 @@ fn inspect(options: &KernelBuilder) -> Result<Inspection, Mistake> {
             .collect(),
     };
     let describe = |name: &str| {
-        let module = resolve(&declared, &info, name, &constants)?;
+        let module = resolve(text.parse()?, &info, name, &constants)?;
         let interface = Interface::new(&declared, &module.0, &module.1)?;
         rewrite::wrap(text, &declared, name, &interface)?;
         let excesses = interface.excesses(&wgpu::Limits::defaults(), PORTABLE_NESTING).collect();

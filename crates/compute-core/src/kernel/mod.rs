@@ -15,7 +15,6 @@ mod print;
 mod reflect;
 mod rewrite;
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::panic::Location;
 use std::path::Path;
@@ -68,8 +67,8 @@ pub struct KernelBuilder {
     file: String,
     label: Option<String>,
     entry_point: Option<String>,
-    /// The bits of each `f64`.
-    constants: BTreeMap<String, u64>,
+    /// Each name with the bits of its `f64`.
+    constants: Vec<(String, u64)>,
     operations: Option<u64>,
 }
 
@@ -99,7 +98,7 @@ impl Kernel {
             file: format!("<WGSL from {} line {}>", caller.file(), caller.line()),
             label: None,
             entry_point: None,
-            constants: BTreeMap::new(),
+            constants: Vec::new(),
             operations: None,
         }
     }
@@ -143,7 +142,9 @@ impl KernelBuilder {
 
     /// Sets the `override` constant `name`. A `bool` is 0 or 1.
     pub fn constant(mut self, name: impl Into<String>, value: impl Into<f64>) -> Self {
-        self.constants.insert(name.into(), value.into().to_bits());
+        let name = name.into();
+        self.constants.retain(|(other, _)| *other != name);
+        self.constants.push((name, value.into().to_bits()));
         self
     }
 

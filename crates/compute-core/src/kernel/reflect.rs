@@ -2,6 +2,7 @@
 
 use naga::valid::ModuleInfo;
 use naga::{AddressSpace, Binding, BuiltIn, Module, StorageAccess};
+use rustc_hash::FxHashSet;
 
 use super::flow::Flow;
 use super::layout::Layout;
@@ -55,13 +56,13 @@ pub(super) struct Interface {
 }
 
 impl Interface {
-    /// `resolved` is `declared` with only the one entry point, and only what that uses.
+    /// `resolved` is `declared` with its overrides set, and only the one entry point.
     pub fn new(declared: &Module, resolved: &Module, info: &ModuleInfo) -> Result<Self> {
         let (entry, uses) = (&resolved.entry_points[0], info.get_entry_point(0));
         let used = || {
             resolved.global_variables.iter().filter(|(handle, _)| !uses[*handle].is_empty()).map(|(_, global)| global)
         };
-        let used_names: std::collections::HashSet<_> = used().map(|global| &global.name).collect();
+        let used_names: FxHashSet<_> = used().map(|global| &global.name).collect();
 
         let (mut parameters, mut values, mut buffers) = (Vec::new(), 0, 0);
         for (_, global) in declared.global_variables.iter() {

@@ -4,6 +4,7 @@
 //! that function's place, so the user's text is never edited.
 
 use naga::{BuiltIn, Module, ResourceBinding, TypeInner};
+use rustc_hash::FxHashMap;
 
 use super::reflect::{Interface, Role, built_ins};
 use crate::wgsl::Text;
@@ -30,16 +31,15 @@ pub(super) fn wrap(text: Text, declared: &Module, entry: &str, interface: &Inter
         .parse()
         .map_err(|error| broken(&format!("names that begin with `lanework_` are taken\n{error}")))?;
 
-    let (mut ours, theirs): (Vec<_>, _) =
-        std::mem::take(&mut module.entry_points).into_iter().partition(|found| found.name == ENTRY_POINT);
-    let theirs = theirs.into_iter().find(|found| found.name == entry);
+    let theirs =
+        module.entry_points.iter().position(|found| found.name == entry).map(|at| module.entry_points.remove(at));
+    module.entry_points.retain(|found| found.name == ENTRY_POINT);
     let stub = module.functions.iter_mut().find(|(_, function)| function.name.as_deref() == Some("lanework_body"));
     let (Some(theirs), Some((_, body))) = (theirs, stub) else { return Err(broken("it is gone")) };
     *body = theirs.function;
     body.arguments.iter_mut().for_each(|argument| argument.binding = None);
-    module.entry_points.append(&mut ours);
 
-    let parameters: std::collections::HashMap<_, _> =
+    let parameters: FxHashMap<_, _> =
         interface.parameters.iter().map(|parameter| (&parameter.name, parameter)).collect();
     for (_, global) in module.global_variables.iter_mut() {
         if let Some(parameter) = global.name.as_ref().and_then(|name| parameters.get(name))

@@ -57,16 +57,16 @@ impl Block {
 
     /// Copies `data` in while `beside` runs, zeroes the rest of its last word, and unmaps. It must be mapped to write.
     /// The span of the `copying` ends with the copy.
-    pub fn fill<T>(
+    pub fn fill(
         &self,
         device: &wgpu::Device,
         data: &[u8],
         copying: Option<Span>,
-        beside: impl FnOnce() -> T,
-    ) -> Result<T> {
-        let value = host::write(&self.raw, data.len().next_multiple_of(4).max(4), data, copying, beside)?;
+        beside: &mut dyn FnMut(),
+    ) -> Result<()> {
+        host::write(&self.raw, data.len().next_multiple_of(4).max(4), data, copying, beside)?;
         self.unmap(device);
-        Ok(value)
+        Ok(())
     }
 
     pub fn unmap(&self, device: &wgpu::Device) {

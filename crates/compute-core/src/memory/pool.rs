@@ -1,6 +1,6 @@
 //! Reuse of wgpu buffers. They are pooled whole, as WebGPU's barriers and aliasing rules cover whole buffers.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
@@ -42,10 +42,13 @@ impl Drop for Lease {
     }
 }
 
-/// Idle blocks by size, each with the tick at which it came back.
+/// Idle blocks of one size, each with the tick at which it came back.
+type Shelf = (u64, VecDeque<(u64, Arc<Block>)>);
+
 #[derive(Default)]
 struct Shelves {
-    by_size: BTreeMap<u64, VecDeque<(u64, Arc<Block>)>>,
+    /// The smallest first. There are only some hundreds of sizes.
+    by_size: Vec<Shelf>,
     tick: u64,
     idle: u64,
     used: u64,
@@ -53,14 +56,22 @@ struct Shelves {
 }
 
 impl Shelves {
+    fn shelf(&mut self, size: u64) -> &mut VecDeque<(u64, Arc<Block>)> {
+        let at = self.by_size.partition_point(|shelf| shelf.0 < size);
+        if self.by_size.get(at).is_none_or(|shelf| shelf.0 != size) {
+            self.by_size.insert(at, (size, VecDeque::new()));
+        }
+        &mut self.by_size[at].1
+    }
+
     fn put(&mut self, block: Arc<Block>) {
-        self.tick += 1;
-        self.idle += block.size;
-        self.by_size.entry(block.size).or_default().push_back((self.tick, block));
+        let tick = self.tick + 1;
+        (self.tick, self.idle) = (tick, self.idle + block.size);
+        self.shelf(block.size).push_back((tick, block));
     }
 
     fn take(&mut self, size: u64) -> Option<Arc<Block>> {
-        let (_, block) = self.by_size.get_mut(&size)?.pop_back()?;
+        let (_, block) = self.shelf(size).pop_back()?;
         self.idle -= size;
         Some(block)
     }
@@ -68,7 +79,8 @@ impl Shelves {
     /// Removes blocks, oldest first, while `go_on` holds for the idle bytes and the oldest block's tick.
     fn evict(&mut self, go_on: impl Fn(u64, u64) -> bool) -> Vec<Arc<Block>> {
         let mut evicted = Vec::new();
-        while let Some(shelf) = self.by_size.values_mut().filter(|shelf| !shelf.is_empty()).min_by_key(|s| s[0].0)
+        while let Some((_, shelf)) =
+            self.by_size.iter_mut().filter(|(_, shelf)| !shelf.is_empty()).min_by_key(|s| s.1[0].0)
             && go_on(self.idle, shelf[0].0)
             && let Some((_, block)) = shelf.pop_front()
         {

@@ -1,10 +1,8 @@
 //! The calibration's schedule. Each figure gets a share of the time, and finds the size of job that suits it.
 
-use web_time::Instant;
-
 use super::Calibration;
 use super::rig::{Rig, Trial};
-use crate::{Gpu, Result};
+use crate::{Gpu, Instant, Result};
 
 /// What all trials aim at together. A slow device overruns it by its first, smallest jobs.
 const SECONDS: f64 = 1.4;

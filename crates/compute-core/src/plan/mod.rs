@@ -38,76 +38,16 @@
 mod aliases;
 mod check;
 mod engine;
-
-use std::fmt;
-use std::hash::Hash;
-use std::sync::Arc;
+mod shader;
 
 pub use engine::Program;
+pub use shader::{Shader, Source};
 
+use crate::Error;
 #[cfg(doc)]
 use crate::Gpu;
-use crate::cache::Key;
 pub use crate::kernel::UserFunction;
 use crate::pipeline::Checks;
-use crate::{Error, Result};
-
-/// The choices that make one variant of a shader.
-///
-/// The pipeline cache knows a variant by its type and by the bytes that it feeds to a hasher, so derive `Hash`.
-pub trait Source: Hash + Send + Sync + 'static {
-    /// The name in errors and in graphics debuggers.
-    const LABEL: &str;
-
-    /// The WGSL, with one entry point. In group 0, binding 0 is a uniform that holds a [`Step`]'s `params`; its
-    /// `reads` and then its `writes` follow.
-    fn wgsl(&self) -> Result<String>;
-
-    /// How many real operations each one in its steps' [`Work`] stands for, where special units make them cheap. A
-    /// profile shows the real ones.
-    fn speed_up(&self) -> u64 {
-        1
-    }
-}
-
-/// A [`Source`] of any type. Its WGSL is made only when it is asked for, or has to be compiled.
-#[derive(Clone)]
-pub struct Shader {
-    label: &'static str,
-    speed_up: u64,
-    key: Arc<Key>,
-    wgsl: Arc<dyn Fn() -> Result<String> + Send + Sync>,
-}
-
-impl Shader {
-    /// Wraps `source`.
-    pub fn new<S: Source>(source: S) -> Self {
-        Self {
-            label: S::LABEL,
-            speed_up: source.speed_up(),
-            key: Arc::new(Key::of(&source)),
-            wgsl: Arc::new(move || source.wgsl()),
-        }
-    }
-
-    /// The shader's text.
-    pub fn wgsl(&self) -> Result<String> {
-        (self.wgsl)()
-    }
-}
-
-/// Two are equal if their sources are one variant.
-impl PartialEq for Shader {
-    fn eq(&self, other: &Self) -> bool {
-        self.key == other.key
-    }
-}
-
-impl fmt::Debug for Shader {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Shader").field(&self.label).finish()
-    }
-}
 
 /// One of a plan's buffers. It is bound at its declared size, rounded up to 16 bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

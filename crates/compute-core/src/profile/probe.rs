@@ -8,12 +8,10 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::thread::LocalKey;
 
-use web_time::Instant;
-
 use super::Kind;
 use super::tally::{Entry, Key, Lane, Name, Path, Recorder};
-use crate::Gpu;
 use crate::platform::lock;
+use crate::{Gpu, Instant};
 
 /// Deeper scopes count as their parents, and longer names are cut, so that a row's size is bounded.
 const MAX_DEPTH: usize = 16;

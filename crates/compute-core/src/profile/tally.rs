@@ -6,15 +6,14 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
-use web_time::Instant;
 
 use super::probe::MAX_NAME_CHARS;
 use super::repeats::Repeats;
 use super::sharing::Sampler;
 use super::{Kind, Profile, Row, findings};
-use crate::Gpu;
 use crate::plan::Work;
 use crate::platform::lock;
+use crate::{Gpu, Instant};
 
 const KEPT_EVENTS: usize = 100_000;
 

@@ -1,9 +1,9 @@
 //! Bind groups that are kept from batch to batch. A loop meets the same few again and again, and making and freeing
 //! one is a good part of a short batch's time.
 
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::pipeline::Pipeline;
@@ -16,7 +16,7 @@ pub(super) type GroupKey = SmallVec<[u64; 12]>;
 
 /// No address in a key can be reused: an entry holds its pipeline, and freeing any block clears them all.
 #[derive(Default)]
-pub(crate) struct Groups(Mutex<HashMap<GroupKey, (wgpu::BindGroup, Arc<Pipeline>)>>);
+pub(crate) struct Groups(Mutex<FxHashMap<GroupKey, (wgpu::BindGroup, Arc<Pipeline>)>>);
 
 impl Groups {
     pub(super) fn get_or_make(

@@ -3,8 +3,6 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
-use web_time::Instant;
-
 use super::batch::{Batch, RECEIPT_BYTES, STAMP_BYTES};
 use super::flight::{Flight, Landing};
 use super::timer::Timing;
@@ -12,7 +10,7 @@ use super::{Command, Dispatch, Grid, Queue, encode};
 use crate::memory::{Block, Lease};
 use crate::platform::lock;
 use crate::profile::Sharing;
-use crate::scope;
+use crate::{Instant, scope};
 
 /// A batch with at most this much data has it read straight from staging. That saves a short batch a copy and a
 /// barrier, a sixth of its round trip, where a long one would lose more by reading across the link.
@@ -80,6 +78,6 @@ impl Queue {
             return None;
         }
         let lease = self.lease_now(&self.pools.upload, DIRECT_DATA_BYTES).ok()?;
-        lease.block().fill(&self.device, &batch.data, None, || ()).ok().map(|()| lease)
+        lease.block().fill(&self.device, &batch.data, None, &mut || ()).ok().map(|()| lease)
     }
 }

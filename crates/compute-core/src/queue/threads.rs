@@ -11,7 +11,7 @@ use wgpu::wgt::PollType;
 
 use super::flight::Flight;
 use super::{Queue, unreachable_device};
-use crate::{Error, Result};
+use crate::{Error, Result, platform};
 
 /// Memory that has been idle for between one and two of these goes back to the system.
 const SWEEP_EVERY: Duration = Duration::from_secs(3);
@@ -43,13 +43,12 @@ impl Driver {
         let mut driver = Self { queue: queue.clone(), threads: Vec::new() };
         for (name, job) in [("lanework-submit", submit as fn(&Arc<Queue>)), ("lanework-watch", watch)] {
             let queue = queue.clone();
-            let thread = thread::Builder::new().name(name.into()).spawn(move || {
+            let run = Box::new(move || {
                 let _guard = FailWaitersOnPanic(&queue);
                 job(&queue);
             });
-            driver
-                .threads
-                .push(thread.map_err(|error| Error::OutOfMemory(format!("open: cannot start a thread: {error}")))?);
+            let failed = |error| Error::OutOfMemory(format!("open: cannot start a thread: {error}"));
+            driver.threads.push(platform::spawn(name, run).map_err(failed)?);
         }
         Ok(driver)
     }

@@ -7,10 +7,10 @@
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use web_time::Instant;
 use wgpu::{BufferUsages, Features};
 
 use super::batch::MAX_COMMANDS;
+use crate::Instant;
 use crate::platform::lock;
 use crate::profile::Sharing;
 

@@ -95,7 +95,7 @@ impl<'a> Link<'a> {
     }
 
     /// Copies `data` into `inlet` while `beside` runs.
-    pub fn fill<T>(&self, inlet: &Inlet, data: &[u8], beside: impl FnOnce() -> T) -> Result<T> {
+    pub fn fill(&self, inlet: &Inlet, data: &[u8], beside: &mut dyn FnMut()) -> Result<()> {
         let probe = self.gpu.queue().probe();
         probe.uploads(data);
         inlet.staging.block().fill(self.gpu.device(), data, probe.span(Kind::Upload, "upload"), beside)

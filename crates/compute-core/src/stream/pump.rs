@@ -46,7 +46,7 @@ pub(crate) async fn run<S: Source, U: Pod>(
     let mut failure = Ok(());
     while reserved.is_some() || sent.is_some() || computed.is_some() || !fetched.is_empty() {
         let is_draining = reserved.is_none() && sent.is_none() && computed.is_none();
-        let oldest = (is_draining || fetched.len() >= RESULTS_IN_FLIGHT).then(|| fetched.pop_front()).flatten();
+        let mut oldest = (is_draining || fetched.len() >= RESULTS_IN_FLIGHT).then(|| fetched.pop_front()).flatten();
         if let Some((Some(piece), _)) = &oldest {
             piece.arrival(queue).await;
         }
@@ -54,7 +54,9 @@ pub(crate) async fn run<S: Source, U: Pod>(
         let filled = match reserved.take() {
             Some((data, own, inlet)) => {
                 link.open(&inlet).await?;
-                link.fill(&inlet, bytemuck::cast_slice(data.as_ref()), || deliver(oldest))??;
+                let mut delivered = Ok(());
+                link.fill(&inlet, bytemuck::cast_slice(data.as_ref()), &mut || delivered = deliver(oldest.take()))?;
+                delivered?;
                 drop(data);
                 reserved = reserve().map_err(|error| failure = Err(error)).ok().flatten();
                 Some((own, inlet))

@@ -13,16 +13,17 @@ pub(crate) fn read(to: &mut [u8], view: &wgpu::BufferView, skip: usize) {
 }
 
 /// Copies `data` into a mapped buffer, zeroes the rest of its first `bytes`, and runs `beside`.
-pub(crate) fn write<T>(
+pub(crate) fn write(
     to: &wgpu::Buffer,
     bytes: usize,
     data: &[u8],
     copying: Option<Span>,
-    beside: impl FnOnce() -> T,
-) -> Result<T> {
+    beside: &mut dyn FnMut(),
+) -> Result<()> {
     let mapped = to.as_webgpu().and_then(|to| to.get_mapped_range_with_u32_and_u32(0, bytes as u32).ok());
     let mapped = Uint8Array::new(&mapped.ok_or_else(unreachable_device)?.into());
     mapped.fill(0, data.len() as u32, bytes as u32).subarray(0, data.len() as u32).copy_from(data);
     drop(copying);
-    Ok(beside())
+    beside();
+    Ok(())
 }

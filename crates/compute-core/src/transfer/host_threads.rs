@@ -24,38 +24,33 @@ const PART_BYTES: usize = 64 << 10;
 const SPIN: Duration = Duration::from_micros(100);
 
 /// Our own threads: a copy waits for its helpers, and the program may keep rayon's global pool busy or blocked.
-static HELPERS: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
+static HELPERS: LazyLock<Option<rayon_core::ThreadPool>> = LazyLock::new(|| {
     let count = std::thread::available_parallelism().ok()?.get().min(16) - 1;
-    let builder = rayon::ThreadPoolBuilder::new().num_threads(count).thread_name(|_| "lanework-copy".into());
+    let builder = rayon_core::ThreadPoolBuilder::new().num_threads(count).thread_name(|_| "lanework-copy".into());
     (count > 0).then(|| builder.build().ok())?
 });
 
 /// Fills `to` from `view`, from its byte `skip` on.
 pub(crate) fn read(to: &mut [u8], view: &wgpu::BufferView, skip: usize) {
     let len = to.len();
-    copy_on(to.into(), &view[skip..][..len], usize::MAX, None, || ());
+    copy_on(to.into(), &view[skip..][..len], usize::MAX, None, &mut || ());
 }
 
 /// Copies `data` into a mapped buffer while this thread runs `beside`, and zeroes the rest of its first `bytes`.
-pub(crate) fn write<T>(
+pub(crate) fn write(
     to: &wgpu::Buffer,
     bytes: usize,
     data: &[u8],
     copying: Option<Span>,
-    beside: impl FnOnce() -> T,
-) -> Result<T> {
+    beside: &mut dyn FnMut(),
+) -> Result<()> {
     let mut view = to.get_mapped_range_mut(..bytes as u64).map_err(|_| unreachable_device())?;
     view.slice(data.len()..).fill(0);
-    Ok(copy_on(view.slice(..data.len()), data, STAGING_HELPERS, copying, beside))
+    copy_on(view.slice(..data.len()), data, STAGING_HELPERS, copying, beside);
+    Ok(())
 }
 
-fn copy_on<T>(
-    mut to: WriteOnly<'_, [u8]>,
-    from: &[u8],
-    helpers: usize,
-    copying: Option<Span>,
-    beside: impl FnOnce() -> T,
-) -> T {
+fn copy_on(mut to: WriteOnly<'_, [u8]>, from: &[u8], helpers: usize, copying: Option<Span>, beside: &mut dyn FnMut()) {
     let Some(pool) = (from.len() >= LEAST_BYTES).then(|| HELPERS.as_ref()).flatten() else {
         to.copy_from_slice(from);
         drop(copying);
@@ -78,12 +73,11 @@ fn copy_on<T>(
                 working.fetch_sub(1, SeqCst);
             });
         }
-        let value = beside();
+        beside();
         work();
         let start = Instant::now();
         while working.load(SeqCst) > 0 && start.elapsed() < SPIN {
             std::hint::spin_loop();
         }
-        value
-    })
+    });
 }

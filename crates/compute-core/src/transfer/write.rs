@@ -48,7 +48,7 @@ fn write_words(gpu: &Gpu, to: Region, data: &[u8], continues: bool) -> Result<()
         });
     }
     let chunk = queue.lease(&queue.pools.upload, to.bytes)?;
-    chunk.block().fill(gpu.device(), data, queue.probe().span(Kind::Upload, "upload"), || ())?;
+    chunk.block().fill(gpu.device(), data, queue.probe().span(Kind::Upload, "upload"), &mut || ())?;
     queue.push(
         Load { chunks: chunk.block().size, ..load },
         Command::Write { from: Staged::Chunk(chunk, Route::Copy), to },

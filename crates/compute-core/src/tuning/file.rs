@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use serde_json::{Map, Value, json};
+use nojson::{RawJson, RawJsonValue};
+use rustc_hash::FxHashSet;
 use wgpu::AdapterInfo;
 
 use super::Tuning;
@@ -13,10 +14,13 @@ const VERSION: u64 = 1;
 /// Enough for a thousand cards.
 pub(super) const MAX_BYTES: usize = 1 << 20;
 
+/// Far more than there are knobs.
+const MAX_CHOICES: usize = 1000;
+
 /// The members that tell a card: its name, its maker's and its own number, its back end, and its driver.
 const KEYS: [&str; 4] = ["adapter", "id", "backend", "driver"];
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Card([String; KEYS.len()]);
 
 impl Card {
@@ -74,48 +78,64 @@ pub(super) fn refusal(origin: &str, why: impl fmt::Display) -> Error {
     Error::Invalid(format!("tuning{origin}: {why}"))
 }
 
-/// The members of `value`, which errors call `what`, if they are exactly `names`.
-fn members<'a>(value: &'a Value, what: &str, names: &[&str]) -> Result<&'a Map<String, Value>, String> {
-    let members = value.as_object().ok_or_else(|| format!("{what} is no object"))?;
-    if let Some(name) = names.iter().find(|name| !members.contains_key(**name)) {
-        return Err(format!("{what} has no `{name}`"));
+type Value<'a> = RawJsonValue<'a, 'a>;
+
+/// The members of `value`, which errors call `what`.
+fn members<'a>(value: Value<'a>, what: &str) -> Result<Vec<(String, Value<'a>)>, String> {
+    let mut members = Vec::new();
+    for (name, value) in value.to_object().map_err(|_| format!("{what} is no object"))? {
+        members.push((name.to_unquoted_string_str().unwrap_or_default().into(), value));
     }
-    match members.keys().find(|name| !names.contains(&name.as_str())) {
-        Some(name) => Err(format!("{what} has the unknown member {name:?}")),
-        None => Ok(members),
+    Ok(members)
+}
+
+/// The members of `value` that have these `names`, if it has each once and no others.
+fn named<'a>(value: Value<'a>, what: &str, names: &[&str]) -> Result<Vec<Value<'a>>, String> {
+    let (mut members, mut values) = (members(value, what)?, Vec::new());
+    for name in names {
+        let at = members.iter().position(|(its, _)| its == name).ok_or_else(|| format!("{what} has no `{name}`"))?;
+        values.push(members.remove(at).1);
+    }
+    match members.first() {
+        Some((name, _)) if names.contains(&name.as_str()) => Err(format!("{what} has `{name}` twice")),
+        Some((name, _)) => Err(format!("{what} has the unknown member {name:?}")),
+        None => Ok(values),
     }
 }
 
-fn parse_card(value: &Value, what: &str) -> Result<(Card, Tuning), String> {
-    let members = members(value, what, &[&KEYS[..], &["choices", "checksum"]].concat())?;
-    let text = |name: &str, value: &Value| {
-        value.as_str().map(String::from).ok_or_else(|| format!("{name:?} of {what} is no string"))
+fn parse_card(value: Value, what: &str) -> Result<(Card, Tuning), String> {
+    let values = named(value, what, &[&KEYS[..], &["choices", "checksum"]].concat())?;
+    let text = |name: &str, value: Value| {
+        value.to_unquoted_string_str().map(String::from).map_err(|_| format!("{name:?} of {what} is no string"))
     };
-    let mut card = Card(Default::default());
-    for (slot, key) in card.0.iter_mut().zip(KEYS) {
-        *slot = text(key, &members[key])?;
+    let (mut card, mut tuning) = (Card(Default::default()), Tuning::default());
+    for (i, key) in KEYS.iter().enumerate() {
+        card.0[i] = text(key, values[i])?;
     }
-    let mut tuning = Tuning::default();
-    for (knob, candidate) in
-        members["choices"].as_object().ok_or_else(|| format!("`choices` of {what} is no object"))?
-    {
-        tuning = tuning.with(knob, text(knob, candidate)?);
+    let choices = members(values[KEYS.len()], &format!("`choices` of {what}"))?;
+    if choices.len() > MAX_CHOICES {
+        return Err(format!("{what} has {} choices, past the limit of {MAX_CHOICES}", choices.len()));
     }
-    if members["checksum"] != card.checksum(&tuning) {
+    for (knob, candidate) in &choices {
+        tuning = tuning.with(knob, text(knob, *candidate)?);
+    }
+    if text("checksum", values[KEYS.len() + 1])? != card.checksum(&tuning) {
         return Err(format!("the checksum of {what}, {card}, is wrong, so it has been edited or damaged"));
     }
     Ok((card, tuning))
 }
 
-fn parse_cards(root: &Value) -> Result<Vec<(Card, Tuning)>, String> {
-    let cards = members(root, "the file", &["lanework_tuning", "cards"])?["cards"].as_array();
-    let cards = (1..).zip(cards.ok_or("`cards` is no list")?).map(|(i, card)| parse_card(card, &format!("card {i}")));
-    let cards: Vec<_> = cards.collect::<Result<_, _>>()?;
-    let mut seen = std::collections::BTreeSet::new();
-    match cards.iter().find(|(card, _)| !seen.insert(&card.0)) {
-        Some((card, _)) => Err(format!("{card} comes twice")),
-        None => Ok(cards),
+fn parse_cards(root: Value) -> Result<Vec<(Card, Tuning)>, String> {
+    let list = named(root, "the file", &["lanework_tuning", "cards"])?[1].to_array();
+    let (mut cards, mut seen) = (Vec::new(), FxHashSet::default());
+    for value in list.map_err(|_| "`cards` is no list")? {
+        let (card, tuning) = parse_card(value, &format!("card {}", cards.len() + 1))?;
+        if !seen.insert(card.clone()) {
+            return Err(format!("{card} comes twice"));
+        }
+        cards.push((card, tuning));
     }
+    Ok(cards)
 }
 
 impl TuningFile {
@@ -129,10 +149,15 @@ impl TuningFile {
             return Err(Error::Limit(format!("tuning{origin}: it is longer than the limit of {MAX_BYTES} bytes")));
         }
         let damaged = |why: String| refusal(&origin, format_args!("{why}; delete it, and tune again"));
-        let root: Value = serde_json::from_slice(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text))
-            .map_err(|error| refusal(&origin, format_args!("it is damaged, or is no tuning file: {error}")))?;
-        match root["lanework_tuning"].as_u64() {
-            Some(VERSION) => Ok(Self { cards: parse_cards(&root).map_err(damaged)?, origin }),
+        let unreadable = |why: String| refusal(&origin, format_args!("it is damaged, or is no tuning file: {why}"));
+        let text = str::from_utf8(text).map_err(|error| unreadable(error.to_string()))?.trim_start_matches('\u{feff}');
+        let json = RawJson::parse(text).map_err(|error| {
+            let line = error.get_line_and_column_numbers(text).map_or(1, |(line, _)| line.get());
+            unreadable(format!("line {line}: {error}"))
+        })?;
+        let version = json.value().to_member("lanework_tuning").ok().and_then(|member| member.optional());
+        match version.and_then(|version| version.as_integer_str().ok()?.parse().ok()) {
+            Some(VERSION) => Ok(Self { cards: parse_cards(json.value()).map_err(damaged)?, origin }),
             Some(other) => Err(refusal(
                 &origin,
                 format_args!("it is of version {other}, and this release reads version {VERSION}"),
@@ -166,13 +191,17 @@ impl TuningFile {
 
 impl fmt::Display for TuningFile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let entry = |(card, tuning): &(Card, Tuning)| {
-            let mut entry: Value = KEYS.into_iter().zip(card.0.clone()).collect();
-            entry["choices"] = tuning.iter().collect();
-            entry["checksum"] = card.checksum(tuning).into();
-            entry
+        let entry = |(card, tuning): &(Card, Tuning), f: &mut nojson::JsonObjectFormatter| {
+            f.members(KEYS.iter().zip(&card.0))?;
+            f.member("choices", nojson::object(|f| f.members(tuning.iter())))?;
+            f.member("checksum", card.checksum(tuning))
         };
-        let cards: Value = self.cards.iter().map(entry).collect();
-        writeln!(f, "{:#}", json!({"lanework_tuning": VERSION, "cards": cards}))
+        let cards = nojson::array(|f| f.elements(self.cards.iter().map(|card| nojson::object(|f| entry(card, f)))));
+        let file = nojson::json(|f| {
+            f.set_indent_size(2);
+            f.set_spacing(true);
+            f.object(|f| f.member("lanework_tuning", VERSION).and_then(|()| f.member("cards", &cards)))
+        });
+        writeln!(f, "{file}")
     }
 }

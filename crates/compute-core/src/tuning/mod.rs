@@ -4,7 +4,6 @@
 mod disk;
 mod file;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use file::TuningFile;
@@ -24,26 +23,35 @@ use crate::Result;
 /// # Ok::<(), compute_core::Error>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Tuning(Arc<BTreeMap<String, String>>);
+pub struct Tuning(Arc<Vec<(String, String)>>);
 
 impl Tuning {
+    /// Where `knob` is, or else where it belongs.
+    fn find(&self, knob: &str) -> Result<usize, usize> {
+        self.0.binary_search_by(|(other, _)| other.as_str().cmp(knob))
+    }
+
     /// With `candidate` for `knob`.
     #[must_use]
     pub fn with(mut self, knob: impl Into<String>, candidate: impl Into<String>) -> Self {
-        Arc::make_mut(&mut self.0).insert(knob.into(), candidate.into());
+        let choice = (knob.into(), candidate.into());
+        match self.find(&choice.0) {
+            Ok(at) => Arc::make_mut(&mut self.0)[at] = choice,
+            Err(at) => Arc::make_mut(&mut self.0).insert(at, choice),
+        }
         self
     }
 
     /// With the default for `knob`.
     #[must_use]
     pub fn without(mut self, knob: &str) -> Self {
-        Arc::make_mut(&mut self.0).remove(knob);
+        Arc::make_mut(&mut self.0).retain(|(other, _)| other != knob);
         self
     }
 
     /// The candidate for `knob`, unless it has its default.
     pub fn get(&self, knob: &str) -> Option<&str> {
-        self.0.get(knob).map(String::as_str)
+        self.find(knob).ok().map(|at| self.0[at].1.as_str())
     }
 
     /// Each knob that has been turned, in alphabetical order, with its candidate.

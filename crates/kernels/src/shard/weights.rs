@@ -1,8 +1,7 @@
 //! Measuring the devices' speeds.
 
 use compute_core::wgpu::{DeviceType, WasmNotSend};
-use compute_core::{Gpu, Pending, Result};
-use web_time::Instant;
+use compute_core::{Gpu, Instant, Pending, Result};
 
 use super::Devices;
 use crate::{Array, Stencil};

@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use compute_core::plan::Step;
-use compute_core::{Gpu, Result};
-use web_time::Instant;
+use compute_core::{Gpu, Instant, Result};
 
 use super::jobs::{Job, Work};
 

@@ -3,8 +3,7 @@
 use std::collections::VecDeque;
 
 use compute_core::plan::Step;
-use compute_core::{Error, Gpu, Result, Tuning};
-use web_time::Instant;
+use compute_core::{Error, Gpu, Instant, Result, Tuning};
 
 use super::jobs::Job;
 use super::race::{Clock, MARGIN, Runner, Times};

@@ -1,0 +1,74 @@
+//! Whether time goes to the command that took it.
+
+use lanework::prelude::*;
+use lanework::profile::Kind;
+use lanework::wgpu::Features;
+use web_time::Instant;
+
+use super::{churn, launch, row};
+use crate::harness::{builder, open};
+
+gpu_tests! {
+    async fn time_goes_to_the_kernel_that_took_it_with_any_kind_of_timestamps() {
+        let all = open().await?.capabilities().features;
+        for features in [all, all & Features::TIMESTAMP_QUERY, Features::empty()] {
+            let gpu = builder().features(features).open().await?;
+            let [quick, slow] = [churn().label("quick").build(&gpu)?, churn().label("slow").build(&gpu)?];
+            let mut x = gpu.upload(&[1u32; 2048])?;
+            // A software driver compiles a kernel when it first runs.
+            launch(&quick, &mut x, 1).and(launch(&slow, &mut x, 1))?;
+            gpu.finish().await?;
+
+            let (start, profiler) = (Instant::now(), gpu.profile());
+            (0..2).try_for_each(|_| launch(&slow, &mut x, 50_000))?;
+            launch(&quick, &mut x, 1)?;
+            (0..4).try_for_each(|_| launch(&slow, &mut x, 50_000))?;
+            x.slice(..1)?.to_buffer()?;
+            gpu.finish().await?;
+            let (profile, elapsed) = (profiler.stop().await?, start.elapsed().as_secs_f64());
+
+            assert_eq!(profile.has_timestamps, features.contains(Features::TIMESTAMP_QUERY), "{profile}");
+            assert_eq!(profile.to_string().contains("Without GPU timestamps"), !profile.has_timestamps);
+            let [quick, slow] = ["quick", "slow"].map(|label| row(&profile, &[], Kind::Kernel, label).device_seconds);
+            assert!(slow + quick <= elapsed + 5e-3, "{profile}");
+            // A browser tells of several submissions' ends at once.
+            if profile.has_timestamps || cfg!(not(target_family = "wasm")) {
+                assert!(slow > quick, "{profile}");
+            }
+            assert!(row(&profile, &[], Kind::Wait, "finish").host_seconds > 0.0);
+        }
+    }
+
+    async fn launches_that_share_a_timestamp_keep_their_own_times() {
+        let gpu = open().await?;
+        let is_card = gpu.capabilities().device_type == lanework::wgpu::DeviceType::DiscreteGpu;
+        let len = if is_card { 1 << 24 } else { 1 << 12 };
+        let (small, large) = (Array::full(&gpu, [64], 1.0f32)?, Array::full(&gpu, [len], 1.0f32)?);
+        let (kernel, mut x) = (churn().build(&gpu)?, gpu.zeros::<u32>(64)?);
+        let mut round = |rounds: u32| {
+            for (name, array) in [("small", &small), ("large", &large), ("small", &small)] {
+                let _scope = gpu.scope(name);
+                array.exp().eval()?;
+            }
+            launch(&kernel, &mut x, rounds)
+        };
+        round(1)?;
+        gpu.finish().await?;
+        // The kernel with a loop is quick when it is first timed, and its neighbours must not get its later time.
+        let profiler = gpu.profile();
+        (0..45).try_for_each(|i| round(if i % 15 < 5 { 1 } else { 50_000 }))?;
+        let profile = profiler.stop().await?;
+        let [small, large] = ["small", "large"].map(|scope| row(&profile, &[scope], Kind::Kernel, "eval (map)"));
+        assert_eq!((small.calls, large.calls), (90, 45));
+        // On a busy machine, a software driver writes a timestamp milliseconds late.
+        if profile.has_timestamps && is_card {
+            let looping = row(&profile, &[], Kind::Kernel, "churn");
+            assert!(small.device_seconds < large.device_seconds.min(looping.device_seconds), "{profile}");
+        }
+
+        let profiler = gpu.profile().time_every_launch();
+        (0..9).try_for_each(|_| round(1))?;
+        let profile = profiler.stop().await?;
+        assert!(!profile.has_timestamps || profile.rows.iter().all(|row| row.estimated_seconds == 0.0), "{profile}");
+    }
+}
