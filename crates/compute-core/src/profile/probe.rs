@@ -41,7 +41,7 @@ pub(super) struct Place {
 /// A call's place, and who was recording when it was made.
 #[derive(Clone)]
 pub(crate) struct Note {
-    pub(super) recorders: Arc<[Arc<Recorder>]>,
+    pub(super) recorders: Arc<Vec<Arc<Recorder>>>,
     pub(super) place: Arc<Place>,
     /// The device's launches before it.
     launches: u64,
@@ -50,7 +50,7 @@ pub(crate) struct Note {
 #[derive(Default)]
 pub(crate) struct Probe {
     is_on: AtomicBool,
-    recorders: Mutex<Arc<[Arc<Recorder>]>>,
+    recorders: Mutex<Arc<Vec<Arc<Recorder>>>>,
     root: Arc<Place>,
     launches: AtomicU64,
     launches_at_readback: AtomicU64,
@@ -60,14 +60,14 @@ impl Probe {
     pub(super) fn start(&self, gpu: &Gpu) -> Arc<Recorder> {
         let recorder = Arc::new(Recorder::new(gpu));
         let mut recorders = lock(&self.recorders);
-        *recorders = recorders.iter().chain([&recorder]).cloned().collect();
+        Arc::make_mut(&mut recorders).push(recorder.clone());
         self.is_on.store(true, Relaxed);
         recorder
     }
 
     pub(super) fn stop(&self, recorder: &Arc<Recorder>) {
         let mut recorders = lock(&self.recorders);
-        *recorders = recorders.iter().filter(|other| !Arc::ptr_eq(other, recorder)).cloned().collect();
+        Arc::make_mut(&mut recorders).retain(|other| !Arc::ptr_eq(other, recorder));
         self.is_on.store(!recorders.is_empty(), Relaxed);
     }
 

@@ -13,6 +13,7 @@ mod encode;
 mod exit;
 mod flight;
 mod groups;
+mod state;
 mod submit;
 mod timeline;
 mod timer;

@@ -107,7 +107,7 @@ fn watch(queue: &Arc<Queue>) {
     let timeline = &queue.timeline;
     loop {
         let idle =
-            |state: &mut super::timeline::State| !state.closing && (state.running.is_empty() || state.lost.is_some());
+            |state: &mut super::state::State| !state.closing && (state.running.is_empty() || state.lost.is_some());
         let state = timeline.started.wait_while(timeline.state(), idle).unwrap_or_else(PoisonError::into_inner);
         if state.closing {
             return;

@@ -1,78 +1,16 @@
 //! The life of batches: open, sealed, running, ended. It makes no wgpu call while it holds its state's lock, as
 //! wgpu's callbacks take that lock.
 
-use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 
 use super::Command;
 use super::batch::{Batch, Load, Ticket};
 use super::flight::Flight;
+use super::state::State;
 use super::timer::Timer;
 use crate::platform::lock;
 use crate::profile::{Kind, Note, Probe};
 use crate::{Error, Result};
-
-/// The most batches that may be sealed and not yet ended. It bounds the memory behind a loop that never reads.
-const MAX_PENDING: usize = 8;
-
-/// The most bytes of staging chunks in those batches. Only a browser's larger chunks reach it before [`MAX_PENDING`].
-const MAX_CHUNK_BYTES: u64 = 128 << 20;
-
-/// With fewer batches running than this, the GPU is about to be idle, and the open batch goes as it is.
-const KEEP_RUNNING: usize = 2;
-
-pub(super) struct State {
-    open: Batch,
-    sealed: VecDeque<Batch>,
-    /// Submitted, oldest first.
-    pub running: VecDeque<Flight>,
-    /// Of every batch that is sealed and has not ended, oldest first.
-    pending: VecDeque<Arc<Ticket>>,
-    /// While there is a [`Hold`], the open batch does not go at once just because the GPU is idle.
-    holds: usize,
-    /// The threads that wait for a batch to end.
-    blocked: usize,
-    pub lost: Option<Error>,
-    #[cfg(not(target_family = "wasm"))]
-    pub closing: bool,
-}
-
-impl State {
-    fn seal(&mut self) {
-        if !self.open.commands.is_empty() {
-            let next = Batch::new(self.open.ticket.serial + 1);
-            self.pending.push_back(self.open.ticket.clone());
-            self.sealed.push_back(std::mem::replace(&mut self.open, next));
-        }
-    }
-
-    fn is_hungry(&self) -> bool {
-        self.pending.len() < KEEP_RUNNING && !self.open.commands.is_empty()
-    }
-
-    /// Whether there is a batch to submit.
-    pub fn is_due(&self) -> bool {
-        self.lost.is_none() && (!self.sealed.is_empty() || self.is_hungry())
-    }
-
-    /// Whether all that is due is kept back by a [`Hold`].
-    #[cfg(not(target_family = "wasm"))]
-    pub fn is_held(&self) -> bool {
-        self.holds > 0 && self.sealed.is_empty() && self.is_hungry()
-    }
-
-    fn is_crowded(&self) -> bool {
-        self.lost.is_none() && self.pending.len() >= MAX_PENDING
-    }
-
-    fn chunk_bytes(&self) -> u64 {
-        self.running.iter().map(|flight| &flight.batch).chain(&self.sealed).map(|batch| batch.chunks).sum()
-    }
-
-    fn check(&self) -> Result<()> {
-        self.lost.clone().map_or(Ok(()), Err)
-    }
-}
 
 pub(crate) struct Hold<'a>(&'a Timeline);
 
@@ -100,21 +38,9 @@ pub(crate) struct Timeline {
 
 impl Timeline {
     pub(super) fn new(capacity: Load, timer: Timer) -> Self {
-        let state = State {
-            // A new receipt holds zeros, so no batch has that stamp.
-            open: Batch::new(1),
-            sealed: VecDeque::new(),
-            running: VecDeque::new(),
-            pending: VecDeque::new(),
-            holds: 0,
-            blocked: 0,
-            lost: None,
-            #[cfg(not(target_family = "wasm"))]
-            closing: false,
-        };
         let [due, started, ended] = Default::default();
         Self {
-            state: Mutex::new(state),
+            state: Mutex::new(State::new()),
             capacity,
             probe: Probe::default(),
             timer,
@@ -149,20 +75,31 @@ impl Timeline {
     /// Lets `add` put a command of `load` into the open batch, after waiting for room if `patient`. Returns its value,
     /// and whether that made a batch fall due.
     pub(super) fn record<T>(&self, load: Load, patient: bool, add: impl FnOnce(&mut Batch) -> T) -> Result<(T, bool)> {
+        let (mut state, was_due) = self.make_room(load, patient)?;
+        let value = add(&mut state.open);
+        Ok((value, self.charge(load, state) && !was_due))
+    }
+
+    /// The state with room for `load` in its open batch, and whether a batch was due before that.
+    fn make_room(&self, load: Load, patient: bool) -> Result<(MutexGuard<'_, State>, bool)> {
         let mut state = self.wait_while("room in the queue", |state| patient && state.is_crowded());
         state.check()?;
         let was_due = state.is_due();
         if !state.open.fits(load, self.capacity) {
             state.seal();
         }
-        let value = add(&mut state.open);
+        Ok((state, was_due))
+    }
+
+    /// Accounts for the last command, and returns whether a batch is due.
+    fn charge(&self, load: Load, mut state: MutexGuard<State>) -> bool {
         if let Some(note) = self.probe.note() {
             self.attach(note, load, &mut state.open);
         }
         if state.open.charge(load, self.capacity) {
             state.seal();
         }
-        Ok((value, !was_due && state.is_due()))
+        state.is_due()
     }
 
     /// Has the last command of `batch` profiled.
@@ -207,7 +144,7 @@ impl Timeline {
     pub fn obstacle(&self) -> Result<Option<Arc<Ticket>>> {
         let state = self.state();
         state.check()?;
-        Ok(state.pending.front().filter(|_| state.is_crowded() || state.chunk_bytes() >= MAX_CHUNK_BYTES).cloned())
+        Ok(state.pending.front().filter(|_| state.is_full()).cloned())
     }
 
     /// The next batch to submit.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use nojson::{RawJson, RawJsonValue};
+use nojson::{Json, RawJson, RawJsonValue};
 use rustc_hash::FxHashSet;
 use wgpu::AdapterInfo;
 
@@ -191,17 +191,18 @@ impl TuningFile {
 
 impl fmt::Display for TuningFile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let entry = |(card, tuning): &(Card, Tuning), f: &mut nojson::JsonObjectFormatter| {
-            f.members(KEYS.iter().zip(&card.0))?;
-            f.member("choices", nojson::object(|f| f.members(tuning.iter())))?;
-            f.member("checksum", card.checksum(tuning))
-        };
-        let cards = nojson::array(|f| f.elements(self.cards.iter().map(|card| nojson::object(|f| entry(card, f)))));
-        let file = nojson::json(|f| {
-            f.set_indent_size(2);
-            f.set_spacing(true);
-            f.object(|f| f.member("lanework_tuning", VERSION).and_then(|()| f.member("cards", &cards)))
-        });
-        writeln!(f, "{file}")
+        write!(f, "{{\n  \"lanework_tuning\": {VERSION},\n  \"cards\": [")?;
+        for (i, (card, tuning)) in self.cards.iter().enumerate() {
+            writeln!(f, "{}\n    {{", if i > 0 { "," } else { "" })?;
+            for (key, value) in KEYS.iter().zip(&card.0) {
+                writeln!(f, "      \"{key}\": {},", Json(value.as_str()))?;
+            }
+            write!(f, "      \"choices\": {{")?;
+            for (i, (knob, candidate)) in tuning.iter().enumerate() {
+                write!(f, "{}\n        {}: {}", if i > 0 { "," } else { "" }, Json(knob), Json(candidate))?;
+            }
+            write!(f, "\n      }},\n      \"checksum\": \"{}\"\n    }}", card.checksum(tuning))?;
+        }
+        writeln!(f, "\n  ]\n}}")
     }
 }
