@@ -35,6 +35,7 @@ gpu_tests! {
         assert!(!table.contains(['\u{1b}', '\u{202e}']) && table.contains(r"\u{1b}[31m\n\u{202e}é"));
         let is_ours = |slice: &&Value| slice["name"] == NASTY && slice["cat"] == "kernel" && slice["args"]["scope"] == NASTY;
         assert_eq!(slices(&profile).iter().filter(is_ours).count(), 50);
+        assert!(profile.trace().contains(r#"alert(1)>\"\\ $DATA $SCRIPT &amp;"#), "Perfetto decodes no escape by number");
 
         // All that differs from an empty profile's page is data, in which no tag can begin.
         let (page, blank) = (profile.html(), blank.html());

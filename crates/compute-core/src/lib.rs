@@ -1,4 +1,5 @@
-//! Lanework's runtime: a [`Gpu`], typed [`Buffer`]s on it, your own [`Kernel`]s, [`Stream`]s, and the engine that runs [`plan`]s.
+//! Lanework's runtime: a [`Gpu`], typed [`Buffer`]s on it, your own [`Kernel`]s, [`Stream`]s, and the engine that runs
+//! [`plan`]s.
 //!
 //! Calls take effect in program order and return before the GPU has done the work. Whatever waits for the GPU is a
 //! [`Pending`] future, which finishes under any executor.

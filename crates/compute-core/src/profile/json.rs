@@ -1,16 +1,8 @@
-//! The little JSON that a profile writes. It may stand inside a page's `<script>`, which a library's may not.
+//! The little JSON that a profile writes.
 
-/// `text` as a string, with no character that HTML would act on.
+/// Only what must be is escaped, and by letter where it can be: Perfetto shows an escape by number as it stands.
 pub(super) fn string(text: &str) -> String {
-    let mut quoted = String::from('"');
-    for letter in text.chars() {
-        if letter < ' ' || matches!(letter, '"' | '\\' | '<' | '>' | '&') {
-            quoted += &format!("\\u{:04x}", letter as u32);
-        } else {
-            quoted.push(letter);
-        }
-    }
-    quoted + "\""
+    nojson::Json(text).to_string()
 }
 
 pub(super) fn number(value: Option<f64>) -> String {

@@ -48,6 +48,8 @@ impl Profile {
             ("tracks", array(tracks.iter().map(|track| string(&track.name())))),
             ("events", array(events)),
         ]);
+        // No tag may begin inside the `<script>` that holds it.
+        let data = data.replace('<', r"\u003c");
         // The data goes in last, so nothing in it is taken for a placeholder.
         PAGE.replace("$STYLE", STYLE).replace("$SCRIPT", &SCRIPTS.concat()).replace("$DATA", &data)
     }

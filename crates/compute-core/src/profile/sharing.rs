@@ -16,9 +16,9 @@ use super::{Kind, Note, Purpose};
 use crate::platform::lock;
 use crate::queue::{Command, Dispatch, Grid};
 
-/// The most commands in a group, with timestamps and without. A kind is sampled once in twice as many of its launches.
+/// The most commands in a group, with timestamps and without.
 const GROUP_WITH_TIMESTAMPS: usize = 6;
-const GROUP_WITHOUT: usize = 32;
+const GROUP_WITHOUT: usize = 16;
 
 /// A command that takes this many nanoseconds for each place in a group can afford a mark of its own.
 const LONG_NANOS: f64 = 50e3;
@@ -97,7 +97,8 @@ impl Sampler {
             let shares = likeness.is_some_and(|likeness| {
                 let kind = self.0.entry(likeness.key).or_default();
                 kind.launches += 1;
-                let is_sampled = kind.launches <= FIRST_SAMPLES || kind.launches.is_multiple_of(2 * most);
+                // An odd period, so that its samples fall on every place in a batch.
+                let is_sampled = kind.launches <= FIRST_SAMPLES || kind.launches.is_multiple_of(2 * most + 1);
                 !is_sampled && kind.usual < LONG_NANOS * most as f64
             });
             match groups.last_mut() {

@@ -37,12 +37,6 @@ impl Flight {
         &self.batch.ticket
     }
 
-    /// wgpu's number for the first of its submissions whose end has not been seen.
-    #[cfg(not(target_family = "wasm"))]
-    pub fn next_to_end(&self) -> Option<u64> {
-        Some(self.index?.saturating_sub(self.timing.as_ref().map_or(0, Timing::parts_ahead) as u64))
-    }
-
     pub fn has_landed(&self) -> bool {
         self.outcome.get().is_some()
     }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use wgpu::wgt::PollType;
 
-use super::flight::Flight;
+use super::timer::Timing;
 use super::{Queue, unreachable_device};
 use crate::{Error, Result, platform};
 
@@ -112,15 +112,16 @@ fn watch(queue: &Arc<Queue>) {
         if state.closing {
             return;
         }
-        let oldest = state.running.front().and_then(Flight::next_to_end);
+        // A thread that sleeps in the driver wakes too late to time a short kernel.
+        let is_timing = state.running.iter().any(|flight| flight.timing.as_ref().is_some_and(Timing::needs_watching));
+        let oldest = state.running.front().and_then(|flight| flight.index);
         drop(state);
-        if let Some(index) = oldest.filter(|_| !queue.is_guest) {
+        if let Some(index) = oldest.filter(|_| !queue.is_guest && !is_timing) {
             queue.poll(PollType::Wait { submission_index: Some(index), timeout: Some(WAIT_SLICE) });
-            thread::yield_now();
         } else {
             queue.poll(PollType::Poll);
-            thread::sleep(if queue.is_guest { GUEST_NAP } else { Duration::ZERO });
         }
+        if queue.is_guest && !is_timing { thread::sleep(GUEST_NAP) } else { thread::yield_now() }
     }
 }
 

@@ -31,10 +31,10 @@ pub(super) struct Timing {
 }
 
 impl Timing {
-    /// Its submissions before the last that have not been seen to end.
+    /// Whether the host has to see the ends of its groups.
     #[cfg(not(target_family = "wasm"))]
-    pub fn parts_ahead(&self) -> usize {
-        if self.stamps_at.is_some() { 0 } else { self.sharing.groups.len() - 1 - lock(&self.ends).len() }
+    pub fn needs_watching(&self) -> bool {
+        self.stamps_at.is_none() && self.sharing.groups.len() > 1
     }
 }
 

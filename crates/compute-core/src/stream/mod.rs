@@ -85,8 +85,8 @@ impl Gpu {
 }
 
 impl<T> Stream<Slices<'_, T>> {
-    /// Sets the elements in a chunk, not counting overlap. The last may have fewer. The default is about 12 MiB, or less under a
-    /// memory budget.
+    /// Sets the elements in a chunk, not counting overlap. The last may have fewer. The default is about 12 MiB, or
+    /// less under a memory budget.
     pub fn chunk_len(mut self, len: usize) -> Self {
         self.source.chunk_len = len;
         self

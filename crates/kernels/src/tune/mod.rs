@@ -144,7 +144,8 @@ impl<'a> Tuner<'a> {
             for i in 0..searchers.len() {
                 let (own, job) = (searchers[i].left() as f64, searchers[i].job());
                 let (end, others) = (now() + (budget - now()) * own / left(&searchers[i..]), left(&searchers) - own);
-                let set_up = searchers.iter().filter_map(Searcher::first_set_up).fold(0.0, f64::max);
+                let set_ups = || searchers.iter().filter_map(Searcher::first_set_up);
+                let set_up = set_ups().sum::<f64>() / set_ups().count().max(1) as f64;
                 let tell = |left: usize| {
                     done = done.max(1.0 - (others + left as f64) / all).max(now() / budget).min(1.0);
                     (self.listener)(Progress { job, done });

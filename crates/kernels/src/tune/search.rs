@@ -140,11 +140,12 @@ impl Searcher {
     }
 
     /// Makes a trial, and goes on until nothing is left to try or the `clock` shows `end`. It tells each number of trials that
-    /// are `left`. A job that has not been set up is guessed to need `set_up` seconds for that, and half as many for a trial.
+    /// are `left`. A job is not set up without three times the seconds that others took for their `set_up`: its own may
+    /// take twice as long, and is of no use without a trial.
     ///
     /// It returns whether the budget had room for any.
     pub async fn resume(&mut self, clock: Clock, end: f64, set_up: f64, left: impl FnMut(usize)) -> Result<bool> {
-        let needed = if self.set_ups.is_empty() { 1.5 * set_up } else { self.quickest_set_up() };
+        let needed = if self.set_ups.is_empty() { 3.0 * set_up } else { self.quickest_set_up() };
         let before = self.report.trials.len();
         if self.waiting.is_empty() || !self.has_room(clock, needed) {
             return Ok(false);
