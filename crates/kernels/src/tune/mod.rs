@@ -108,7 +108,7 @@ impl<'a> Tuner<'a> {
         Self { gpu: gpu.clone(), budget, algorithms, listener: Box::new(|_| ()) }
     }
 
-    /// Ends within about `budget`. It starts nothing for which that seems too short, but cannot stop a compile.
+    /// Ends within about `budget`. It starts nothing for which that seems too short, but cannot stop a job's compiles.
     pub fn budget(self, budget: Duration) -> Self {
         Self { budget, ..self }
     }
