@@ -1,4 +1,5 @@
-//! Lanework's runtime: a [`Gpu`], typed [`Buffer`]s on it, your own [`Kernel`]s, [`Stream`]s, and the engine that runs [`plan`]s.
+//! Lanework's runtime: a [`Gpu`], typed [`Buffer`]s on it, your own [`Kernel`]s, [`Stream`]s, and the engine that runs
+//! [`plan`]s.
 //!
 //! Calls take effect in program order and return before the GPU has done the work. Whatever waits for the GPU is a
 //! [`Pending`] future, which finishes under any executor.
@@ -56,6 +57,7 @@ pub use matrix_units::MatrixUnits;
 pub use memory::Storage;
 pub use offload::{Bound, Calibration, Estimate, Job};
 pub use pending::Pending;
+pub use platform::Instant;
 pub use slice::{IntoSlice, IntoSliceMut, Slice, SliceMut};
 pub use stream::{Chunk, Chunks, Slices, Source, Stream};
 pub use tuning::{Tuning, TuningFile};

@@ -9,8 +9,9 @@ use std::time::{Duration, Instant};
 
 use wgpu::wgt::PollType;
 
+use super::timer::Timing;
 use super::{Queue, unreachable_device};
-use crate::{Error, Result};
+use crate::{Error, Result, platform};
 
 /// Memory that has been idle for between one and two of these goes back to the system.
 const SWEEP_EVERY: Duration = Duration::from_secs(3);
@@ -42,13 +43,12 @@ impl Driver {
         let mut driver = Self { queue: queue.clone(), threads: Vec::new() };
         for (name, job) in [("lanework-submit", submit as fn(&Arc<Queue>)), ("lanework-watch", watch)] {
             let queue = queue.clone();
-            let thread = thread::Builder::new().name(name.into()).spawn(move || {
+            let run = Box::new(move || {
                 let _guard = FailWaitersOnPanic(&queue);
                 job(&queue);
             });
-            driver
-                .threads
-                .push(thread.map_err(|error| Error::OutOfMemory(format!("open: cannot start a thread: {error}")))?);
+            let failed = |error| Error::OutOfMemory(format!("open: cannot start a thread: {error}"));
+            driver.threads.push(platform::spawn(name, run).map_err(failed)?);
         }
         Ok(driver)
     }
@@ -107,20 +107,21 @@ fn watch(queue: &Arc<Queue>) {
     let timeline = &queue.timeline;
     loop {
         let idle =
-            |state: &mut super::timeline::State| !state.closing && (state.running.is_empty() || state.lost.is_some());
+            |state: &mut super::state::State| !state.closing && (state.running.is_empty() || state.lost.is_some());
         let state = timeline.started.wait_while(timeline.state(), idle).unwrap_or_else(PoisonError::into_inner);
         if state.closing {
             return;
         }
+        // A thread that sleeps in the driver wakes too late to time a short kernel.
+        let is_timing = state.running.iter().any(|flight| flight.timing.as_ref().is_some_and(Timing::needs_watching));
         let oldest = state.running.front().and_then(|flight| flight.index);
         drop(state);
-        if let Some(index) = oldest.filter(|_| !queue.is_guest) {
+        if let Some(index) = oldest.filter(|_| !queue.is_guest && !is_timing) {
             queue.poll(PollType::Wait { submission_index: Some(index), timeout: Some(WAIT_SLICE) });
-            thread::yield_now();
         } else {
             queue.poll(PollType::Poll);
-            thread::sleep(if queue.is_guest { GUEST_NAP } else { Duration::ZERO });
         }
+        if queue.is_guest && !is_timing { thread::sleep(GUEST_NAP) } else { thread::yield_now() }
     }
 }
 
