@@ -1,6 +1,7 @@
 //! Fits a job of any size to a device. The shaders' side of this is `shaders/span.wgsl`.
 
 use compute_core::plan::{Step, Word};
+use compute_core::wgpu::DeviceType;
 use compute_core::{Capabilities, Error, Result};
 
 /// Runs `groups` workgroups of the step `one`, which describes a single one, in as few dispatches as the device's
@@ -56,4 +57,25 @@ pub(crate) fn check_workgroup(
 pub(crate) fn workgroup_size(capabilities: &Capabilities, wanted: u32, bytes: u32) -> u32 {
     let fitting = capabilities.limits.max_compute_workgroup_storage_size / bytes;
     1 << wanted.min(capabilities.max_workgroup_size()).min(fitting).max(1).ilog2()
+}
+
+/// How far a kernel's loops may be unrolled on a device.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Unrolling {
+    /// As far as makes the kernel faster.
+    Full,
+    /// The compiler takes many seconds over a long body, so only what keeps loads in flight is worth it.
+    Loads,
+    /// A software driver has no loads to overlap, and can take minutes over a few dozen barriers, atomics or branches.
+    Least,
+}
+
+impl Unrolling {
+    pub fn of(capabilities: &Capabilities) -> Self {
+        match capabilities.device_type {
+            DeviceType::Cpu => Self::Least,
+            _ if capabilities.compiles_slowly => Self::Loads,
+            _ => Self::Full,
+        }
+    }
 }

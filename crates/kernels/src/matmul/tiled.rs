@@ -1,7 +1,6 @@
 //! The kernel that multiplies tile by tile, `shaders/matmul/tiled.wgsl`.
 
 use compute_core::plan::Source;
-use compute_core::wgpu::DeviceType;
 use compute_core::{Capabilities, MatrixUnits, Result};
 use minijinja::context;
 use minijinja::value::merge_maps;
@@ -10,7 +9,7 @@ use super::Tile;
 use super::job::Job;
 use super::loader::{Loader, Reader};
 use super::variant::Variant;
-use crate::dispatch::check_workgroup;
+use crate::dispatch::{Unrolling, check_workgroup};
 use crate::template::render;
 
 /// Enough for a bias, a residual and an activation.
@@ -51,7 +50,7 @@ impl Tiling {
             Loader { reader, lines, depth: tile.depth, invocations, padding, gap }
         };
         let loaders = [loader(a, tile.rows, 1), loader(b, tile.columns, gap)];
-        let is_patient = !capabilities.compiles_slowly && capabilities.device_type != DeviceType::Cpu;
+        let is_patient = Unrolling::of(capabilities) == Unrolling::Full;
         let unrolls_stores =
             job.epilogue.as_ref().is_none_or(|fused| is_patient && fused.code.cost() <= MAX_UNROLLED_COST);
         let mut tiling =

@@ -3,7 +3,6 @@
 //! The figures are a least-squares fit to 2,600 timings on an H100, of 92 shapes with each tile and several numbers of
 //! parts. Only their ratios matter.
 
-use compute_core::wgpu::DeviceType;
 use compute_core::{Capabilities, Result};
 
 use super::Tile;
@@ -12,7 +11,7 @@ use super::job::{Job, MAX_PARTS};
 use super::plan::Method;
 use super::tile::tile;
 use super::tiled::Tiling;
-use crate::dispatch::cores;
+use crate::dispatch::{Unrolling, cores};
 
 struct Candidate {
     tile: Tile,
@@ -87,7 +86,7 @@ pub(super) fn register_tiles() -> impl Iterator<Item = Tile> {
 }
 
 fn candidates(job: &Job, capabilities: &Capabilities) -> &'static [Candidate] {
-    let is_software = capabilities.device_type == DeviceType::Cpu;
+    let is_software = Unrolling::of(capabilities) == Unrolling::Least;
     match job.units.map(|units| units.size) {
         None if is_software => SOFTWARE,
         None => REGISTERS,

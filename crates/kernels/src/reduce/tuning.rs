@@ -1,9 +1,8 @@
 //! How a reduction is shared among lanes and workgroups.
 
 use compute_core::Capabilities;
-use compute_core::wgpu::DeviceType;
 
-use crate::dispatch::cores;
+use crate::dispatch::{Unrolling, cores};
 use crate::tune::{Knob, Setting, setting};
 
 pub(super) const WORKGROUP_SIZE: u32 = 256;
@@ -68,8 +67,7 @@ impl Sharing {
         most_runs: u32,
     ) -> Self {
         let most = TUNED_IN_FLIGHT.chosen(capabilities).unwrap_or(IN_FLIGHT);
-        // A software driver has no loads to overlap, and its compiler's time grows faster than the code.
-        let room = if capabilities.device_type == DeviceType::Cpu { UNROLLED_COST / 8 } else { UNROLLED_COST };
+        let room = if Unrolling::of(capabilities) == Unrolling::Least { UNROLLED_COST / 8 } else { UNROLLED_COST };
         let fits = |&runs: &u32| steps >= runs && run_cost.saturating_mul(runs) <= room;
         let in_flight = [most, IN_FLIGHT].into_iter().find(fits).unwrap_or(1);
         let across = if along_rows { 1 } else { slots.min(LANES_ACROSS).next_power_of_two() };
