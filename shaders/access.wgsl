@@ -145,7 +145,7 @@ struct Results {
 // The expression at one position.
 fn evaluate({% for type in expression.inputs %}{% if loads[loop.index0].reach != "table" %}x{{ loop.index0 }}: {{ type.register }}, {% endif %}{% endfor %}is_live: bool) -> Results {
 {{ evaluate(expression) }}
-    return Results({{ expression.outputs | map(attribute="name") | join(", ") }});
+    return Results({{ expression.results }});
 }
 
 fn compute(at0: Position, live: u32) -> array<Results, {{ width }}> {

@@ -37,7 +37,7 @@
 {% for k in pairs %}
         even{{ k }} + odd{{ k }},
 {% endfor %}
-{% for k in pairs | reverse %}
+{% for k in pairs[::-1] %}
         even{{ k }} - odd{{ k }},
 {% endfor %}
     );

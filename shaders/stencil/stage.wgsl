@@ -87,7 +87,7 @@ fn inner{{ s }}({% for field in stage.taps %}t{{ loop.index0 }}: {{ fields[field
     let v{{ value.number }} = steady.v{{ value.number }};
 {% endfor %}
 {{ compute(stage, steady=false) }}
-    return Stage{{ s }}({{ stage.expression.outputs | map(attribute="name") | join(", ") }});
+    return Stage{{ s }}({{ stage.expression.results }});
 }
 {% endmacro %}
 

@@ -20,6 +20,7 @@ mod filter;
 mod library;
 mod map;
 mod matmul;
+mod order;
 mod pool;
 mod random;
 mod reduce;

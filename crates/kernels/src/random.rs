@@ -5,11 +5,10 @@ use std::ops::Range;
 use compute_core::plan::{Plan, Shader, Source, Step, Word, Work};
 use compute_core::wgpu::Features;
 use compute_core::{Capabilities, Error, Gpu, Result};
-use minijinja::context;
 
 use crate::dispatch::spread;
 use crate::element::Type;
-use crate::template::render;
+use crate::template::{context, render};
 use crate::view::{View, len};
 use crate::{Array, Element, Part};
 

@@ -5,15 +5,17 @@ pub(crate) mod complaint;
 mod fused;
 mod space;
 
+use std::ops::Range;
+
 use compute_core::plan::{Plan, PlanBuilder, Slot, Word, Work};
 use compute_core::{Capabilities, Error, Result};
 pub(crate) use fused::{Bindings, Fused, Leaf, Source};
-use minijinja::{Value, context};
 use space::Reach;
 pub(crate) use space::Space;
 
 use crate::element::Type;
 use crate::expr::code::Code;
+use crate::template::{Value, context, list};
 
 /// The most operations in one kernel. Drivers take more than linear time to compile a long one, and by this length the
 /// traffic between two kernels costs less than their arithmetic.
@@ -109,13 +111,7 @@ impl<'a> Buffers<'a> {
 
     /// Binds the views of `space` for `code`, whose scalars are the plan's `arguments`, in runs of `width`. An input in
     /// a buffer that is written must have the output's layout.
-    pub fn bind(
-        &mut self,
-        space: &Space,
-        code: Code,
-        arguments: impl Iterator<Item = usize>,
-        width: u32,
-    ) -> Result<(Access, Bound)> {
+    pub fn bind(&mut self, space: &Space, code: Code, arguments: Range<usize>, width: u32) -> Result<(Access, Bound)> {
         let written: Vec<_> = space.targets.iter().filter_map(Leaf::buffer).collect();
         let mut order = Vec::new();
         for buffer in
@@ -151,12 +147,13 @@ impl<'a> Buffers<'a> {
         // Each `Axes` is a number for each axis, then an offset, in whole quads. A negative stride wraps.
         let (rank, views) = (space.sizes.len(), || space.leaves.iter().chain(&space.targets));
         let mut params = Vec::new();
-        let sizes = (space.sizes.iter().map(|&size| size as i64).collect(), 0);
-        for (numbers, offset) in
-            [sizes].into_iter().chain(views().map(|leaf| (leaf.layout.strides.clone(), leaf.layout.offset)))
-        {
+        let mut add_axes = |numbers: &[i64], offset: i64| {
             params.extend(numbers.iter().chain([&offset]).map(|&number| Word::Fixed(number as u32)));
             params.resize(params.len().next_multiple_of(4), Word::Fixed(0));
+        };
+        add_axes(&Vec::from_iter(space.sizes.iter().map(|&size| size as i64)), 0);
+        for leaf in views() {
+            add_axes(&leaf.layout.strides, leaf.layout.offset);
         }
         params.extend(arguments.map(Word::Argument));
 
@@ -179,23 +176,26 @@ impl Access {
             let words = (if is_wide { self.width } else { 1 } * ty.size()).div_ceil(ty.real().size().max(4));
             context! { type => ty.context(), words, is_wide, is_written }
         };
-        let view = |&(source, reach): &(Source, Reach)| match (source, reach) {
-            (Source::Index, _) => context! { reach => "index" },
-            (Source::Given, _) => context! { reach => "given" },
-            (Source::Table(buffer), _) => context! { reach => "table", buffer },
-            (Source::Elements(buffer), Reach::Run) => context! { reach => "run", buffer },
-            (Source::Elements(buffer), Reach::Shifted) => context! { reach => "shifted", buffer },
-            (Source::Elements(buffer), Reach::Same) => context! { reach => "same", buffer },
-            (Source::Elements(buffer), Reach::Each) => context! { reach => "each", buffer },
+        let view = |&(source, reach): &(Source, Reach)| {
+            let (reach, buffer) = match (source, reach) {
+                (Source::Index, _) => ("index", 0),
+                (Source::Given, _) => ("given", 0),
+                (Source::Table(buffer), _) => ("table", buffer),
+                (Source::Elements(buffer), Reach::Run) => ("run", buffer),
+                (Source::Elements(buffer), Reach::Shifted) => ("shifted", buffer),
+                (Source::Elements(buffer), Reach::Same) => ("same", buffer),
+                (Source::Elements(buffer), Reach::Each) => ("each", buffer),
+            };
+            context! { reach, buffer }
         };
         let Self { outer, rank, width, .. } = *self;
         Ok(context! {
             outer, rank, width,
             first_binding => first,
             next_binding => first + self.bindings.len() + usize::from(self.code.reports()),
-            buffers => self.bindings.iter().map(binding).collect::<Value>(),
-            loads => self.loads.iter().map(view).collect::<Value>(),
-            stores => self.stores.iter().map(view).collect::<Value>(),
+            buffers => list(self.bindings.iter().map(binding)),
+            loads => list(self.loads.iter().map(view)),
+            stores => list(self.stores.iter().map(view)),
             expression => self.code.emit()?,
         })
     }

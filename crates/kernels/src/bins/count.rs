@@ -3,7 +3,6 @@
 use compute_core::plan::{Plan, Shader, Source, Step, Word};
 use compute_core::wgpu::DeviceType;
 use compute_core::{Error, Gpu, Result, Storage};
-use minijinja::context;
 
 use super::Side;
 use crate::access::{self, Access, Bindings, Buffers, Fused, RUN_COST, Space};
@@ -11,7 +10,7 @@ use crate::dispatch::{cores, spread, workgroup_size};
 use crate::element::Type;
 use crate::expr::node::{Checked, Term};
 use crate::map::fuse_cheap;
-use crate::template::render;
+use crate::template::{context, render};
 use crate::view::{View, checked_coordinate, len};
 use crate::{Array, Element, Expr, Integer, Number, Ordered};
 

@@ -2,13 +2,12 @@
 
 use compute_core::plan::{Plan, PlanBuilder, Shader, Source, Step, Word};
 use compute_core::{Gpu, Result};
-use minijinja::context;
 
 use crate::access::{self, Access, Buffers, Fused, Leaf, Space};
 use crate::dispatch::{spread, workgroup_size};
 use crate::element::Type;
 use crate::map::fuse;
-use crate::template::render;
+use crate::template::{context, render};
 use crate::view::len;
 use crate::{Array, Element, Expr};
 

@@ -4,7 +4,8 @@ use std::fmt;
 
 use compute_core::wgpu::Features;
 use compute_core::{Capabilities, Error, Gpu, Result, Storage};
-use minijinja::{Value, context};
+
+use crate::template::{Value, context};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Type {

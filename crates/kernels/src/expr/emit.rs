@@ -1,16 +1,16 @@
 //! The emitter: one WGSL `let` for each instruction. The shaders' side of this is `shaders/expression.wgsl`.
 
-use std::collections::BTreeMap;
-
+use compute_core::plan::UserFunction;
 use compute_core::wgpu::DeviceType;
 use compute_core::{Capabilities, Error, Gpu, Result};
-use minijinja::context;
+use rustc_hash::FxHashSet;
 
 use super::code::{Code, Instruction, Value};
 use super::node::{Operator, Shared};
 use crate::access::RUN_COST;
 use crate::element::Type;
 use crate::library;
+use crate::template::{self, context, list};
 
 fn name(value: Value) -> String {
     match value {
@@ -20,29 +20,30 @@ fn name(value: Value) -> String {
     }
 }
 
-/// WGSL's own form of the function `name`. The library has one for each type on which that would be wrong.
-fn built_in(name: &str, x: &[String], result: Type) -> Option<String> {
-    let infix = |symbol| format!("{} {symbol} {}", x[0], x[1]);
+/// WGSL's own form of the function `name`: what stands before, between and after its operands. The library has a
+/// function for each type on which that would be wrong.
+fn built_in(name: &str) -> Option<[&'static str; 3]> {
+    let (infix, call) = (|symbol| ["", symbol, ""], |start| [start, ", ", ")"]);
     Some(match name {
-        "add" => infix("+"),
-        "subtract" => infix("-"),
-        "multiply" => infix("*"),
-        "divide" => infix("/"),
-        "and" => infix("&"),
-        "or" => infix("|"),
-        "xor" => infix("^"),
-        "equal" => infix("=="),
-        "not_equal" => infix("!="),
-        "less" => infix("<"),
-        "less_equal" => infix("<="),
-        "negate" => format!("-{}", x[0]),
-        "re" => format!("{}.x", x[0]),
-        "im" => format!("{}.y", x[0]),
-        "complex" => format!("{}({}, {})", result.register(), x[0], x[1]),
-        "mul_add" => format!("fma({})", x.join(", ")),
-        "bits" => format!("bitcast<u32>({})", x[0]),
-        "trunc" => format!("trunc({})", x[0]),
-        "round_ties_even" => format!("round({})", x[0]),
+        "add" => infix(" + "),
+        "subtract" => infix(" - "),
+        "multiply" => infix(" * "),
+        "divide" => infix(" / "),
+        "and" => infix(" & "),
+        "or" => infix(" | "),
+        "xor" => infix(" ^ "),
+        "equal" => infix(" == "),
+        "not_equal" => infix(" != "),
+        "less" => infix(" < "),
+        "less_equal" => infix(" <= "),
+        "negate" => ["-", "", ""],
+        "re" => ["", "", ".x"],
+        "im" => ["", "", ".y"],
+        "complex" => call("vec2("),
+        "mul_add" => call("fma("),
+        "bits" => call("bitcast<u32>("),
+        "trunc" => call("trunc("),
+        "round_ties_even" => call("round("),
         _ => return None,
     })
 }
@@ -52,21 +53,32 @@ impl Code {
     fn library_function(&self, instruction: &Instruction) -> Option<&'static library::Function> {
         let of = self.type_of(*instruction.operands.first()?).suffix();
         match instruction.operator {
-            Operator::Named(name) => library::find(&format!("{name}_{of}")),
-            Operator::Cast => library::find(&format!("{}_from_{of}", instruction.ty.suffix())),
+            Operator::Named(name) => library::find(name, of),
+            Operator::Cast => library::find(instruction.ty.suffix(), of),
             _ => None,
         }
     }
 
-    /// The WGSL for the value of `instruction`, or the name of the function that its type lacks.
-    fn text(&self, instruction: &Instruction, look_up: &str) -> Result<String, &'static str> {
+    /// WGSL's own form of the function `name` that `instruction` calls, or an error from `operation` if there is none.
+    fn own_form(&self, operation: &str, instruction: &Instruction, name: &str) -> Result<[&'static str; 3]> {
+        built_in(name).ok_or_else(|| {
+            let ty = self.type_of(instruction.operands[0]);
+            Error::Invalid(format!("{operation}: {ty} has no `{name}` on the GPU; cast to 32 bits first"))
+        })
+    }
+
+    /// The WGSL for the value of `instruction`.
+    fn text(&self, instruction: &Instruction, look_up: &str) -> Result<String> {
         let x: Vec<_> = instruction.operands.iter().map(|&operand| name(operand)).collect();
         if let Some(function) = self.library_function(instruction) {
             return Ok(format!("{}({})", function.name, x.join(", ")));
         }
         Ok(match &instruction.operator {
             Operator::Identity => x[0].clone(),
-            Operator::Named(name) => built_in(name, &x, instruction.ty).ok_or(*name)?,
+            Operator::Named(name) => {
+                let [before, between, after] = self.own_form("expression", instruction, name)?;
+                format!("{before}{}{after}", x.join(between))
+            }
             Operator::Cast => format!("{}({})", instruction.ty.register(), x[0]),
             Operator::Select => format!("select({}, {}, {})", x[2], x[1], x[0]),
             Operator::Load => format!("{look_up}_{}(min({}, {}))", x[0], x[1], x[2]),
@@ -92,56 +104,55 @@ impl Code {
     /// How often one invocation may compute it. A software driver may end all of an invocation's loops after 65,535
     /// turns together, without a word. The library's take up to 200, and a user's get all there are.
     pub fn most_calls(&self, capabilities: &Capabilities) -> u32 {
-        let loops = self
-            .instructions
-            .iter()
-            .filter(|each| self.library_function(each).is_some_and(|function| function.has_loop));
-        match (capabilities.device_type, loops.count() as u32) {
-            (DeviceType::Cpu, _) if self.user_functions().any(|function| function.has_loop()) => 1,
-            (DeviceType::Cpu, loops @ 1..) => 300 / loops,
-            _ => u32::MAX,
+        let has_loop = |each: &&Instruction| self.library_function(each).is_some_and(|function| function.has_loop);
+        if capabilities.device_type != DeviceType::Cpu {
+            u32::MAX
+        } else if self.user_functions().any(|function| function.has_loop()) {
+            1
+        } else {
+            300u32.checked_div(self.instructions.iter().filter(has_loop).count() as u32).unwrap_or(u32::MAX)
         }
     }
 
     /// An error from `operation` unless `gpu` has all of its types, and each type has its functions.
     pub fn check(&self, gpu: &Gpu, operation: &str) -> Result<()> {
         self.types().try_for_each(|ty| ty.check(gpu.capabilities(), operation))?;
-        self.distinct_functions().values().try_for_each(|function| function.check(gpu))?;
-        self.lines(operation, "").map(drop)
+        self.distinct_functions().try_for_each(|function| function.check(gpu))?;
+        self.instructions.iter().try_for_each(|instruction| match instruction.operator {
+            Operator::Named(name) if self.library_function(instruction).is_none() => {
+                self.own_form(operation, instruction, name).map(drop)
+            }
+            _ => Ok(()),
+        })
     }
 
-    fn distinct_functions(&self) -> BTreeMap<&str, &compute_core::plan::UserFunction> {
-        self.user_functions().map(|function| (function.alias(), function)).collect()
-    }
-
-    fn lines(&self, operation: &str, look_up: &str) -> Result<Vec<String>> {
-        let line = |(i, instruction): (usize, &Instruction)| match self.text(instruction, look_up) {
-            Ok(text) => Ok(format!("let v{i} = {text};")),
-            Err(name) => Err(Error::Invalid(format!(
-                "{operation}: {} has no `{name}` on the GPU; cast to 32 bits first",
-                self.type_of(instruction.operands[0])
-            ))),
-        };
-        self.instructions.iter().enumerate().map(line).collect()
+    fn distinct_functions(&self) -> impl Iterator<Item = &UserFunction> {
+        let mut seen = FxHashSet::default();
+        self.user_functions().filter(move |function| seen.insert(function.alias()))
     }
 
     /// What a skeleton's template takes as its `expression`.
-    pub fn emit(&self) -> Result<minijinja::Value> {
+    pub fn emit(&self) -> Result<template::Value> {
         self.emit_from(0, "look_up")
     }
 
     /// As [`emit`](Self::emit), in a kernel whose scalars hold this code's from word `first` on, and whose functions for
     /// its tables have names that start with `look_up`.
-    pub fn emit_from(&self, first: usize, look_up: &str) -> Result<minijinja::Value> {
+    pub fn emit_from(&self, first: usize, look_up: &str) -> Result<template::Value> {
         let scalar = |(ty, words): (&Type, std::ops::Range<usize>)| context! { type => ty.context(), word => first + words.start };
-        let output = |&value: &Value| context! { name => name(value), type => self.type_of(value).context() };
+        let (results, mut lines): (Vec<_>, _) = (self.outputs.iter().copied().map(name).collect(), Vec::new());
+        let output = |(&value, name): (&Value, &String)| context! { name, type => self.type_of(value).context() };
+        for (i, instruction) in self.instructions.iter().enumerate() {
+            lines.push(format!("let v{i} = {};", self.text(instruction, look_up)?));
+        }
         Ok(context! {
-            lines => self.lines("expression", look_up)?,
-            inputs => self.inputs.iter().map(|ty| ty.context()).collect::<minijinja::Value>(),
-            scalars => self.scalars.iter().zip(self.scalar_words()).map(scalar).collect::<minijinja::Value>(),
+            lines,
+            inputs => list(self.inputs.iter().map(|ty| ty.context())),
+            scalars => list(self.scalars.iter().zip(self.scalar_words()).map(scalar)),
             arguments => self.arguments(),
-            outputs => self.outputs.iter().map(output).collect::<minijinja::Value>(),
-            functions => self.distinct_functions().values().map(|function| function.wgsl()).collect::<minijinja::Value>(),
+            outputs => list(self.outputs.iter().zip(&results).map(output)),
+            results => results.join(", "),
+            functions => list(self.distinct_functions().map(UserFunction::wgsl)),
             reports => self.reports(),
         })
     }

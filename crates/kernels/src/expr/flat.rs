@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::code::{Code, Value};
-use super::node::{self, Input, Node, Operator, Term};
+use super::node::{self, Input, Node, Operands, Operator, Term};
 use crate::element::Type;
 use crate::view::{Shape, broadcast, checked_len};
 
@@ -33,9 +33,14 @@ fn first(operands: &[Term]) -> usize {
 impl<'a> Flat<'a> {
     /// Flattens `roots`, or gives an error from `operation` if they have more than `limit` operations.
     pub fn new(operation: &str, roots: impl IntoIterator<Item = &'a Term>, limit: usize) -> Result<Self> {
+        let mut roots = roots.into_iter();
+        Self::of(operation, &mut || roots.next(), limit)
+    }
+
+    fn of(operation: &str, next_root: &mut dyn FnMut() -> Option<&'a Term>, limit: usize) -> Result<Self> {
         let (mut flat, mut known) = (Self::default(), FxHashMap::default());
         let mut values = SmallVec::<[Value; 8]>::new();
-        for root in roots {
+        while let Some(root) = next_root() {
             // A node is taken up twice: to queue its operands, and when their values are on top of `values`.
             let mut tasks: SmallVec<[_; 8]> = smallvec![(root, false)];
             while let Some((node, is_ready)) = tasks.pop() {
@@ -130,8 +135,16 @@ impl<'a> Flat<'a> {
     /// As [`rebuild`](Self::rebuild), for all of its outputs together, and with what `apply` makes of each operation.
     pub fn rebuild_with(
         &self,
-        replace: impl FnMut(&'a Input) -> Result<Term>,
-        apply: impl Fn(Operator, Type, SmallVec<[Term; 3]>) -> Term,
+        mut replace: impl FnMut(&'a Input) -> Result<Term>,
+        apply: impl Fn(Operator, Type, Operands) -> Term,
+    ) -> Result<Vec<Term>> {
+        self.trees(&mut replace, &apply)
+    }
+
+    fn trees(
+        &self,
+        replace: &mut dyn FnMut(&'a Input) -> Result<Term>,
+        apply: &dyn Fn(Operator, Type, Operands) -> Term,
     ) -> Result<Vec<Term>> {
         let inputs: Vec<_> = self.inputs.iter().copied().map(replace).collect::<Result<_>>()?;
         let scalar = |(&ty, range): (_, std::ops::Range<usize>)| {

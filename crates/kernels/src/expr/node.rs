@@ -14,6 +14,7 @@ use crate::stencil::field::Leaf;
 use crate::view::{Layout, View};
 
 pub(crate) type Term = Arc<Node>;
+pub(crate) type Operands = SmallVec<[Term; 3]>;
 
 pub(crate) enum Node {
     Input(Input),
@@ -22,7 +23,7 @@ pub(crate) enum Node {
     Apply {
         operator: Operator,
         ty: Type,
-        operands: SmallVec<[Term; 3]>,
+        operands: Operands,
         depth: usize,
     },
 }
@@ -157,8 +158,13 @@ pub(crate) fn scalar<T: Element>(value: T) -> Term {
 }
 
 pub(crate) fn apply(operator: Operator, ty: Type, operands: impl IntoIterator<Item = Term>) -> Term {
-    let operands: SmallVec<_> = operands.into_iter().collect();
-    let depth = operands.iter().map(|operand: &Term| operand.depth() + 1).max().unwrap_or(0);
+    let mut all = Operands::new();
+    operands.into_iter().for_each(|operand| all.push(operand));
+    applied(operator, ty, all)
+}
+
+fn applied(operator: Operator, ty: Type, operands: Operands) -> Term {
+    let depth = operands.iter().map(|operand| operand.depth() + 1).max().unwrap_or(0);
     Arc::new(Node::Apply { operator, ty, operands, depth })
 }
 

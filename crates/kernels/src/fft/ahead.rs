@@ -20,19 +20,21 @@ pub(super) fn compile_together<K: Hash + 'static>(
 ) -> Result<()> {
     // The cache of plans remembers the key, with a plan that does nothing.
     let compile = |_: &_| {
-        let passes = passes()?;
-        std::thread::scope(|scope| {
-            for (pass, input, factors) in &passes {
-                // What fails here is tried again when the pass runs, and reported then.
-                drop(
-                    std::thread::Builder::new()
-                        .spawn_scoped(scope, || drop(pass.compile(input.clone(), factors.as_ref()))),
-                );
-            }
-        });
+        compile_each(&passes()?);
         Ok(compute_core::plan::Plan::builder("fft").build())
     };
     gpu.program(key, compile).map(drop)
+}
+
+#[cfg(not(target_family = "wasm"))]
+fn compile_each(passes: &[Ahead]) {
+    std::thread::scope(|scope| {
+        for (pass, input, factors) in passes {
+            // What fails here is tried again when the pass runs, and reported then.
+            let compile = || drop(pass.compile(input.clone(), factors.as_ref()));
+            drop(std::thread::Builder::new().spawn_scoped(scope, compile));
+        }
+    });
 }
 
 /// A browser compiles in the background by itself.

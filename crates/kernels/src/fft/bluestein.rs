@@ -109,8 +109,8 @@ where
     fn chirp_on_host(&self, padded: usize) -> Result<View> {
         let len = self.len() as u64;
         let value = |n: u64| if n < len { root(n * n, 2 * len) } else { Complex64::ZERO };
-        let values = (0..padded).map(|n| value(n.min(padded - n) as u64));
-        Ok(View::dense(upload(&self.gpu, Self::TYPE, values)?, Self::TYPE, &[padded]))
+        let values: Vec<_> = (0..padded).map(|n| value(n.min(padded - n) as u64)).collect();
+        Ok(View::dense(upload(&self.gpu, Self::TYPE, &values)?, Self::TYPE, &[padded]))
     }
 
     /// A long one is a product from two short tables, by exact exponents.

@@ -81,7 +81,7 @@ where
     /// exp(-2πi `exponent` / `n`), for exponents below `count`.
     pub fn roots(&self, n: usize, count: usize, exponent: Expr<u32>) -> Result<Expr<Complex<T>>> {
         let roots = TwoLevel { n: n as u64, count: count as u64 };
-        let table = self.gpu.constant(&(Self::TYPE, roots), || upload(&self.gpu, Self::TYPE, roots.values(1)))?;
+        let table = self.gpu.constant(&(Self::TYPE, roots), || upload(&self.gpu, Self::TYPE, &roots.values(1)))?;
         let (table, last) = (node::input(Input::Table(table, Self::TYPE)), scalar(roots.len() as u32 - 1));
         let entry = |i: Expr<u32>| {
             Expr::<Complex<T>>::new(node::apply(Operator::Load, Self::TYPE, [table.clone(), i.node, last.clone()]))

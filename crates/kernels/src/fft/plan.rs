@@ -130,7 +130,7 @@ impl Pass {
 
     /// `input` as part of a kernel that binds `others` buffers more. It is evaluated first if it is too large for that.
     fn fuse(&self, input: Term, others: usize) -> Result<(Fused, Bindings)> {
-        fuse_if(self.operation, &[input], |fused, gpu| {
+        fuse_if(self.operation, &[input], &|fused, gpu| {
             let capabilities = gpu.capabilities();
             fused.buffers.len() + usize::from(fused.code.reports()) + others <= kernel_bindings(capabilities) as usize
                 && fused.code.cost() <= tuning::fused_cost(capabilities)

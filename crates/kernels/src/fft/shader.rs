@@ -1,15 +1,12 @@
 //! What the templates in `shaders/fft` take.
 
-use std::collections::BTreeSet;
-
 use compute_core::Result;
 use compute_core::plan::Source;
-use minijinja::{Value, context};
 
 use super::tables::{Twiddles, root};
-use super::tuning::{Stage, Task, Tile};
+use super::tuning::{RADIX, Stage, Task, Tile};
 use crate::access::Access;
-use crate::template::render;
+use crate::template::{Value, context, list, render};
 
 /// What is stored of a result.
 #[derive(Clone, Copy, Debug, Hash)]
@@ -39,17 +36,16 @@ fn rows(size: usize) -> usize {
 
 /// The butterflies of `radices`, and the smaller ones that they are made of.
 fn butterflies(radices: &[usize]) -> Value {
-    let (mut wanted, mut sizes) = (radices.to_vec(), BTreeSet::new());
-    while let Some(size) = wanted.pop() {
-        if sizes.insert(size) && rows(size) < size {
-            wanted.extend([rows(size), size / rows(size)]);
-        }
-    }
+    let is_wanted = |size: usize| radices.iter().any(|&radix| is_part_of(radix, size));
     let butterfly = |size: usize| {
-        let roots = (0..size as u64).map(|k| root(k, size as u64)).map(|z| Value::from(vec![z.re, z.im]));
-        context! { size, rows => rows(size), roots => roots.collect::<Value>() }
+        let roots = (0..size as u64).map(|k| root(k, size as u64)).map(|z| vec![z.re, z.im]);
+        context! { size, rows => rows(size), roots => list(roots) }
     };
-    sizes.into_iter().map(butterfly).collect()
+    list((1..=RADIX).filter(|&size| is_wanted(size)).map(butterfly))
+}
+
+fn is_part_of(radix: usize, size: usize) -> bool {
+    radix == size || (rows(radix) < radix && (is_part_of(rows(radix), size) || is_part_of(radix / rows(radix), size)))
 }
 
 impl Source for FftShader {
@@ -60,7 +56,7 @@ impl Source for FftShader {
         let Tile { task: Task { ty, len, is_filtered, loads_across, stores_across }, rows, team, shelf_rows, .. } =
             *tile;
         let starts = Twiddles::new(tile, untangles, 1).starts();
-        let stage = |(i, Stage { radix, done, padding })| {
+        let stage = |(i, Stage { radix, done, padding }): (usize, Stage)| {
             let seat = if i == 0 { "reader" } else { "writer" };
             context! { radix, done, padding, seat, count => len / radix, held => tile.held(radix), twiddles => starts[i] }
         };
@@ -77,7 +73,7 @@ impl Source for FftShader {
             pitch => tile.pitch(),
             registers => tile.registers(),
             parts => if tile.is_split { vec![".x", ".y"] } else { vec![""] },
-            stages => tile.stages().enumerate().map(stage).collect::<Value>(),
+            stages => list(tile.stages().enumerate().map(stage)),
             butterflies => butterflies(&tile.radices),
             ..self.access.context(2 + usize::from(is_filtered))?
         };

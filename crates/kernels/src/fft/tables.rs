@@ -20,11 +20,12 @@ pub(super) fn root(k: u64, n: u64) -> Complex64 {
 }
 
 /// `values` as complex numbers of `ty`.
-pub(super) fn upload(gpu: &Gpu, ty: Type, values: impl Iterator<Item = Complex64>) -> Result<Storage> {
+pub(super) fn upload(gpu: &Gpu, ty: Type, values: &[Complex64]) -> Result<Storage> {
     if ty == Type::C64 {
-        return Ok(gpu.upload(&values.collect::<Vec<_>>())?.into_storage());
+        return Ok(gpu.upload(values)?.into_storage());
     }
-    Ok(gpu.upload(&values.map(|z| Complex32::new(z.re as f32, z.im as f32)).collect::<Vec<_>>())?.into_storage())
+    let narrow: Vec<_> = values.iter().map(|z| Complex32::new(z.re as f32, z.im as f32)).collect();
+    Ok(gpu.upload(&narrow)?.into_storage())
 }
 
 /// The roots of `n`, for exponents below `count`, as products from two short tables: one for an exponent's low bits, and
@@ -45,9 +46,9 @@ impl TwoLevel {
     }
 
     /// Both tables, with each exponent taken `times` over.
-    pub fn values(self, times: u64) -> impl Iterator<Item = Complex64> {
+    pub fn values(self, times: u64) -> Vec<Complex64> {
         let low = 1 << self.low_bits();
-        (0..self.len()).map(move |i| root(times * if i < low { i } else { (i - low) * low }, self.n))
+        (0..self.len()).map(|i| root(times * if i < low { i } else { (i - low) * low }, self.n)).collect()
     }
 }
 
@@ -81,13 +82,22 @@ impl Twiddles {
     }
 
     pub fn on(&self, gpu: &Gpu) -> Result<Arc<Storage>> {
-        let len = self.len as u64;
-        let stage = |&(radix, done): &(usize, usize)| {
-            let (radix, done) = (radix as u64, done as u64);
-            (1..radix).flat_map(move |i| (0..done).map(move |k| root(i * k, radix * done)))
-        };
-        let untangling = (0..len).filter(|_| self.untangles).map(|k| root(2 * k + len, 4 * len));
-        let joining = self.joining.iter().flat_map(|roots| (0..len).flat_map(|n| roots.values(n)));
-        gpu.constant(self, || upload(gpu, self.ty, self.stages.iter().flat_map(stage).chain(untangling).chain(joining)))
+        gpu.constant(self, || upload(gpu, self.ty, &self.values()))
+    }
+
+    fn values(&self) -> Vec<Complex64> {
+        let (len, mut values) = (self.len as u64, Vec::new());
+        for &(radix, done) in &self.stages {
+            values.extend(
+                (0..(radix - 1) * done).map(|i| root(((i / done + 1) * (i % done)) as u64, (radix * done) as u64)),
+            );
+        }
+        if self.untangles {
+            values.extend((0..len).map(|k| root(2 * k + len, 4 * len)));
+        }
+        if let Some(roots) = self.joining {
+            (0..len).for_each(|n| values.append(&mut roots.values(n)));
+        }
+        values
     }
 }

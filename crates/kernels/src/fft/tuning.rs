@@ -5,6 +5,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::knobs::Taste;
 use crate::element::Type;
+use crate::order::sort_by;
 
 /// The primes that have a butterfly. A larger one's would be slower to compile and to run than Bluestein's method.
 const PRIMES: [usize; 6] = [13, 11, 7, 5, 3, 2];
@@ -52,7 +53,7 @@ fn products(len: usize) -> impl Iterator<Item = Lengths> {
         let mut product: Lengths = smallvec![1; count];
         for factor in factors.iter().flatten() {
             product[count - 1] *= factor;
-            product.sort_unstable_by(|a, b| b.cmp(a));
+            sort_by(&mut product, &|a, b| b.cmp(&a));
         }
         product
     })

@@ -2,14 +2,13 @@
 
 use compute_core::plan::{Plan, Program, Shader, Source, Step, Word, Work};
 use compute_core::{Capabilities, Gpu, Result};
-use minijinja::context;
 
 use super::pass::{Combine, Pass};
 use crate::dispatch::spread;
 use crate::stencil::boundary::Boundaries;
 use crate::stencil::expression::Grid;
 use crate::stencil::system::Edge;
-use crate::template::render;
+use crate::template::{context, render};
 use crate::{Array, Boundary, Edges, Expr, Field};
 
 /// The samples of one invocation.

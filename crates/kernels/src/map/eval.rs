@@ -6,22 +6,22 @@ use super::evaluate;
 use crate::access::Fused;
 use crate::expr::node::Term;
 use crate::expr::{Flat, MAX_OPERATIONS};
+use crate::order::sort_by;
 use crate::view::View;
 use crate::{Array, Element, Expr};
 
 /// A new array for each of `roots`, from one kernel for each of their shapes.
-fn evaluate_all(roots: &[Term]) -> Result<std::vec::IntoIter<View>> {
+fn evaluate_all(roots: &[Term]) -> Result<impl Iterator<Item = View> + use<>> {
     let shape = |root| Ok(Flat::new("eval", [root], MAX_OPERATIONS)?.place("eval")?.1);
     let shapes: Vec<_> = roots.iter().map(shape).collect::<Result<_>>()?;
     let mut order: Vec<_> = (0..roots.len()).collect();
-    order.sort_by_key(|&i| &shapes[i]);
-    let mut views = Vec::new();
+    sort_by(&mut order, &|a, b| shapes[a].cmp(&shapes[b]));
+    let mut views = vec![None; roots.len()];
     for group in order.chunk_by(|&a, &b| shapes[a] == shapes[b]) {
         let (fused, bindings) = Fused::new("eval", group.iter().map(|&i| &roots[i]))?;
-        views.extend(group.iter().zip(evaluate("eval", fused, &bindings)?));
+        group.iter().zip(evaluate("eval", fused, &bindings)?).for_each(|(&i, view)| views[i] = Some(view));
     }
-    views.sort_by_key(|&(i, _)| i);
-    Ok(views.into_iter().map(|(_, view)| view).collect::<Vec<_>>().into_iter())
+    Ok(views.into_iter().flatten())
 }
 
 /// Several expressions from one kernel, which computes what they share once.

@@ -49,7 +49,7 @@ pub(crate) fn evaluate_over(operation: &'static str, gpu: &Gpu, shape: &[usize],
 
 /// `roots` fused for a kernel that binds `others` buffers of its own. If that is too much, each is evaluated first.
 pub(crate) fn fuse(operation: &'static str, roots: &[Term], others: usize) -> Result<(Fused, Bindings)> {
-    fuse_if(operation, roots, |fused, gpu| is_one_kernel(fused, gpu, others))
+    fuse_if(operation, roots, &|fused, gpu| is_one_kernel(fused, gpu, others))
 }
 
 /// As [`fuse`], for a kernel that computes them twice, or many times in one invocation, if they cost at most `cost`.
@@ -59,7 +59,7 @@ pub(crate) fn fuse_cheap(
     others: usize,
     cost: u32,
 ) -> Result<(Fused, Bindings)> {
-    fuse_if(operation, roots, |fused, gpu| {
+    fuse_if(operation, roots, &|fused, gpu| {
         is_one_kernel(fused, gpu, others)
             && fused.code.cost() <= cost
             && fused.code.most_calls(gpu.capabilities()) == u32::MAX
@@ -79,7 +79,7 @@ pub(crate) fn settled(operation: &'static str, root: &Term) -> Result<Term> {
 pub(crate) fn fuse_if(
     operation: &'static str,
     roots: &[Term],
-    fits: impl Fn(&Fused, &Gpu) -> bool,
+    fits: &dyn Fn(&Fused, &Gpu) -> bool,
 ) -> Result<(Fused, Bindings)> {
     let (fused, bindings) = Fused::new(operation, roots)?;
     if fits(&fused, &bindings.gpu) {

@@ -4,7 +4,6 @@ use std::collections::hash_map::Entry;
 
 use compute_core::plan::{Plan, PlanBuilder, Program, Shader, Source, Step, Word};
 use compute_core::{Gpu, Result};
-use minijinja::context;
 use rustc_hash::FxHashMap;
 
 use super::split::Splitter;
@@ -12,7 +11,7 @@ use super::tuning::{self, Tile};
 use crate::access::{self, Access, Buffers, Fused, Leaf, Space, kernel_bindings};
 use crate::dispatch::{check_workgroup, spread};
 use crate::expr::code::{Code, Value};
-use crate::template::render;
+use crate::template::{context, render};
 use crate::view::len;
 
 /// All that a map's plan depends on.
@@ -96,9 +95,10 @@ impl Map {
             let leaves: Vec<_> = part.inputs.iter().map(|input| views[input].clone()).collect();
             let targets: Vec<_> = part.outputs.iter().map(|&result| views[&Value::Result(result)].clone()).collect();
             free.extend(part.spent.iter().filter_map(|&result| views.remove(&Value::Result(result))));
-            let arguments = part.scalars.iter().flat_map(|&scalar| words[scalar as usize].clone());
+            let mut arguments = Vec::new();
+            part.scalars.iter().for_each(|&scalar| arguments.extend(words[scalar as usize].clone()));
             let space = Space::new(&fused.shape, &[], &axes, &leaves, &targets);
-            add_kernel(&mut buffers, &space, part.code, arguments, workgroup_size)?;
+            add_kernel(&mut buffers, &space, part.code, &arguments, workgroup_size)?;
         }
         // SAFETY: a lane leaves unless its first run starts inside the space, and clamps the others. There is no loop and no workgroup memory.
         Ok(unsafe { access::finish(buffers.plan, code) })
@@ -109,12 +109,13 @@ fn add_kernel(
     buffers: &mut Buffers,
     space: &Space,
     code: Code,
-    arguments: impl Iterator<Item = usize>,
+    arguments: &[usize],
     workgroup_size: u32,
 ) -> Result<()> {
     let (count, width) = (space.inner_len() as u32, space.width(code.cost(), u32::MAX));
     let runs = tuning::runs(space, width, code.cost());
-    let (access, bound) = buffers.bind(space, code, arguments, width)?;
+    let (access, mut bound) = buffers.bind(space, code, 0..0, width)?;
+    bound.params.extend(arguments.iter().copied().map(Word::Argument));
     let tiling = tuning::tile(space, workgroup_size);
     let row = tiling.map_or(count, |(axis, _)| len(&space.sizes[axis + 1..]) as u32);
     let (rows, tile_rows) = (count / row, tiling.map_or(1, |(_, tile)| tile.rows));

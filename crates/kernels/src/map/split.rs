@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::access::{Fused, KERNEL_COST, KERNEL_OPERATIONS, KERNEL_VIEWS, Leaf};
 use crate::expr::code::{Code, Instruction, Value};
 use crate::expr::node::Operator;
+use crate::order::sort_by;
 
 /// Consecutive instructions that make one kernel.
 #[derive(Default)]
@@ -135,7 +136,7 @@ fn with_copies(code: &Code) -> Code {
     let mut copied = Code { instructions: Default::default(), ..code.clone() };
     let ready = |&i: &usize| if let Value::Result(result) = code.outputs[i] { result as usize } else { usize::MAX };
     let mut outputs: Vec<_> = (0..code.outputs.len()).collect();
-    outputs.sort_by_key(ready);
+    sort_by(&mut outputs, &|a, b| ready(&a).cmp(&ready(&b)));
     let (mut outputs, mut results) = (outputs.into_iter().peekable(), Vec::new());
     let renamed = |results: &[Value], value| if let Value::Result(i) = value { results[i as usize] } else { value };
     for (number, instruction) in code.instructions.iter().map(Some).enumerate().chain([(usize::MAX, None)]) {

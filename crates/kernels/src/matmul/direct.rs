@@ -2,13 +2,11 @@
 
 use compute_core::plan::Source;
 use compute_core::{Capabilities, Result};
-use minijinja::context;
-use minijinja::value::merge_maps;
 
 use super::job::Job;
 use super::loader::{Reader, quad_width};
 use super::variant::Variant;
-use crate::template::render;
+use crate::template::{context, render};
 
 /// The loads of each operand that an invocation has in flight.
 const UNROLL: u32 = 4;
@@ -69,7 +67,7 @@ impl Source for Direct {
 
     fn wgsl(&self) -> Result<String> {
         let (a, b) = (self.a.context("a"), self.b.map(|b| b.context("b")));
-        let own = context! { a, b, invocations => self.invocations, unroll => UNROLL };
-        render("matmul/direct.wgsl", merge_maps([own, self.variant.context(1 + usize::from(self.b.is_some()))?]))
+        let variant = self.variant.context(1 + usize::from(self.b.is_some()))?;
+        render("matmul/direct.wgsl", context! { a, b, invocations => self.invocations, unroll => UNROLL, ..variant })
     }
 }

@@ -1,10 +1,9 @@
 //! How an operand is read, and how a workgroup shares the loads of a slab. The shaders' side is `operand.wgsl` and
 //! `loader.wgsl`.
 
-use minijinja::{Value, context};
-
 use super::job::{Job, Operand};
 use crate::element::Type;
+use crate::template::{Value, context};
 
 /// How an operand is read.
 #[derive(Clone, Copy, Debug, Hash)]
@@ -83,8 +82,7 @@ impl Loader {
         let (minor, major) = (offsets(minor, across * width), offsets(major, down));
         let (lines, steps) = if along_k { (major, minor) } else { (minor, major) };
         let hands = if down >= 8 { hands } else { 1 };
-        let own = context! { across, down, lines, steps, hands, gap => self.gap };
-        minijinja::value::merge_maps([own, slab, self.reader.context(name)])
+        context! { across, down, lines, steps, hands, gap => self.gap, ..slab, ..self.reader.context(name) }
     }
 
     /// The elements of the slab for `registers.wgsl`: two stages, each by step and then by line.

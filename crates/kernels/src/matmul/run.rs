@@ -133,11 +133,14 @@ impl Call {
 
     pub fn wgsl(mut self) -> Result<Vec<String>> {
         let Prepared { splitting, program, .. } = self.prepare()?;
-        let mut programs =
-            splitting.map(|splitting| splitting.programs(self.gpu())).transpose()?.map_or(Vec::new(), Vec::from);
+        let mut programs = splitting.map_or(Ok(Vec::new()), |splitting| splitting.programs(self.gpu()))?;
         programs.push(program);
-        let steps = programs.iter().flat_map(|program| program.plan().steps());
-        let mut sources: Vec<_> = steps.map(|step| step.shader.wgsl()).collect::<Result<_>>()?;
+        let mut sources = Vec::new();
+        for program in programs {
+            for step in program.plan().steps() {
+                sources.push(step.shader.wgsl()?);
+            }
+        }
         sources.dedup();
         Ok(sources)
     }

@@ -4,8 +4,6 @@ use std::sync::Arc;
 
 use compute_core::plan::{Plan, Program, Shader, Source, Step, Work};
 use compute_core::{Capabilities, Gpu, Result, Storage};
-use minijinja::context;
-use minijinja::value::merge_maps;
 
 use super::job::{Job, Operand};
 use super::loader::Reader;
@@ -13,7 +11,7 @@ use super::variant::{Round, Variant, parameters};
 use crate::Array;
 use crate::dispatch::spread;
 use crate::element::Type;
-use crate::template::render;
+use crate::template::{context, render};
 use crate::view::{Layout, View};
 
 /// The halves in one load.
@@ -39,9 +37,8 @@ impl Source for SplitShader {
     const LABEL: &str = "split f32";
 
     fn wgsl(&self) -> Result<String> {
-        let own =
-            context! { a => self.reader.context("a"), b => false, invocations => self.invocations, run => self.run };
-        render("matmul/split.wgsl", merge_maps([own, self.variant.context(0)?]))
+        let (Self { invocations, run, .. }, a) = (self, self.reader.context("a"));
+        render("matmul/split.wgsl", context! { a, b => false, invocations, run, ..self.variant.context(0)? })
     }
 }
 
@@ -55,8 +52,8 @@ impl Splitting {
         Some((Job { ty: Type::F16, a: a.0.b.clone(), b: b.0.b.clone(), ..job.clone() }, Self([a, b])))
     }
 
-    pub fn programs(&self, gpu: &Gpu) -> Result<[Program; 2]> {
-        Ok([self.0[0].program(gpu)?, self.0[1].program(gpu)?])
+    pub fn programs(&self, gpu: &Gpu) -> Result<Vec<Program>> {
+        Ok(vec![self.0[0].program(gpu)?, self.0[1].program(gpu)?])
     }
 
     pub fn run(&self, operands: &[Arc<Storage>; 2]) -> Result<[Arc<Storage>; 2]> {

@@ -2,15 +2,13 @@
 
 use compute_core::plan::Source;
 use compute_core::{Capabilities, MatrixUnits, Result};
-use minijinja::context;
-use minijinja::value::merge_maps;
 
 use super::Tile;
 use super::job::Job;
 use super::loader::{Loader, Reader};
 use super::variant::Variant;
 use crate::dispatch::{Unrolling, check_workgroup};
-use crate::template::render;
+use crate::template::{context, render};
 
 /// Enough for a bias, a residual and an activation.
 const MAX_UNROLLED_COST: u32 = 64;
@@ -100,8 +98,9 @@ impl Source for Tiled {
         });
         // The units go through their operands faster, and gain more from finding them in the cache.
         let band = if units.is_some() { 16 } else { 8 };
-        let own = context! { tile, a, b, planes, gap, band, unrolls_stores, units => units.map(|units| context! { size => units.size, lanes => units.lanes[0] }) };
-        render("matmul/tiled.wgsl", merge_maps([own, self.variant.context(2)?]))
+        let units = units.map(|units| context! { size => units.size, lanes => units.lanes[0] });
+        let variant = self.variant.context(2)?;
+        render("matmul/tiled.wgsl", context! { tile, a, b, planes, gap, band, unrolls_stores, units, ..variant })
     }
 
     fn speed_up(&self) -> u64 {

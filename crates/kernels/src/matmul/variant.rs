@@ -2,13 +2,12 @@
 
 use compute_core::Result;
 use compute_core::plan::Word;
-use minijinja::value::merge_maps;
-use minijinja::{Value, context};
 
 use super::job::{Job, Operand};
 use super::loader::Reader;
 use crate::access::Access;
 use crate::element::Type;
+use crate::template::{Value, context};
 
 #[derive(Hash)]
 pub(super) struct Variant {
@@ -25,16 +24,15 @@ impl Variant {
 
     /// For a kernel that binds so many `operands`.
     pub fn context(&self, operands: usize) -> Result<Value> {
-        let own = context! {
+        Ok(context! {
             sum => self.ty.computed().register(),
             halves => self.ty == Type::F16,
             batch_axes => self.batch_axes,
             c_width => self.store_width,
             fused => self.epilogue.is_some(),
             first_binding => operands + 1,
-        };
-        let epilogue = self.epilogue.as_ref().map(|access| access.context(operands + 1)).transpose()?;
-        Ok(merge_maps([own].into_iter().chain(epilogue)))
+            ..self.epilogue.as_ref().map(|access| access.context(operands + 1)).transpose()?
+        })
     }
 }
 

@@ -15,6 +15,7 @@ use crate::element::Type;
 use crate::expr::node::{self, Term, call, cast, convert};
 use crate::expr::{Flat, MAX_OPERATIONS};
 use crate::map::fuse;
+use crate::order::sort_by;
 use crate::view::{Layout, Shape, View, check_axes, len};
 use crate::{Array, Element, Expr, Number, Operand, Ordered};
 
@@ -43,7 +44,7 @@ impl Options {
         let (gpu, shape) = Flat::new(operation, [&value], MAX_OPERATIONS)?.place(operation)?;
         let mut axes = self.axes.clone().unwrap_or_else(|| (0..shape.len()).collect());
         check_axes(operation, &shape, &axes)?;
-        axes.sort_unstable();
+        sort_by(&mut axes, &|a, b| a.cmp(&b));
         let reduced: Shape = (0..shape.len()).map(|axis| if axes.contains(&axis) { shape[axis] } else { 1 }).collect();
         let count = len(&reduced);
         if count > MAX_COUNT {

@@ -2,7 +2,6 @@
 
 use compute_core::plan::{Plan, PlanBuilder, Shader, Source, Step, Word};
 use compute_core::{Gpu, Result};
-use minijinja::context;
 
 use super::state::{Reduction, State};
 use super::{Options, tuning};
@@ -11,7 +10,7 @@ use crate::dispatch::{spread, workgroup_size};
 use crate::element::Type;
 use crate::expr::node::{self, Input, Term, call, cast, convert, scalar};
 use crate::map::{evaluate_one, fuse};
-use crate::template::render;
+use crate::template::{context, render};
 use crate::view::{View, axis_size, len};
 use crate::{Array, Expr, Float};
 
@@ -96,8 +95,8 @@ impl Source for NormalizeShader {
     const LABEL: &str = "normalize";
 
     fn wgsl(&self) -> Result<String> {
-        let own = context! { held => self.sharing.held, workgroup_size => self.sharing.workgroup_size, ..self.state.context() };
-        render("reduce/normalize.wgsl", context! { ..minijinja::value::merge_maps([own, self.access.context(1)?]) })
+        let (Sharing { held, workgroup_size, .. }, access) = (self.sharing, self.access.context(1)?);
+        render("reduce/normalize.wgsl", context! { held, workgroup_size, ..self.state.context(), ..access })
     }
 }
 

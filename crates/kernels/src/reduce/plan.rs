@@ -1,10 +1,7 @@
 //! An expression, the axes to reduce and a device, to passes.
 
-use std::cmp::Reverse;
-
 use compute_core::plan::{Plan, PlanBuilder, Shader, Slot, Source, Step, Word, Work};
 use compute_core::{Gpu, Result};
-use minijinja::context;
 use smallvec::SmallVec;
 
 use super::state::{Reduction, State};
@@ -13,7 +10,8 @@ use crate::access::{self, Access, Buffers, Fused, Leaf, Space};
 use crate::dispatch::{spread, workgroup_size};
 use crate::element::Type;
 use crate::expr::code::Code;
-use crate::template::render;
+use crate::order::sort_by;
+use crate::template::{context, render};
 use crate::view::{Shape, len};
 
 /// All that a reduction's plan depends on.
@@ -44,10 +42,11 @@ impl Source for ReduceShader {
 
     fn wgsl(&self) -> Result<String> {
         let Self { along_rows, from_partials, to_partials, in_flight, workgroup_size, .. } = *self;
-        let access = self.access.context(1 + usize::from(from_partials))?;
-        let own =
-            context! { along_rows, from_partials, to_partials, in_flight, workgroup_size, ..self.state.context() };
-        render("reduce/main.wgsl", context! { ..minijinja::value::merge_maps([own, access]) })
+        let context = context! {
+            along_rows, from_partials, to_partials, in_flight, workgroup_size,
+            ..self.state.context(), ..self.access.context(1 + usize::from(from_partials))?
+        };
+        render("reduce/main.wgsl", context)
     }
 }
 
@@ -65,7 +64,7 @@ impl Order {
         let layouts: Vec<_> = arrays.map(|leaf| leaf.layout.stretched(&fused.shape)).collect();
         let distance = |axis: usize| layouts.iter().map(|layout| layout.strides[axis].abs()).sum::<i64>();
         let mut all: Vec<_> = (0..fused.shape.len()).filter(|&axis| fused.shape[axis] != 1).collect();
-        all.sort_by_key(|&axis| Reverse(distance(axis)));
+        sort_by(&mut all, &|a, b| distance(b).cmp(&distance(a)));
         let along_rows =
             all.iter().rfind(|&&axis| distance(axis) != 0).or(all.last()).is_none_or(|axis| axes.contains(axis));
         let (reduced, kept): (_, Vec<_>) = all.into_iter().partition(|axis| axes.contains(axis));

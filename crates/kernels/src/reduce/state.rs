@@ -1,8 +1,7 @@
 //! What a reduction carries along. The shaders' side of this is `shaders/reduce/state.wgsl`.
 
-use minijinja::{Value, context};
-
 use crate::element::Type;
+use crate::template::{Value, context};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Reduction {

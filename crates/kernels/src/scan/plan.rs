@@ -2,8 +2,6 @@
 
 use compute_core::plan::{Plan, PlanBuilder, Program, Shader, Source, Step, Word};
 use compute_core::{Gpu, Result};
-use minijinja::context;
-use minijinja::value::merge_maps;
 
 use super::tuning::{self, Lines, Sharing};
 use crate::access::{self, Access, Bindings, Buffers, Fused, Leaf, Space};
@@ -12,7 +10,7 @@ use crate::element::Type;
 use crate::expr::node::Term;
 use crate::map::fuse_cheap;
 use crate::reduce::state::{Reduction, State};
-use crate::template::render;
+use crate::template::{context, render};
 use crate::view::{Layout, View, axis_size, len};
 use crate::{Array, Element};
 
@@ -100,10 +98,13 @@ impl Source for ScanShader {
     fn wgsl(&self) -> Result<String> {
         let Self { form, along_rows, has_parts, only_totals, held, workgroup_size, .. } = *self;
         let [exclusive, segmented, compacts] = form;
-        let own = context! { exclusive, segmented, compacts, along_rows, has_parts, only_totals, held, workgroup_size };
         let access = self.access.context(1 + usize::from(has_parts && !along_rows && !only_totals))?;
         let path = if has_parts && along_rows { "scan/relay.wgsl" } else { "scan/walk.wgsl" };
-        render(path, merge_maps([own, self.state.context(), access]))
+        let context = context! {
+            exclusive, segmented, compacts, along_rows, has_parts, only_totals, held, workgroup_size,
+            ..self.state.context(), ..access
+        };
+        render(path, context)
     }
 }
 

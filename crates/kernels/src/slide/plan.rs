@@ -2,13 +2,13 @@
 
 use compute_core::plan::{Plan, PlanBuilder, Shader, Source, Step, Word, Work};
 use compute_core::{Gpu, Result};
-use minijinja::context;
 
 use super::{Fold, Slide, Task, tuning};
 use crate::access::{self, Access, Buffers, Fused, Leaf, Space};
 use crate::dispatch::{spread, workgroup_size};
 use crate::element::Type;
-use crate::template::render;
+use crate::order::sort_by;
+use crate::template::{context, render};
 use crate::view::len;
 
 #[derive(Hash)]
@@ -40,8 +40,8 @@ impl Source for SlideShader {
             value => value.context(),
             output => output.suffix(),
             rows => self.windows[0].len(),
-            lines => self.lines.clone(),
-            windows => self.windows.clone(),
+            lines => self.lines,
+            windows => self.windows,
             ..self.access.context(if filters == 0 { 1 } else { 3 })?
         };
         render("slide.wgsl", context)
@@ -70,7 +70,7 @@ impl Slide {
             Task::Convolve(operands) => (None, Some(operands)),
         };
         let mut buffers = Buffers::new(operation, capabilities);
-        let mut reads: Vec<_> = operands.iter().flat_map(|both| both.bytes).map(|n| buffers.plan.input(n)).collect();
+        let mut reads: Vec<_> = operands.map_or(Vec::new(), |both| both.bytes.map(|n| buffers.plan.input(n)).into());
         for &bytes in &fused.buffers {
             buffers.add(PlanBuilder::input, bytes);
         }
@@ -90,15 +90,16 @@ impl Slide {
         let count = stacks * filters.div_ceil(lane_filters) * blocks * width;
 
         let window = |row: usize| (0..rows).map(move |tap| row * walk.stride[0] + tap * walk.dilation[0]);
-        let mut lines: Vec<_> = (0..lane_rows).flat_map(window).collect();
-        lines.sort_unstable();
+        let mut lines = Vec::new();
+        (0..lane_rows).for_each(|row| lines.extend(window(row)));
+        sort_by(&mut lines, &|a, b| a.cmp(&b));
         lines.dedup();
         let number = |line| lines.partition_point(|&other| other < line);
         let windows = (0..lane_rows).map(|row| window(row).map(number).collect()).collect();
 
         // A stride or a dilation that does not fit is never taken. A negative stride in memory wraps.
         let sizes = [walk.image, [height, width], walk.stride, walk.padding, [count, blocks], [walk.dilation[1], 0]];
-        let mut params: Vec<_> = sizes.into_iter().flatten().map(|size| size as i64).collect();
+        let mut params: Vec<_> = sizes.as_flattened().iter().map(|&size| size as i64).collect();
         if let Some(super::Operands { images, filters: weights, .. }) = operands {
             params.extend([weights.shape[0] as i64, depth as i64, filters as i64, images.offset]);
             params.extend(images.strides.iter().chain(&weights.strides).chain([&weights.offset]));

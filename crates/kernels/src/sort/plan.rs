@@ -2,15 +2,13 @@
 
 use compute_core::plan::{Plan, PlanBuilder, Shader, Source, Step, Word, Work};
 use compute_core::{Capabilities, Gpu, Result};
-use minijinja::context;
-use minijinja::value::merge_maps;
 use smallvec::SmallVec;
 
 use super::tuning::{DIGIT_BITS, Share, Tile};
 use crate::access::{self, Access, Buffers, Fused, Leaf, Space};
 use crate::dispatch::spread;
 use crate::element::Type;
-use crate::template::render;
+use crate::template::{context, render};
 use crate::view::len;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -53,8 +51,8 @@ impl Source for SortShader {
 
     fn wgsl(&self) -> Result<String> {
         let Self { path, written, float_bits, tile: Tile { lanes, held }, .. } = *self;
-        let own = context! { written => written.to_vec(), float_bits, workgroup_size => lanes, held };
-        render(path, merge_maps([own, self.access.context(self.first_binding)?]))
+        let access = self.access.context(self.first_binding)?;
+        render(path, context! { written => written.to_vec(), float_bits, workgroup_size => lanes, held, ..access })
     }
 }
 

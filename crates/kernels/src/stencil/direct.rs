@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use compute_core::Result;
 use compute_core::plan::Source;
-use minijinja::{Value, context};
 
 use super::memory::Access;
 use super::system::{Edge, System, Tap, sides};
-use crate::template::render;
+use crate::template::{Value, context, render};
 
 #[derive(Hash)]
 pub(super) struct Direct {

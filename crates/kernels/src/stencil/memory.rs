@@ -1,9 +1,8 @@
 //! Where a pass finds its fields, and how wide its loads and stores can be.
 
-use minijinja::{Value, context};
-
 use super::system::{System, X};
 use crate::element::Type;
+use crate::template::{Value, context};
 use crate::view::Layout;
 
 impl Type {

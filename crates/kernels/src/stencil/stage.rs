@@ -1,11 +1,11 @@
 //! Fields that get new values at once, and the code that gives them.
 
 use compute_core::Result;
-use minijinja::{Value, context};
 
 use super::system::{Edge, Sides, System, Tap, sides};
 use crate::expr::code::{self, Code};
 use crate::expr::node::Operator;
+use crate::template::{Value, context};
 
 /// What one input of a stage's code stands for.
 #[derive(Clone, Copy, Debug, Hash)]

@@ -4,12 +4,11 @@
 
 use std::collections::BTreeSet;
 
-use minijinja::{Value, context};
-
 use super::Boundary;
 use super::stage::Stage;
 use crate::element::Type;
 use crate::expr::code::Code;
+use crate::template::{Value, context};
 
 /// The last axis, along which cells are next to each other in memory.
 pub(crate) const X: usize = 2;

@@ -92,8 +92,16 @@ impl Layout {
 
     /// From each axis's size and stride.
     pub fn of(axes: impl IntoIterator<Item = (usize, i64)>, offset: i64) -> Self {
-        let (shape, strides) = axes.into_iter().unzip();
-        Self { shape, strides, offset }
+        let mut layout = Self { offset, ..Self::default() };
+        axes.into_iter().for_each(|(size, stride)| layout.push(size, stride));
+        layout
+    }
+
+    /// Kept out of line, as [`of`](Self::of) has dozens of instances.
+    #[inline(never)]
+    fn push(&mut self, size: usize, stride: i64) {
+        self.shape.push(size);
+        self.strides.push(stride);
     }
 
     pub fn axes(&self) -> impl DoubleEndedIterator<Item = (usize, i64)> + Clone {
@@ -112,12 +120,11 @@ impl Layout {
 
     /// Whether two positions may share an element, as in a broadcast.
     pub fn may_overlap(&self) -> bool {
-        let mut axes: SmallVec<[_; 4]> = self.axes().filter(|&(size, _)| size > 1).collect();
-        axes.sort_by_key(|(_, stride)| stride.abs());
-        let clears = |reach: i64, (size, stride): (usize, i64)| {
-            (stride.abs() > reach).then_some(reach + stride.abs() * (size as i64 - 1))
-        };
-        axes.into_iter().try_fold(0, clears).is_none()
+        let steps = || self.axes().map(|(size, stride)| (stride.abs(), size as i64 - 1)).enumerate();
+        steps().any(|(axis, (stride, moves))| {
+            let shorter = steps().filter(|&(other, (step, _))| other != axis && step <= stride);
+            moves > 0 && shorter.map(|(_, (step, moves))| step * moves.max(0)).sum::<i64>() >= stride
+        })
     }
 
     /// Repeated to fill `shape`, to which it must broadcast.

@@ -5,10 +5,9 @@
 
 use std::collections::HashMap;
 
-use minijinja::{Value, context};
-
 use crate::stencil::stage::Stage;
 use crate::stencil::system::{Edge, System, Tap, X};
+use crate::template::{Value, context};
 
 /// WGSL allows a function 255 parameters, and long before that a window is out of registers.
 pub(crate) const MAX_TAPS: usize = 128;

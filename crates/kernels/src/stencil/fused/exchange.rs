@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use minijinja::{Value, context};
-
 use super::Team;
 use super::flow::{Flow, Level};
 use crate::element::Type;
 use crate::stencil::system::{System, X};
+use crate::template::{Value, context};
 
 /// One register of a lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -10,7 +10,6 @@ use std::sync::Arc;
 
 use compute_core::Result;
 use compute_core::plan::Source;
-use minijinja::{Value, context};
 
 use self::border::Border;
 pub(crate) use self::border::MAX_TAPS;
@@ -20,7 +19,7 @@ pub(super) use self::regions::Regions;
 use super::memory::Access;
 use super::system::{Edge, Sides, System, X};
 use crate::element::Type;
-use crate::template::render;
+use crate::template::{Value, context, render};
 
 /// The invocations that step one block of a grid together, with the block in their registers.
 ///

@@ -1,14 +1,21 @@
 //! Turns the templates in `shaders/` into WGSL.
 
+mod filters;
+mod variables;
+
 use std::sync::LazyLock;
 
 use compute_core::plan::Plan;
 use compute_core::{Error, Result};
+pub(crate) use minijinja::Value;
 use minijinja::syntax::SyntaxConfig;
-use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value};
+use minijinja::{AutoEscape, Environment, UndefinedBehavior};
+
+pub(crate) use self::variables::{context, list, record};
 
 static ENVIRONMENT: LazyLock<Result<Environment<'static>, minijinja::Error>> = LazyLock::new(|| {
     let mut environment = Environment::new();
+    filters::add_to(&mut environment);
     environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build()?);
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
     environment.set_auto_escape_callback(|_| AutoEscape::None);
@@ -20,7 +27,7 @@ static ENVIRONMENT: LazyLock<Result<Environment<'static>, minijinja::Error>> = L
 
 /// A whole shader, with what it calls of the library.
 pub(crate) fn render(path: &str, context: Value) -> Result<String> {
-    fill(path, context).map(crate::library::link)
+    fill(path, context).map(|shader| crate::library::link(&shader))
 }
 
 pub(crate) fn fill(path: &str, context: Value) -> Result<String> {
