@@ -1,9 +1,10 @@
 {# The conversions for which WGSL's own differs from Rust's `as`, and f16, which is held as its bits. #}
 fn widen_f16(bits: u32) -> f32 {
     let size = bits & 0x7fffu;
-    let normal = (size << 13u) + select(112u << 23u, 224u << 23u, size >= 0x7c00u);
-    let wide = select(normal, bitcast<u32>(f32(size) * 0x1p-24), size < 0x400u);
-    return bitcast<f32>(wide | ((bits & 0x8000u) << 16u));
+    let normal = bitcast<f32>((size << 13u) + (112u << 23u));
+    // A subnormal number has no leading 1. Taking that away makes only such a number smaller.
+    let finite = bitcast<u32>(min(normal, 2.0 * normal - 0x1p-14));
+    return bitcast<f32>(select(finite, finite | 0x7f800000u, size >= 0x7c00u) | ((bits & 0x8000u) << 16u));
 }
 
 // To the nearest f16, and to the even one when halfway. WGSL's own may round either way, and need not keep infinity.

@@ -27,15 +27,24 @@ fn ln_tail_{{ T }}(s: {{ T }}) -> {{ T }} {
 
 // ln(1 + x) for 1 + x from the root of a half to the root of 2.
 fn ln_1p_near_{{ T }}(x: {{ T }}) -> {{ T }} {
+{% if single %}
+    // Interpolated at Chebyshev points, which spares the division.
+    return x + x * x * ({{ series("x", ["-0.499999976", "0.333333301", "-0.250007818", "0.2000123", "-0.166266184", "0.142049536",
+        "-0.131279666", "0.127220765", "-0.0767161147"]) }});
+{% else %}
     let s = x / (2.0 + x);
     return x - s * (x - ln_tail_{{ T }}(s));
+{% endif %}
 }
 
 // The magnitude as 1 + `x` in that range, times 2 to the power `y`.
 fn split_near_one_{{ T }}(x: {{ T }}) -> vec2<{{ T }}> {
-    let parts = split_{{ T }}(x);
-    let centred = select(parts, vec2(parts.x * 0.5, parts.y + 1.0), parts.x > 1.4142135623730951);
-    return vec2(opaque_{{ T }}(centred.x - 1.0), centred.y);
+    let size = magnitude_{{ T }}(x);
+    let is_subnormal = size < ({{ U }}(1) << {{ fraction }}u);
+    let bits = select(size, bitcast<{{ U }}>({{ T }}(size)), is_subnormal);
+    let twos = bitcast<{{ I }}>(bits - magnitude_{{ T }}(0.7071067811865476)) >> {{ fraction }}u;
+    let centred = bitcast<{{ T }}>(bits - (bitcast<{{ U }}>(twos) << {{ fraction }}u));
+    return vec2(opaque_{{ T }}(centred - 1.0), {{ T }}(i32(twos) - select(0, {{ bias + fraction - 1 }}, is_subnormal)));
 }
 
 // `usual`, unless `x` is no positive finite number.
@@ -44,8 +53,11 @@ fn logarithm_{{ T }}(x: {{ T }}, usual: {{ T }}) -> {{ T }} {
     return select(select(of_positive, nan_{{ T }}(), is_sign_negative_{{ T }}(x)), lowest_{{ T }}(), is_zero_{{ T }}(x));
 }
 
+fn ln_of_split_{{ T }}(parts: vec2<{{ T }}>) -> {{ T }} {
+    return parts.y * {{ ln2[0] }} + (parts.y * {{ ln2[1] }} + ln_1p_near_{{ T }}(parts.x));
+}
+
 fn ln_{{ T }}(x: {{ T }}) -> {{ T }} {
-    let parts = split_near_one_{{ T }}(x);
-    return logarithm_{{ T }}(x, parts.y * {{ ln2[0] }} + (parts.y * {{ ln2[1] }} + ln_1p_near_{{ T }}(parts.x)));
+    return logarithm_{{ T }}(x, ln_of_split_{{ T }}(split_near_one_{{ T }}(x)));
 }
 

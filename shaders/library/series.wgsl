@@ -3,9 +3,9 @@
 {% for c in coefficients[:-1] %}{{ c }} {{ "-" if alternating else "+" }} {{ x }} * ({% endfor %}{{ coefficients[-1] }}{{ ")" * (coefficients | length - 1) }}
 {%- endmacro %}
 
-{# 1/3 + x/5 + x²/7 ..., of which the logarithm and the arctangent are made. #}
-{% macro odd_reciprocals(x, terms, alternating=false) -%}
-{% for n in range(1, terms) %}{{ 1 / (2 * n + 1) }} {{ "-" if alternating else "+" }} {{ x }} * ({% endfor %}{{ 1 / (2 * terms + 1) }}{{ ")" * (terms - 1) }}
+{# 1/3 + x/5 + x²/7 ..., of which the logarithm is made. #}
+{% macro odd_reciprocals(x, terms) -%}
+{% for n in range(1, terms) %}{{ 1 / (2 * n + 1) }} + {{ x }} * ({% endfor %}{{ 1 / (2 * terms + 1) }}{{ ")" * (terms - 1) }}
 {%- endmacro %}
 
 {# `base` to the power `exponent`, which is unsigned, left in `power`. #}

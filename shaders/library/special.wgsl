@@ -1,8 +1,13 @@
 {# The functions that only f32 has. #}
 {% from "library/series.wgsl" import series %}
+// Whether the magnitude is below `limit`, as that of NaN is not.
+fn is_within_f32(x: f32, limit: f32) -> bool {
+    return magnitude_f32(x) < magnitude_f32(limit);
+}
+
 fn exp_m1_f32(x: f32) -> f32 {
     let near = x + x * x * ({{ series("x", inverse_factorials[2:10]) }});
-    return select(exp_f32(x) - 1.0, near, less_f32(abs_f32(x), 0.7));
+    return select(exp_f32(x) - 1.0, near, is_within_f32(x, 0.7));
 }
 
 // 2 to the power `x + rest`, where `rest` is small beside `x`.
@@ -17,7 +22,8 @@ fn exp2_f32(x: f32) -> f32 {
 }
 
 fn ln_1p_f32(x: f32) -> f32 {
-    return select(ln_f32(1.0 + x), ln_1p_near_f32(x), less_f32(abs_f32(x - 0.06), 0.35));
+    let parts = select(split_near_one_f32(1.0 + x), vec2(x, 0.0), is_within_f32(x - 0.06, 0.35));
+    return copysign_f32(logarithm_f32(1.0 + x, ln_of_split_f32(parts)), x);
 }
 
 fn log2_f32(x: f32) -> f32 {
@@ -87,34 +93,37 @@ fn sinh_f32(x: f32) -> f32 {
     let half = exp_scaled_f32(abs_f32(x), -1);
     let square = x * x;
     let near = x + x * square * ({{ series("square", inverse_factorials[3:12:2]) }});
-    return select(copysign_f32(half - 0.25 / half, x), near, less_f32(abs_f32(x), 1.0));
+    return select(copysign_f32(half - 0.25 / half, x), near, is_within_f32(x, 1.0));
 }
 
+// Interpolated at Chebyshev points up to 3/4. Beyond, little of the error of WGSL's `exp` reaches the result.
 fn tanh_f32(x: f32) -> f32 {
-    let grown = exp_m1_f32(2.0 * min(abs(x), 10.0));
-    let size = select(grown / (grown + 2.0), 1.0 - 2.0 / (grown + 2.0), grown > 2.0);
-    return select(copysign_f32(size, x), x, is_nan_f32(x));
+    let size = min(abs(x), 10.0);
+    let square = size * size;
+    let near = size + size * square * ({{ series("square", ["-0.333333321", "0.133331796", "-0.0539358535", "0.0216153189",
+        "-0.00793380762", "0.00190950245"]) }});
+    return select(copysign_f32(select(1.0 - 2.0 / (exp(2.0 * size) + 1.0), near, size < 0.75), x), x, is_nan_f32(x));
 }
 
-// Past 2^13 the root under the logarithm is the number itself.
+// Past 10^8 the root under the logarithm is the number itself, and 1 more or less does not count.
 fn asinh_f32(x: f32) -> f32 {
     let size = abs_f32(x);
-    let is_near = less_f32(size, 8192.0);
+    let is_near = is_within_f32(x, 1e8);
     let above_one = select(size, size + size * size / (1.0 + sqrt(1.0 + size * size)), is_near);
-    let log = select(ln_f32(size) + 0.6931471805599453, ln_1p_f32(above_one), is_near);
-    return copysign_f32(log, x);
+    return copysign_f32(ln_1p_f32(above_one) + select(0.6931471805599453, 0.0, is_near), x);
 }
 
 fn acosh_f32(x: f32) -> f32 {
     let above = opaque_f32(x - 1.0);
-    let log = select(ln_f32(x) + 0.6931471805599453, ln_1p_f32(above + sqrt(above * (above + 2.0))), less_f32(x, 8192.0));
-    return select(log, nan_f32(), less_f32(x, 1.0));
+    let is_near = is_within_f32(x, 1e8);
+    let above_one = select(x, above + sqrt(above * (above + 2.0)), is_near);
+    return select(ln_1p_f32(above_one) + select(0.6931471805599453, 0.0, is_near), nan_f32(), bitcast<i32>(x) < rank_f32(1.0));
 }
 
 fn atanh_f32(x: f32) -> f32 {
     let size = abs_f32(x);
     let inside = 0.5 * ln_1p_f32(2.0 * size / opaque_f32(1.0 - size));
-    return copysign_f32(select(select(nan_f32(), highest_f32(), equal_f32(size, 1.0)), inside, less_f32(size, 1.0)), x);
+    return copysign_f32(select(select(nan_f32(), highest_f32(), magnitude_f32(x) == magnitude_f32(1.0)), inside, is_within_f32(x, 1.0)), x);
 }
 
 // Taylor's series up to 1. Beyond, e^(x²) (1 - erf x) is interpolated in 1 / (1 + x), at seven Chebyshev points up to 4.

@@ -1,5 +1,5 @@
 {# Sines, cosines and angles. WGSL promises its own only to 2^-11 and within one turn, and Vulkan has none for f64. #}
-{% from "library/series.wgsl" import series, odd_reciprocals %}
+{% from "library/series.wgsl" import series %}
 {# A quarter turn in four parts, of which three are short enough for their products with a small count to be exact. #}
 {% set quarter = ["1.57080078125", "-4.453584551811218e-6", "-8.706138032721356e-10", "6.223371969669989e-14"] if single
     else ["1.5707963276654482", "-8.705515692000731e-10", "-3.503434396954818e-19", "-1.1351118607522202e-28"] %}
@@ -76,6 +76,13 @@ fn tan_f32(x: f32) -> f32 {
     return point.y / point.x;
 }
 
+// For `t` from 0 to 1. The polynomials here and below are interpolated at Chebyshev points.
+fn atan_near_f32(t: f32) -> f32 {
+    let square = t * t;
+    return t + t * square * ({{ series("square", ["-0.333333317", "0.199997393", "-0.142785687", "0.110337641", "-0.0865688043",
+        "0.0625016944", "-0.035871539", "0.0135077714", "-0.00238699731"]) }});
+}
+
 fn atan2_f32(y: f32, x: f32) -> f32 {
     let is_steep = magnitude_f32(y) > magnitude_f32(x);
     let longer = select(x, y, is_steep);
@@ -84,31 +91,36 @@ fn atan2_f32(y: f32, x: f32) -> f32 {
     let short = split_f32(shorter);
     let is_flat = is_zero_f32(shorter) | (is_infinite_f32(longer) & is_finite_f32(shorter));
     let slope = select(scale_f32(short.x / long.x, i32(short.y - long.y)), 0.0, is_flat);
-    // Past a sixteenth of a turn, the angle is measured from the diagonal.
-    let is_wide = slope > 0.41421356;
-    let t = select(slope, (slope - 1.0) / (slope + 1.0), is_wide);
-    let square = t * t;
-    let in_octant = select(0.0, 0.7853981633974483, is_wide) + (t - t * square * ({{ odd_reciprocals("square", 8, true) }}));
+    let in_octant = atan_near_f32(slope);
     let in_quadrant = select(in_octant, 1.5707963267948966 - in_octant, is_steep);
     let angle = select(in_quadrant, 3.141592653589793 - in_quadrant, is_sign_negative_f32(x));
     return select(copysign_f32(angle, y), longer, is_nan_f32(longer));
 }
 
 fn atan_f32(x: f32) -> f32 {
-    return atan2_f32(x, 1.0);
+    let size = bitcast<f32>(min(magnitude_f32(x), magnitude_f32(1e20)));
+    let in_octant = atan_near_f32(select(size, 1.0 / size, size > 1.0));
+    return select(copysign_f32(select(in_octant, 1.5707963267948966 - in_octant, size > 1.0), x), x, is_nan_f32(x));
 }
 
-// The other side of a right triangle whose longest is 1.
-fn other_side_f32(x: f32) -> f32 {
-    return sqrt_f32(opaque_f32(1.0 - x) * opaque_f32(1.0 + x));
+// The arcsine of a magnitude up to a half, and half the arccosine of a larger one.
+fn asin_folded_f32(x: f32) -> f32 {
+    let size = abs_f32(x);
+    let square = select(size * size, opaque_f32(0.5 - 0.5 * size), size > 0.5);
+    let sine = select(size, sqrt(square), size > 0.5);
+    return sine + sine * square * ({{ series("square", ["0.166666724", "0.0749885507", "0.0450013801", "0.0265545422", "0.0380850236"]) }});
 }
 
 fn asin_f32(x: f32) -> f32 {
-    return atan2_f32(x, other_side_f32(x));
+    let folded = asin_folded_f32(x);
+    let angle = select(folded, 1.5707963267948966 - 2.0 * folded, abs_f32(x) > 0.5);
+    return select(copysign_f32(angle, x), nan_f32(), magnitude_f32(x) > magnitude_f32(1.0));
 }
 
 fn acos_f32(x: f32) -> f32 {
-    return atan2_f32(other_side_f32(x), x);
+    let folded = copysign_f32(asin_folded_f32(x), x);
+    let angle = select(1.5707963267948966 - folded, select(0.0, 3.141592653589793, x < 0.0) + 2.0 * folded, abs_f32(x) > 0.5);
+    return select(angle, nan_f32(), magnitude_f32(x) > magnitude_f32(1.0));
 }
 
 {% endif %}
