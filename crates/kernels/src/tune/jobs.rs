@@ -1,6 +1,9 @@
 //! The typical jobs on which candidates are checked and timed.
 //!
 //! An input repeats a small pattern, and so does its result. The host computes that one's pattern, however large the job.
+//!
+//! The jobs instantiate most of the generic algorithms. They and all that leads to them are `#[inline]`, so that only a
+//! program that tunes compiles them.
 
 use std::f64::consts::TAU;
 
@@ -33,6 +36,7 @@ pub(super) struct Job {
     pub parts: fn(&Gpu, u8) -> Result<Vec<Part>>,
 }
 
+#[inline]
 pub(super) fn of(algorithm: Algorithm) -> Vec<Job> {
     let job = |name, knobs, parts| Job { name, knobs, needs_units: false, parts };
     match algorithm {
@@ -96,6 +100,7 @@ fn part<T: Element>(
 }
 
 /// Of a whole matrix, of its rows, and of its columns.
+#[inline]
 fn sums(gpu: &Gpu, scale: u8) -> Result<Vec<Part>> {
     let (period @ [height, width], values) = ([7, 1024], pattern(7 * 1024, scale));
     let repeats = (2 * words(gpu) / values.len()).max(1);
@@ -112,6 +117,7 @@ fn sums(gpu: &Gpu, scale: u8) -> Result<Vec<Part>> {
 }
 
 /// Of rows, and of columns.
+#[inline]
 fn transforms(gpu: &Gpu, scale: u8) -> Result<Vec<Part>> {
     const LINES: usize = 3;
     let along = |(axis, len): (usize, usize)| {
@@ -135,6 +141,7 @@ fn transforms(gpu: &Gpu, scale: u8) -> Result<Vec<Part>> {
 }
 
 /// Evenly spaced keys, in an order that steps which can be undone have shuffled.
+#[inline]
 fn keys(gpu: &Gpu, scale: u8) -> Result<Vec<Part>> {
     let bits = words(gpu).ilog2();
     let [rank] = Expr::coordinates(gpu, [1 << bits])?;
@@ -156,6 +163,7 @@ fn product<T: Factor<Sum = f32>>(gpu: &Gpu, scale: u8, [m, k, n]: [usize; 3]) ->
 }
 
 /// Heat on a ring, which spreads so slowly that each step still shows at the end, and at another rate in each direction.
+#[inline]
 fn heat(gpu: &Gpu, scale: u8, period: &[usize], steps: u64) -> Result<Vec<Part>> {
     let (rank, len) = (period.len(), period.iter().product());
     let steps = if gpu.capabilities().device_type == DeviceType::Cpu { steps / 5 } else { steps };

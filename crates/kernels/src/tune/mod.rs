@@ -40,6 +40,7 @@ impl Algorithm {
     pub const ALL: &[Self] = &[Self::Reduce, Self::Fft, Self::Sort, Self::Matmul, Self::Stencil];
 
     /// Its knobs, with their candidates.
+    #[inline]
     pub fn knobs(self) -> Vec<Knob> {
         jobs::of(self).into_iter().flat_map(|job| job.knobs).collect()
     }
@@ -62,6 +63,7 @@ impl FromStr for Algorithm {
 }
 
 /// An error unless each choice in `tuning` is a candidate of one of this release's knobs. Plans ignore any other.
+#[inline]
 pub fn check(tuning: &Tuning) -> Result<()> {
     let knobs: Vec<_> = Algorithm::ALL.iter().flat_map(|algorithm| algorithm.knobs()).collect();
     tuning.iter().try_for_each(|(name, chosen)| {
@@ -125,10 +127,12 @@ impl<'a> Tuner<'a> {
 
     /// Tunes while it is awaited, and stops if it is dropped. It fails if the device is lost; what else goes wrong is
     /// in the report.
+    #[inline]
     pub fn run(self) -> Pending<'a, Report> {
         Pending::new(self.search())
     }
 
+    #[inline]
     async fn search(mut self) -> Result<Report> {
         let wanted = Algorithm::ALL.iter().filter(|algorithm| self.algorithms.contains(algorithm));
         let jobs = wanted.flat_map(|&algorithm| jobs::of(algorithm));
