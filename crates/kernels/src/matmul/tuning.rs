@@ -19,26 +19,27 @@ struct Candidate {
     full: f64,
     /// The TFLOP/s that waiting for loads would allow, with one workgroup to a core.
     alone: f64,
-    /// How many times slower it is when one operand is loaded element by element, and when both are.
-    ragged: [f64; 2],
+    /// How many times slower it is when one operand is loaded element by element, when both are, and when B is an
+    /// image's patches.
+    ragged: [f64; 3],
 }
 
 const fn candidate(tile: Tile, full: f64, alone: f64) -> Candidate {
-    Candidate { tile, full, alone, ragged: [1.1, 1.15] }
+    Candidate { tile, full, alone, ragged: [1.1, 1.15, 1.15] }
 }
 
-const MEDIUM: Candidate = candidate(tile(64, 64, 8, 8, 4), 42., 28.);
+const MEDIUM: Candidate = Candidate { ragged: [1.05, 1.08, 1.15], ..candidate(tile(64, 64, 8, 8, 4), 42., 28.) };
 
 /// It fits any device.
 const SMALLEST: Candidate = candidate(tile(16, 16, 4, 4, 4), 8., 2.);
 
 const REGISTERS: &[Candidate] = &[
-    // With two ragged operands it needs so many registers that a core holds only one workgroup.
-    Candidate { ragged: [1.13, 1.5], ..candidate(tile(128, 128, 8, 8, 8), 51., 65.) },
-    Candidate { ragged: [1.13, 1.3], ..candidate(tile(128, 64, 8, 8, 8), 47., 44.) },
-    candidate(tile(64, 128, 8, 8, 8), 46.5, 44.),
+    // With patches it needs so many registers that a core holds only one workgroup.
+    Candidate { ragged: [1.09, 1.12, 1.5], ..candidate(tile(128, 128, 8, 8, 8), 51., 65.) },
+    Candidate { ragged: [1.1, 1.2, 1.3], ..candidate(tile(128, 64, 8, 8, 8), 47., 44.) },
+    Candidate { ragged: [1.1, 1.22, 1.15], ..candidate(tile(64, 128, 8, 8, 8), 46.5, 44.) },
     MEDIUM,
-    Candidate { ragged: [1.2, 1.35], ..candidate(tile(64, 64, 16, 8, 4), 38., 100.) },
+    Candidate { ragged: [1.14, 1.22, 1.35], ..candidate(tile(64, 64, 16, 8, 4), 38., 100.) },
     candidate(tile(128, 32, 8, 8, 4), 38., 25.),
     candidate(tile(32, 128, 8, 8, 4), 39., 21.),
     candidate(tile(32, 64, 16, 4, 4), 30., 28.),
@@ -58,10 +59,10 @@ const SOFTWARE_UNITS: &[Candidate] = &[candidate(tile(16, 32, 8, 16, 8), 60., 60
 /// At these speeds the card is at its power limit, so the tile that moves the fewest bytes wins. The first is as deep as
 /// 48 KiB allow.
 const UNITS_OF_16: &[Candidate] = &[
-    Candidate { ragged: [3., 4.], ..candidate(tile(128, 256, 48, 64, 64), 350., 500.) },
-    Candidate { ragged: [1.6, 2.15], ..candidate(tile(128, 128, 32, 64, 64), 330., 300.) },
-    Candidate { ragged: [1.3, 1.6], ..candidate(tile(32, 128, 32, 32, 32), 146., 90.) },
-    Candidate { ragged: [1.2, 1.35], ..candidate(tile(64, 64, 32, 32, 32), 146., 90.) },
+    Candidate { ragged: [3., 4., 4.], ..candidate(tile(128, 256, 48, 64, 64), 350., 500.) },
+    Candidate { ragged: [1.6, 2.15, 2.15], ..candidate(tile(128, 128, 32, 64, 64), 330., 300.) },
+    Candidate { ragged: [1.3, 1.6, 1.6], ..candidate(tile(32, 128, 32, 32, 32), 146., 90.) },
+    Candidate { ragged: [1.2, 1.35, 1.35], ..candidate(tile(64, 64, 32, 32, 32), 146., 90.) },
 ];
 
 /// The split mode keeps two sets of sums, so its blocks are smaller.
@@ -114,7 +115,7 @@ impl Candidate {
         let turns = (Method::Tiles(tiling).groups(job) * u64::from(parts)).div_ceil(cores.into()) as f64;
         let slowness = match tiling.ragged_operands() {
             // Finding each tap of a patch is work that a taller tile shares among more sums.
-            _ if job.b.image.is_some() => self.ragged[1] * (1. + 14. / f64::from(rows)),
+            _ if job.b.image.is_some() => self.ragged[2] * (1. + 14. / f64::from(rows)),
             0 => 1.,
             operands => self.ragged[operands - 1],
         };
