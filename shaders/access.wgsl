@@ -184,11 +184,16 @@ fn compute(at0: Position, live: u32) -> array<Results, {{ width }}> {
 }
 {% endmacro %}
 
+{# The word that holds the `values` with these `numbers`. #}
+{% macro packed(type, numbers) -%}
+{% for j in numbers %}{{ " | " if not loop.first }}(u32(values[{{ j }}]) << {{ loop.index0 * 8 * type.size }}u){% endfor %}
+{%- endmacro %}
+
 {% macro store(o, target) %}
 {% set b = target.buffer %}
 {% set type = buffers[b].type %}
 {% set view = "params.views[" ~ ((loads | length) + o) ~ "]" %}
-{% if target.reach != "run" %}
+{% if target.reach != "run" and not is_staggered %}
 fn put{{ o }}(i: u32, value: {{ type.register }}) {
 {% if type.packed > 1 %}
     // Only this element's bits are flipped, whatever other lanes do to the word meanwhile.
@@ -207,12 +212,23 @@ fn store{{ o }}(at0: Position, live: u32, values: array<{{ type.register }}, {{ 
     buffer{{ b }}[address({{ view }}, at0) / {{ width }}u] = {{ chunk_type(buffers[b]) }}(
 {% for word in range(width) | batch([type.packed, 1] | max) %}
 {% if type.packed > 1 %}
-        {% for j in word %}{{ " | " if not loop.first }}(u32(values[{{ j }}]) << {{ loop.index0 * 8 * type.size }}u){% endfor %},
+        {{ packed(type, word) }},
 {% else %}
         values[{{ word[0] }}],
 {% endif %}
 {% endfor %}
     );
+{% elif is_staggered %}
+    let first = address({{ view }}, at0);
+    let word = {{ packed(type, range(width)) }};
+    if live == {{ width }}u {
+        atomicStore(&buffer{{ b }}[first / {{ width }}u], word);
+    }
+    if (live > 0u) & (live < {{ width }}u) {
+        let shift = first % {{ width }}u * {{ 8 * type.size }}u;
+        let own = ((1u << (live * {{ 8 * type.size }}u)) - 1u) << shift;
+        atomicXor(&buffer{{ b }}[first / {{ width }}u], (atomicLoad(&buffer{{ b }}[first / {{ width }}u]) ^ (word << shift)) & own);
+    }
 {% else %}
 {{ walk() -}}
 {% for j in range(width) %}

@@ -9,7 +9,7 @@
 struct Params {
     span: Span,
     count: u32,
-    // The positions as rows, if they are walked in tiles, and the tiles side by side.
+    // The positions as rows, if they are walked in tiles or by words, and how many of those a row takes.
     rows: u32,
     row: u32,
     across: u32,
@@ -17,6 +17,23 @@ struct Params {
 }
 
 {{ access.declare() -}}
+{% if is_staggered %}
+struct Run {
+    at: Position,
+    live: u32,
+}
+
+// The rows start inside words of the output. A run is the part of a row in one word, so most are stored whole.
+fn word_of_row(number: u32) -> Run {
+    var at = locate(0u, number / params.across * params.row);
+    let lead = address(params.views[{{ loads | length }}], at) % {{ width }}u;
+    let word = number % params.across * {{ width }}u;
+    let start = min(max(word, lead) - lead, params.row);
+    at[{{ rank - 1 }}] = min(start, params.row - 1u);
+    return Run(at, min(word + {{ width }}u - lead, params.row) - start);
+}
+
+{% endif %}
 @compute @workgroup_size({{ workgroup_size }})
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
     let group = group_number(params.span, id);
@@ -30,7 +47,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
 {% else %}
     // Neighbouring invocations take neighbouring runs, so their loads merge into a few wide ones.
     let first = group * {{ lanes * runs }}u + lane;
-    let end = (params.count + {{ width - 1 }}u) / {{ width }}u;
+    let end = {{ "params.rows * params.across" if is_staggered else "(params.count + " ~ (width - 1) ~ "u) / " ~ width ~ "u" }};
 {% endif %}
 
     // Workgroups come whole, so the last one may reach past the data.
@@ -40,12 +57,17 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
 {% for r in range(runs) %}
 {% if r %}
     let exists{{ r }} = end - first > {{ r * lanes }}u;
-    let start{{ r }} = select(first, first + {{ r * lanes }}u, exists{{ r }}) * {{ width }}u;
-{% else %}
-    let start0 = first * {{ width }}u;
 {% endif %}
+{% set number = "select(first, first + " ~ r * lanes ~ "u, exists" ~ r ~ ")" if r else "first" %}
+{% if is_staggered %}
+    let run{{ r }} = word_of_row({{ number }});
+    let at{{ r }} = run{{ r }}.at;
+    let live{{ r }} = run{{ r }}.live;
+{% else %}
+    let start{{ r }} = {{ number }} * {{ width }}u;
     let at{{ r }} = locate(0u, start{{ r }});
     let live{{ r }} = min(params.count - start{{ r }}, {{ width }}u);
+{% endif %}
     let results{{ r }} = compute(at{{ r }}, live{{ r }});
 {% endfor %}
 {% for r in range(runs) %}

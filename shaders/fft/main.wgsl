@@ -14,8 +14,8 @@ struct Params {
     kept_count: u32,
     step: u32,
     imaginary_offset: u32,
-    // The length of a chirp.
-    chirp: u32,
+    // The length of the whole transform.
+    size: u32,
     // Earlier passes have made transforms of length `done`, in which the frequency changes every `period` rows.
     done: u32,
     period: u32,
@@ -73,13 +73,31 @@ fn along(row: Position, n: u32) -> Position {
     return at;
 }
 
+{% if tangles or untangles %}
+// Bin `k` of a real signal whose samples went in as pairs, from the pairs' bin `z` and the one that mirrors it. Between
+// conjugates, it is also the way back.
+fn untangled(k: u32, z: {{ C }}, mirror: {{ C }}) -> {{ C }} {
+    return 0.5 * (z + conjugate(mirror) + times(z - conjugate(mirror), twiddles[{{ untangling }}u + k]));
+}
+
+{% endif %}
+fn given(row: Position, n: u32) -> {{ C }} {
+    let x = compute(along(row, n), 1u)[0].out0 * params.before.xy;
+{% if tangles %}
+    let mirror = compute(along(row, params.size - n), 1u)[0].out0 * params.before.xy;
+    // The first bin and the last are their own mirrors, and so can only be real.
+    return untangled(n, {{ C }}(x.x, select(x.y, 0.0, n == 0u)), {{ C }}(mirror.x, select(mirror.y, 0.0, n == 0u)));
+{% else %}
+    return x;
+{% endif %}
+}
+
 fn load(row: Position, n: u32) -> {{ C }} {
 {% if is_chirped %}
-    let inside = min(n, params.chirp - 1u);
-    let x = compute(along(row, inside), 1u)[0].out0 * params.before.xy;
-    return select({{ C }}(), times(x, factors[{{ len }}u + inside]), n == inside);
+    let inside = min(n, params.size - 1u);
+    return select({{ C }}(), times(given(row, inside), factors[{{ len }}u + inside]), n == inside);
 {% else %}
-    return compute(along(row, n), 1u)[0].out0 * params.before.xy;
+    return given(row, n);
 {% endif %}
 }
 
@@ -109,13 +127,6 @@ fn joining(n: u32, frequency: u32) -> {{ C }} {
     let low = {{ joining }}u + n * params.width;
     let high = low + (1u << params.low_bits);
     return times(twiddles[low + (frequency & ((1u << params.low_bits) - 1u))], twiddles[high + (frequency >> params.low_bits)]);
-}
-
-{% endif %}
-{% if untangles %}
-// Bin `k` of a real signal whose samples went in as pairs, from the pairs' bin `z` and the one that mirrors it.
-fn untangled(k: u32, z: {{ C }}, mirror: {{ C }}) -> {{ C }} {
-    return 0.5 * (z + conjugate(mirror) + times(z - conjugate(mirror), twiddles[{{ untangling }}u + k]));
 }
 
 {% endif %}

@@ -17,10 +17,11 @@ struct Params {
 {{ access.declare() -}}
 {% include "reduce/state.wgsl" %}
 {{ team.declare(1) }}
-fn live_from(start: u32, count: u32) -> u32 {
-    return min(count - min(start, count), {{ width }}u);
+fn live_from(start: u32) -> u32 {
+    return min(params.count - min(start, params.count), {{ width }}u);
 }
 
+{% macro live(u, start) %}{{ width ~ "u" if u < whole else "live_from(" ~ start ~ u ~ ")" }}{% endmacro %}
 fn normalized(x: {{ value.register }}, row: State, factor: {{ value.register }}) -> {{ output.register }} {
 {% if reduction == "Exponentials" %}
     let scaled = decay(x - row.top) * factor;
@@ -39,14 +40,14 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
     let member = lane % params.team;
     let wanted = group * ({{ workgroup_size }}u / params.team) + lane / params.team;
     let row = min(wanted, params.rows - 1u);
-    let count = select(0u, params.count, row == wanted);
     let last = (params.count - 1u) / {{ width }}u * {{ width }}u;
 
-    // A run past the end loads the last one again and ignores it, so that no branch keeps the loads apart.
+    // Every lane's first {{ whole }} runs are whole. One past the end loads the last again and ignores it, so that no
+    // branch keeps the loads apart.
 {% for u in range(held) %}
     let start{{ u }} = (member + {{ u }}u * params.team) * {{ width }}u;
-    let live{{ u }} = live_from(start{{ u }}, count);
-    let run{{ u }} = compute(locate(row, min(start{{ u }}, last)), live{{ u }});
+    let live{{ u }} = {{ live(u, "start") }};
+    let run{{ u }} = compute(locate(row, {{ "start" ~ u if u < whole else "min(start" ~ u ~ ", last)" }}), live{{ u }});
 {% endfor %}
 {% for u in range(held) %}
     let own{{ u }} = States({{ team.of_run("run" ~ u, "live" ~ u, 0, width) }});
@@ -56,19 +57,22 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
         shelf[lane] = total;
     }
     workgroupBarrier();
-    let whole = shelf[lane - member][0];
+    let state = shelf[lane - member][0];
+    if row != wanted {
+        return;
+    }
 
 {% if reduction == "Exponentials" %}
-    let factor = select(1.0 / whole.sum, nan_{{ value.name }}(), !less_{{ value.name }}(0.0, whole.sum));
+    let factor = select(1.0 / state.sum, nan_{{ value.name }}(), !less_{{ value.name }}(0.0, state.sum));
 {% else %}
-    let factor = 1.0 / sqrt(whole.squares / whole.count + {{ value.register }}(params.epsilon));
+    let factor = 1.0 / sqrt(state.squares / state.count + {{ value.register }}(params.epsilon));
 {% endif %}
     // The positions are worked out again, as keeping them would take more registers than the row does.
     let again = member + params.span.zero;
 {% for u in range(held) %}
     let restart{{ u }} = (again + {{ u }}u * params.team) * {{ width }}u;
-    if restart{{ u }} < count {
-        store0(locate(row, restart{{ u }}), live_from(restart{{ u }}, count), array({% for j in range(width) %}normalized(run{{ u }}[{{ j }}].out0, whole, factor), {% endfor %}));
+    {{ "if restart" ~ u ~ " < params.count " if u >= whole }}{
+        store0(locate(row, restart{{ u }}), {{ live(u, "restart") }}, array({% for j in range(width) %}normalized(run{{ u }}[{{ j }}].out0, state, factor), {% endfor %}));
     }
 {% endfor %}
 }

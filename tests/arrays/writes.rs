@@ -48,6 +48,15 @@ gpu_tests! {
             let exact: Vec<_> = (0..61).map(|i| if (start..end).contains(&i) { i as u8 + 100 } else { i as u8 }).collect();
             assert_eq!(bytes.read().await?, exact);
         }
+        // Rows that start at each place in a word, and share words with the next.
+        let counting = |width| Array::arange(&gpu, 0u8, 9 * width, 1)?.reshape([9, width.into()]);
+        let (mut rows, column) = (counting(23)?, counting(1)?);
+        rows.assign(s![.., 1..], counting(22)? * 3 + &column)?;
+        let exact = (0..9 * 23u8).map(|i| if i % 23 == 0 { i } else { (i - i / 23 - 1).wrapping_mul(3).wrapping_add(i / 23) });
+        assert_eq!(rows.read().await?, exact.collect::<Vec<_>>());
+        let mut halves = counting(23)?.cast::<f16>().eval()?;
+        halves.assign(s![.., 1..], rows.slice(s![.., 1..])?.cast::<f16>())?;
+        assert_eq!(halves.cast::<u8>().eval()?.read().await?, rows.read().await?);
     }
 
     async fn an_update_takes_no_memory_unless_the_old_value_is_needed() {

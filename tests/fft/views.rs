@@ -67,6 +67,9 @@ gpu_tests! {
         }
         let turned = x.transpose()?;
         Signal::read(&turned).await?.fft(&[0]).matches(turned.fft(0)?, SMOOTH, "fft").await?;
+        // So many that lie so far apart are copied first.
+        let turned = random::<f32>(&gpu, &mut rng, &[40, 2, 8200])?.1.transpose()?;
+        Signal::read(&turned).await?.rfft(&[2]).matches(turned.rfft(2)?, SMOOTH, "rfft").await?;
     }
 
     async fn an_expression_is_part_of_the_first_pass() {

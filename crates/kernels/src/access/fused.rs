@@ -11,7 +11,7 @@ use crate::element::Type;
 use crate::expr::code::Code;
 use crate::expr::node::{Input, Term};
 use crate::expr::{Flat, MAX_OPERATIONS};
-use crate::view::{Layout, Shape};
+use crate::view::{Layout, Shape, View};
 
 /// Where an input's values come from. Buffers go by their number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -122,6 +122,13 @@ impl Fused {
 }
 
 impl Bindings {
+    /// Runs `program`, whose only output is a new array of `ty` and `shape`.
+    pub fn make(&self, operation: &str, program: &Program, ty: Type, shape: &[usize]) -> Result<View> {
+        let mut storage = ty.allocate(&self.gpu, operation, shape)?;
+        self.run(program, &mut [&mut storage])?;
+        Ok(View::dense(storage, ty, shape))
+    }
+
     pub fn run(&self, program: &Program, outputs: &mut [&mut Storage]) -> Result<()> {
         let inputs: SmallVec<[_; 4]> = self.buffers.iter().map(|buffer| &**buffer).collect();
         self.gpu.run(program, &inputs, outputs, &self.arguments)

@@ -65,6 +65,7 @@ pub(crate) struct Access {
     outer: usize,
     rank: usize,
     pub width: u32,
+    is_staggered: bool,
     bindings: Vec<Binding>,
     /// For each input and output, with its binding's number as its buffer.
     loads: Vec<(Source, Reach)>,
@@ -97,16 +98,26 @@ impl<'a> Buffers<'a> {
     /// With the buffers of `fused` as its inputs.
     pub fn reading(operation: &'static str, capabilities: &'a Capabilities, fused: &Fused) -> Self {
         let mut buffers = Self::new(operation, capabilities);
-        for &bytes in &fused.buffers {
-            buffers.add(PlanBuilder::input, bytes);
-        }
+        buffers.read(fused);
         buffers
+    }
+
+    /// Declares the buffers of `fused` as the next inputs.
+    pub fn read(&mut self, fused: &Fused) {
+        for &bytes in &fused.buffers {
+            self.add(PlanBuilder::input, bytes);
+        }
     }
 
     /// Declares the next buffer, with one of the plan's calls for that.
     pub fn add(&mut self, declare: fn(&mut PlanBuilder, u64) -> Slot, bytes: u64) -> usize {
         self.slots.push((declare(&mut self.plan, bytes), bytes));
         self.slots.len() - 1
+    }
+
+    /// Whether runs of `width` would be stored in `target` an element at a time.
+    pub fn scatters(&self, space: &Space, target: &Leaf, width: u32) -> bool {
+        target.buffer().is_some_and(|buffer| space.reach_to_write(target, width, self.slots[buffer].1) != Reach::Run)
     }
 
     /// Binds the views of `space` for `code`, whose scalars are the plan's `arguments`, in runs of `width`. An input in
@@ -163,7 +174,8 @@ impl<'a> Buffers<'a> {
         writes.extend(code.reports().then(|| self.plan.status(complaint::of(&code))));
         let bytes = views().filter(|leaf| leaf.buffer().is_some()).map(|leaf| u64::from(leaf.ty.size())).sum();
         let work = Work { bytes, operations: code.cost().into() }.times(width.into());
-        let access = Access { code, outer: space.outer, rank, width, bindings, loads, stores };
+        let Space { outer, is_staggered, .. } = *space;
+        let access = Access { code, outer, rank, width, is_staggered, bindings, loads, stores };
         Ok((access, Bound { params, reads, writes, work }))
     }
 }
@@ -188,9 +200,9 @@ impl Access {
             };
             context! { reach, buffer }
         };
-        let Self { outer, rank, width, .. } = *self;
+        let Self { outer, rank, width, is_staggered, .. } = *self;
         Ok(context! {
-            outer, rank, width,
+            outer, rank, width, is_staggered,
             first_binding => first,
             next_binding => first + self.bindings.len() + usize::from(self.code.reports()),
             buffers => list(self.bindings.iter().map(binding)),

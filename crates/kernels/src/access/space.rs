@@ -24,6 +24,8 @@ pub(crate) struct Space {
     /// The inputs and the outputs, with layouts over `sizes`.
     pub leaves: Vec<Leaf>,
     pub targets: Vec<Leaf>,
+    /// Whether each row along the last axis is cut into runs where the only output's words are, and not from its start.
+    pub is_staggered: bool,
 }
 
 impl Space {
@@ -58,6 +60,7 @@ impl Space {
             outer: outer.len(),
             leaves: merged.by_ref().take(leaves.len()).collect(),
             targets: merged.collect(),
+            is_staggered: false,
         }
     }
 
@@ -86,6 +89,13 @@ impl Space {
         let (Layout { strides, offset, .. }, last) = (&leaf.layout, self.sizes.len() - 1);
         if width == 1 || !matches!(leaf.source, Source::Elements(_)) {
             return Reach::Each;
+        }
+        if self.is_staggered {
+            return match (strides[last], leaf.ty.size()) {
+                (0, _) => Reach::Same,
+                (1, size @ ..4) if width * size >= 4 => Reach::Shifted,
+                _ => Reach::Each,
+            };
         }
         let is_aligned = |strides: &[i64]| strides.iter().chain([offset]).all(|step| step % i64::from(width) == 0);
         let stays_in_row = self.sizes[last].is_multiple_of(width as usize);

@@ -28,10 +28,18 @@ pub(super) fn compile_together<K: Hash + 'static>(
 
 #[cfg(not(target_family = "wasm"))]
 fn compile_each(passes: &[Ahead]) {
+    use crate::expr::{Flat, MAX_OPERATIONS};
+    use crate::view::View;
+
+    // Any array of its shape will do for an input that has to be evaluated.
+    let blank = |operation, input: &Term| {
+        let (gpu, shape) = Flat::new(operation, [input], MAX_OPERATIONS)?.place(operation)?;
+        Ok(View::dense(input.ty().allocate(gpu, operation, &shape)?, input.ty(), &shape))
+    };
     std::thread::scope(|scope| {
         for (pass, input, factors) in passes {
             // What fails here is tried again when the pass runs, and reported then.
-            let compile = || drop(pass.compile(input.clone(), factors.as_ref()));
+            let compile = || drop(pass.compile(input.clone(), factors.as_ref(), blank));
             drop(std::thread::Builder::new().spawn_scoped(scope, compile));
         }
     });

@@ -34,6 +34,8 @@ pub(super) struct Line<T> {
     pub axis: usize,
     /// The length of the transforms that its values are already.
     done: usize,
+    /// Whether its values are the bins of a real signal, and so one more than its length. Only one pass can take those.
+    tangles: bool,
 }
 
 impl<T: Part> Line<T>
@@ -44,7 +46,7 @@ where
 
     pub fn new(operation: &'static str, values: Expr<Complex<T>>, axis: usize) -> Result<Self> {
         let (gpu, shape) = values.place(operation)?;
-        Ok(Self { operation, gpu: gpu.clone(), shape, values, axis, done: 1 })
+        Ok(Self { operation, gpu: gpu.clone(), shape, values, axis, done: 1, tangles: false })
     }
 
     /// The same axis of other `values`.
@@ -59,6 +61,17 @@ where
     /// The lengths of the passes for transforms of `size` along this axis, if that is smooth.
     pub fn passes(&self, size: usize) -> Option<Lengths> {
         tuning::passes(self.gpu.capabilities(), Self::TYPE, size, len(&self.shape[self.axis + 1..]) as usize)
+    }
+
+    /// These bins of a real signal of even length as those of its samples in pairs, if one pass can transform them.
+    pub fn tangled(&self) -> Option<Self> {
+        let (mut shape, half) = (self.shape.clone(), self.len() - 1);
+        shape[self.axis] = half;
+        let is_one_pass = match self.passes(half) {
+            Some(lengths) => lengths.len() == 1,
+            None => tuning::filters_in_one_pass(self.gpu.capabilities(), Self::TYPE, tuning::padded(2 * half - 1)),
+        };
+        is_one_pass.then(|| Self { shape, tangles: true, ..self.clone() })
     }
 
     /// Followed by zeros, up to a length of `len`.
@@ -96,8 +109,8 @@ where
     }
 
     pub fn pass(&self, len: usize, method: Method, direction: Direction, divisor: u64, output: Output) -> Pass {
-        let is_inverse = direction == Direction::Inverse;
-        Pass { operation: self.operation, axis: self.axis, len, method, is_inverse, divisor, output }
+        let (Self { operation, axis, tangles, .. }, is_inverse) = (self, direction == Direction::Inverse);
+        Pass { operation, axis: *axis, len, method, is_inverse, tangles: *tangles, divisor, output }
     }
 
     /// The whole transform, as a complex array.

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use compute_core::plan::{Plan, PlanBuilder, Program, Shader, Step, Word, Work};
-use compute_core::{Error, Gpu, Result, Storage};
+use compute_core::{Capabilities, Error, Gpu, Result, Storage};
 
 use super::shader::{FftShader, Stored};
 use super::tables::Twiddles;
@@ -12,8 +12,8 @@ use super::tuning::{self, Task, Tile};
 use crate::access::{self, Bindings, Buffers, Fused, Leaf, Space, kernel_bindings};
 use crate::dispatch::spread;
 use crate::element::Type;
-use crate::expr::node::Term;
-use crate::map::fuse_if;
+use crate::expr::node::{self, Input, Term};
+use crate::map::evaluate_one;
 use crate::view::{Layout, Shape, View, len};
 
 /// The array that a transform's results become.
@@ -75,6 +75,8 @@ pub(super) struct Pass {
     pub len: usize,
     pub method: Method,
     pub is_inverse: bool,
+    /// Whether its input is the bins of a real signal, which it makes into the one fewer of the samples as pairs.
+    pub tangles: bool,
     /// What its results are divided by.
     pub divisor: u64,
     pub output: Output,
@@ -94,16 +96,23 @@ fn runs_across(space: &Space, leaves: &[Leaf]) -> Option<bool> {
 impl Pass {
     /// Runs on the complex `input`, which is not empty. A filter takes its `factors`.
     pub fn run(&self, input: Term, factors: Option<&Arc<Storage>>) -> Result<View> {
-        let (program, bindings, (ty, shape)) = self.compile(input, factors)?;
-        let mut output = ty.allocate(&bindings.gpu, self.operation, &shape)?;
-        bindings.run(&program, &mut [&mut output])?;
-        Ok(View::dense(output, ty, &shape))
+        let (program, bindings, (ty, shape)) = self.compile(input, factors, evaluate_one)?;
+        bindings.make(self.operation, &program, ty, &shape)
     }
 
-    /// What [`run`](Self::run) runs, on what, and the type and the shape of its output.
-    pub fn compile(&self, input: Term, factors: Option<&Arc<Storage>>) -> Result<(Program, Bindings, (Type, Shape))> {
+    /// What [`run`](Self::run) runs, on what, and the type and the shape of its output. An input that is no good as part
+    /// of the kernel goes to `store` first.
+    pub fn compile(
+        &self,
+        input: Term,
+        factors: Option<&Arc<Storage>>,
+        store: fn(&'static str, &Term) -> Result<View>,
+    ) -> Result<(Program, Bindings, (Type, Shape))> {
         let (operation, ty) = (self.operation, input.ty());
-        let (fused, mut bindings) = self.fuse(input, 2 + usize::from(factors.is_some()))?;
+        let (mut fused, mut bindings) = Fused::new(operation, [&input])?;
+        if !self.takes(&fused, bindings.gpu.capabilities(), 2 + usize::from(factors.is_some())) {
+            (fused, bindings) = Fused::new(operation, [&node::input(Input::View(store(operation, &input)?))])?;
+        }
         let (gpu, (output_type, shape)) = (bindings.gpu.clone(), self.output.array(ty, &fused.shape, self.axis));
         let output = output_type.bytes(gpu.capabilities(), operation, &shape)?;
 
@@ -114,7 +123,8 @@ impl Pass {
         let tile = super::knobs::tile(gpu.capabilities(), task).ok_or_else(|| {
             Error::Limit(format!("{operation}: this device's workgroups are too small for a length of {}", self.len))
         })?;
-        let twiddles = Twiddles::new(&tile, self.output.form == Form::Untangled, self.done());
+        let mixes = self.tangles || self.output.form == Form::Untangled;
+        let twiddles = Twiddles::new(&tile, if mixes { self.size(&fused) } else { 0 }, self.done());
         bindings.buffers.push(twiddles.on(&gpu)?);
         bindings.buffers.extend(factors.cloned());
 
@@ -128,15 +138,19 @@ impl Pass {
         if let Method::Join { done } = self.method { done } else { 1 }
     }
 
-    /// `input` as part of a kernel that binds `others` buffers more. It is evaluated first if it is too large for that.
-    fn fuse(&self, input: Term, others: usize) -> Result<(Fused, Bindings)> {
-        fuse_if(self.operation, &[input], &|fused, gpu| {
-            let capabilities = gpu.capabilities();
-            fused.buffers.len() + usize::from(fused.code.reports()) + others <= kernel_bindings(capabilities) as usize
-                && fused.code.cost() <= tuning::fused_cost(capabilities)
-                && fused.code.most_calls(capabilities) >= 32
-                && fused.leaves.len() <= FUSED_VIEWS
-        })
+    /// The length of the whole transform.
+    fn size(&self, fused: &Fused) -> usize {
+        fused.shape[self.axis] - usize::from(self.tangles)
+    }
+
+    /// Whether `fused` should be part of its kernel, which binds `others` buffers more.
+    fn takes(&self, fused: &Fused, capabilities: &Capabilities, others: usize) -> bool {
+        let (code, copies) = (&fused.code, 1 + u32::from(self.tangles));
+        fused.buffers.len() + usize::from(code.reports()) + others <= kernel_bindings(capabilities) as usize
+            && code.cost() <= tuning::fused_cost(capabilities) / copies
+            && code.most_calls(capabilities) / copies >= 32
+            && fused.leaves.len() <= FUSED_VIEWS / copies as usize
+            && !tuning::is_scattered(fused, self.axis)
     }
 
     /// The pass's rows, each along the one inner axis, and what it stores in its output of `shape`.
@@ -145,7 +159,7 @@ impl Pass {
     /// it joins. The input has them in that order, and the output has the first two swapped.
     fn space(&self, fused: &Fused, ty: Type, shape: &[usize]) -> (Space, Stored) {
         let (axis, done) = (self.axis, self.done());
-        let made = fused.shape[axis].div_ceil(self.len * done);
+        let made = self.size(fused).div_ceil(self.len * done);
         // A row of one value has an axis too, as a real signal's spectrum is longer.
         let sizes = [made, done, self.len.max(2)];
         let split = |leaf: Leaf, steps: [usize; 3]| {
@@ -195,16 +209,13 @@ impl Job {
     fn plan(&self, gpu: &Gpu, space: &Space, stored: Stored, twiddles: &Twiddles) -> Result<Plan> {
         let (Self { pass, fused: Fused { code, shape, .. }, tile, .. }, capabilities) = (self, gpu.capabilities());
         code.check(gpu, pass.operation)?;
-        let mut buffers = Buffers::new(pass.operation, capabilities);
-        for &bytes in &self.fused.buffers {
-            buffers.add(PlanBuilder::input, bytes);
-        }
+        let mut buffers = Buffers::reading(pass.operation, capabilities, &self.fused);
         buffers.add(PlanBuilder::output, self.output);
         let tables: Vec<_> = self.tables.iter().map(|&bytes| buffers.plan.input(bytes)).collect();
         let (access, bound) = buffers.bind(space, code.clone(), 0..code.arguments(), 1)?;
 
         let (Output { kept, form }, is_chirped) = (&pass.output, pass.method == Method::Chirp);
-        let (rows, size) = (len(&space.sizes[..space.outer]), shape[pass.axis]);
+        let (rows, size) = (len(&space.sizes[..space.outer]), pass.size(&self.fused));
         let (step, imaginary_offset) = if *form == Form::Interleaved { (2 * pass.done(), 1) } else { (1, kept.len()) };
         let (width, low_bits) = twiddles.joining.map_or((0, 0), |roots| (roots.len(), roots.low_bits()));
         let period = len(&shape[pass.axis + 1..]);
@@ -218,6 +229,7 @@ impl Job {
             tile: tile.clone(),
             stored,
             joins: pass.done() > 1,
+            tangles: pass.tangles,
             untangles: *form == Form::Untangled,
             is_chirped,
             is_cropped: is_chirped || kept.len() < size,

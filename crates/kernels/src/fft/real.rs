@@ -78,8 +78,11 @@ where
             // The bins are cut before they are mixed, as a view of a long expression takes long to make.
             let half =
                 |z: &Expr<Complex<T>>| cut(z, self.axis, ..len / 2).map(|z| real_at_first(len / 2, &z, z.clone()));
-            let pairs = [half(&self.values)?, half(&self.values.flip(self.axis)?)?];
-            (self.with(self.mixed(pairs, len / 2, Direction::Inverse)?)?, Output::all(len / 2, Form::Interleaved))
+            let mixed = || {
+                let pairs = [half(&self.values)?, half(&self.values.flip(self.axis)?)?];
+                self.with(self.mixed(pairs, len / 2, Direction::Inverse)?)
+            };
+            (self.tangled().map_or_else(mixed, Ok)?, Output::all(len / 2, Form::Interleaved))
         } else {
             // A bin and its mirror add up to twice the real part of one.
             let z = &self.values;

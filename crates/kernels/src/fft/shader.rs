@@ -24,6 +24,7 @@ pub(super) struct FftShader {
     pub stored: Stored,
     /// Whether it follows another pass.
     pub joins: bool,
+    pub tangles: bool,
     pub untangles: bool,
     pub is_chirped: bool,
     pub is_cropped: bool,
@@ -52,10 +53,10 @@ impl Source for FftShader {
     const LABEL: &str = "fft";
 
     fn wgsl(&self) -> Result<String> {
-        let Self { ref tile, joins, untangles, is_chirped, is_cropped, .. } = *self;
+        let Self { ref tile, joins, tangles, untangles, is_chirped, is_cropped, .. } = *self;
         let Tile { task: Task { ty, len, is_filtered, loads_across, stores_across }, rows, team, shelf_rows, .. } =
             *tile;
-        let starts = Twiddles::new(tile, untangles, 1).starts();
+        let starts = Twiddles::new(tile, 0, 1).starts();
         let stage = |(i, Stage { radix, done, padding }): (usize, Stage)| {
             let seat = if i == 0 { "reader" } else { "writer" };
             context! { radix, done, padding, seat, count => len / radix, held => tile.held(radix), twiddles => starts[i] }
@@ -63,7 +64,7 @@ impl Source for FftShader {
         let untangling = starts[starts.len() - 1];
         let context = context! {
             len, rows, team, shelf_rows, loads_across, stores_across,
-            is_filtered, joins, untangles, is_chirped, is_cropped, untangling,
+            is_filtered, joins, tangles, untangles, is_chirped, is_cropped, untangling,
             joining => untangling + usize::from(untangles) * len,
             complex => ty.context(),
             C => ty.register(),

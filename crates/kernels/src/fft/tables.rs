@@ -60,16 +60,17 @@ pub(super) struct Twiddles {
     len: usize,
     /// The radix of each stage, and the length that it joins.
     stages: smallvec::SmallVec<[(usize, usize); 8]>,
-    untangles: bool,
+    /// The pairs of samples of the real signal, if there is one.
+    pairs: usize,
     pub joining: Option<TwoLevel>,
 }
 
 impl Twiddles {
     /// For a pass that follows transforms of length `done`.
-    pub fn new(tile: &Tile, untangles: bool, done: usize) -> Self {
+    pub fn new(tile: &Tile, pairs: usize, done: usize) -> Self {
         let (ty, len) = (tile.task.ty, tile.task.len);
         let joining = (done > 1).then_some(TwoLevel { n: (done * len) as u64, count: done as u64 });
-        Self { ty, len, stages: tile.stages().map(|stage| (stage.radix, stage.done)).collect(), untangles, joining }
+        Self { ty, len, stages: tile.stages().map(|stage| (stage.radix, stage.done)).collect(), pairs, joining }
     }
 
     /// Where the twiddles of each stage start, and then where the last ones end.
@@ -86,17 +87,15 @@ impl Twiddles {
     }
 
     fn values(&self) -> Vec<Complex64> {
-        let (len, mut values) = (self.len as u64, Vec::new());
+        let (pairs, mut values) = (self.pairs as u64, Vec::new());
         for &(radix, done) in &self.stages {
             values.extend(
                 (0..(radix - 1) * done).map(|i| root(((i / done + 1) * (i % done)) as u64, (radix * done) as u64)),
             );
         }
-        if self.untangles {
-            values.extend((0..len).map(|k| root(2 * k + len, 4 * len)));
-        }
+        values.extend((0..pairs).map(|k| root(2 * k + pairs, 4 * pairs)));
         if let Some(roots) = self.joining {
-            (0..len).for_each(|n| values.append(&mut roots.values(n)));
+            (0..self.len as u64).for_each(|n| values.append(&mut roots.values(n)));
         }
         values
     }

@@ -76,11 +76,7 @@ pub(crate) fn settled(operation: &'static str, root: &Term) -> Result<Term> {
 }
 
 /// `roots` fused, if that `fits`. Else each is evaluated first.
-pub(crate) fn fuse_if(
-    operation: &'static str,
-    roots: &[Term],
-    fits: &dyn Fn(&Fused, &Gpu) -> bool,
-) -> Result<(Fused, Bindings)> {
+fn fuse_if(operation: &'static str, roots: &[Term], fits: &dyn Fn(&Fused, &Gpu) -> bool) -> Result<(Fused, Bindings)> {
     let (fused, bindings) = Fused::new(operation, roots)?;
     if fits(&fused, &bindings.gpu) {
         return Ok((fused, bindings));

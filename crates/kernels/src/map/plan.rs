@@ -98,7 +98,7 @@ impl Map {
             let mut arguments = Vec::new();
             part.scalars.iter().for_each(|&scalar| arguments.extend(words[scalar as usize].clone()));
             let space = Space::new(&fused.shape, &[], &axes, &leaves, &targets);
-            add_kernel(&mut buffers, &space, part.code, &arguments, workgroup_size)?;
+            add_kernel(&mut buffers, space, part.code, &arguments, workgroup_size)?;
         }
         // SAFETY: a lane leaves unless its first run starts inside the space, and clamps the others. There is no loop and no workgroup memory.
         Ok(unsafe { access::finish(buffers.plan, code) })
@@ -107,28 +107,36 @@ impl Map {
 
 fn add_kernel(
     buffers: &mut Buffers,
-    space: &Space,
+    mut space: Space,
     code: Code,
     arguments: &[usize],
     workgroup_size: u32,
 ) -> Result<()> {
-    let (count, width) = (space.inner_len() as u32, space.width(code.cost(), u32::MAX));
-    let runs = tuning::runs(space, width, code.cost());
-    let (access, mut bound) = buffers.bind(space, code, 0..0, width)?;
+    let (count, cost, tiling) = (space.inner_len() as u32, code.cost(), tuning::tile(&space, workgroup_size));
+    space.is_staggered = tiling.is_none() && tuning::staggers(buffers, &space, space.width(cost, u32::MAX));
+    let width = space.width(cost, u32::MAX);
+    let runs = tuning::runs(&space, width, cost);
+    let (access, mut bound) = buffers.bind(&space, code, 0..0, width)?;
     bound.params.extend(arguments.iter().copied().map(Word::Argument));
-    let tiling = tuning::tile(space, workgroup_size);
-    let row = tiling.map_or(count, |(axis, _)| len(&space.sizes[axis + 1..]) as u32);
-    let (rows, tile_rows) = (count / row, tiling.map_or(1, |(_, tile)| tile.rows));
-    let across = row.div_ceil(width).div_ceil(workgroup_size / tile_rows * runs);
 
+    let (row, across, groups) = if space.is_staggered {
+        let row = space.sizes[space.sizes.len() - 1] as u32;
+        let words = (row + width - 1).div_ceil(width);
+        (row, words, (count / row * words).div_ceil(workgroup_size * runs))
+    } else {
+        let (row, tile_rows) =
+            tiling.map_or((count, 1), |(axis, tile)| (len(&space.sizes[axis + 1..]) as u32, tile.rows));
+        let across = row.div_ceil(width).div_ceil(workgroup_size / tile_rows * runs);
+        (row, across, across * (count / row).div_ceil(tile_rows))
+    };
     let one = Step {
         shader: Shader::new(MapShader { access, tile: tiling.map(|(_, tile)| tile), runs, workgroup_size }),
-        params: [count, rows, row, across].map(Word::Fixed).into_iter().chain(bound.params).collect(),
+        params: [count, count / row, row, across].map(Word::Fixed).into_iter().chain(bound.params).collect(),
         reads: bound.reads,
         writes: bound.writes,
         grid: [1; 3],
         work: bound.work.times((workgroup_size * runs).into()),
     };
-    buffers.plan.repeat(1, spread(buffers.capabilities, &one, across * rows.div_ceil(tile_rows)));
+    buffers.plan.repeat(1, spread(buffers.capabilities, &one, groups));
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use compute_core::Capabilities;
 
-use crate::access::{RUN_COST, Space};
+use crate::access::{Buffers, RUN_COST, Space};
 use crate::view::len;
 
 /// Any size from 128 up reaches memory's speed. This is the largest that every device runs.
@@ -34,6 +34,13 @@ pub(super) fn tile(space: &Space, workgroup_size: u32) -> Option<(usize, Tile)> 
     })?;
     let rows = TILE_ROWS.min(1 << space.sizes[axis].ilog2()).min(workgroup_size);
     workgroup_size.is_power_of_two().then_some((axis, Tile { rows, patch: PATCH_ROWS.min(rows) }))
+}
+
+/// Whether to [stagger](Space::is_staggered) the runs of `space`, whose elements would else be spliced into words one by one.
+pub(super) fn staggers(buffers: &Buffers, space: &Space, width: u32) -> bool {
+    let ([target], last) = (&space.targets[..], space.sizes.len() - 1) else { return false };
+    let has_rows = target.layout.strides[last] == 1 && space.sizes[last] as u64 >= SHORTEST_ROW;
+    target.ty.size() < 4 && has_rows && buffers.scatters(space, target, width)
 }
 
 pub(super) fn workgroup_size(capabilities: &Capabilities) -> u32 {

@@ -73,9 +73,7 @@ impl Sink {
 
     /// Declares the buffers of `fused` and its output, for a kernel that stores `width` sums at a time.
     pub fn through(fused: &Fused, buffers: &mut Buffers, width: u32) -> Result<Self> {
-        for &bytes in &fused.buffers {
-            buffers.add(PlanBuilder::input, bytes);
-        }
+        buffers.read(fused);
         let Fused { code, leaves, shape, .. } = fused;
         let ty = code.type_of(code.outputs[0]);
         let output = buffers.add(PlanBuilder::output, ty.bytes(buffers.capabilities, buffers.operation, shape)?);

@@ -65,9 +65,7 @@ impl Options {
         let divisor = count.saturating_sub(if reduction == Reduction::Mean { 0 } else { self.ddof as u64 }) as u32;
         let job = Job { operation, fused, axes, reduction, output, divisor };
         let program = gpu.program(&job, |_| job.plan(gpu))?;
-        let mut storage = output.allocate(gpu, operation, &result)?;
-        bindings.run(&program, &mut [&mut storage])?;
-        Ok(View::dense(storage, output, &result))
+        bindings.make(operation, &program, output, &result)
     }
 }
 

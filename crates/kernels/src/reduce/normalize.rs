@@ -3,15 +3,16 @@
 use compute_core::plan::{Plan, PlanBuilder, Shader, Source, Step, Word};
 use compute_core::{Gpu, Result};
 
+use super::Options;
 use super::state::{Reduction, State};
-use super::{Options, tuning};
+use super::tuning::{self, Holding};
 use crate::access::{self, Access, Buffers, Fused, Leaf, Space};
 use crate::dispatch::{spread, workgroup_size};
 use crate::element::Type;
 use crate::expr::node::{self, Input, Term, call, cast, convert, scalar};
 use crate::map::{evaluate_one, fuse};
 use crate::template::{context, render};
-use crate::view::{View, axis_size, len};
+use crate::view::{axis_size, len};
 use crate::{Array, Expr, Float};
 
 impl<T: Float> Expr<T> {
@@ -55,10 +56,8 @@ impl<T: Float> Expr<T> {
         let job = Job { operation, fused, axis, state };
         if let Some(sharing) = job.sharing(&gpu) {
             let program = gpu.program(&job, |_| job.plan(&gpu, sharing))?;
-            let mut storage = T::TYPE.allocate(&gpu, operation, &job.fused.shape)?;
             bindings.arguments.push(epsilon.to_bits());
-            bindings.run(&program, &mut [&mut storage])?;
-            return Ok(Array::new(View::dense(storage, T::TYPE, &job.fused.shape)));
+            return bindings.make(operation, &program, T::TYPE, &job.fused.shape).map(Array::new);
         }
         let options = Options { axes: Some([axis][..].into()), keep_dims: true, ddof: 0 };
         let pair = if x.ty() == Type::F64 { Type::C64 } else { Type::C32 };
@@ -79,8 +78,7 @@ struct Job {
 #[derive(Clone, Copy, Hash)]
 struct Sharing {
     width: u32,
-    /// The runs in a lane's registers.
-    held: u32,
+    holding: Holding,
     workgroup_size: u32,
 }
 
@@ -95,8 +93,9 @@ impl Source for NormalizeShader {
     const LABEL: &str = "normalize";
 
     fn wgsl(&self) -> Result<String> {
-        let (Sharing { held, workgroup_size, .. }, access) = (self.sharing, self.access.context(1)?);
-        render("reduce/normalize.wgsl", context! { held, workgroup_size, ..self.state.context(), ..access })
+        let (Sharing { holding: Holding { held, whole }, workgroup_size, .. }, access) =
+            (self.sharing, self.access.context(1)?);
+        render("reduce/normalize.wgsl", context! { held, whole, workgroup_size, ..self.state.context(), ..access })
     }
 }
 
@@ -118,7 +117,7 @@ impl Job {
         [tuning::WORKGROUP_SIZE, 512, 1024].into_iter().find_map(|wanted| {
             let workgroup_size = workgroup_size(gpu.capabilities(), wanted, bytes);
             tuning::holding(workgroup_size, runs, width, cost)
-                .map(|(team, held)| (Sharing { width, held, workgroup_size }, team))
+                .map(|(team, holding)| (Sharing { width, holding, workgroup_size }, team))
         })
     }
 
@@ -137,11 +136,11 @@ impl Job {
             reads: bound.reads,
             writes: bound.writes,
             grid: [1; 3],
-            work: bound.work.times((sharing.held * sharing.workgroup_size).into()),
+            work: bound.work.times((sharing.holding.held * sharing.workgroup_size).into()),
         };
         buffers.plan.repeat(1, spread(capabilities, &one, rows.div_ceil(sharing.workgroup_size / team)));
-        // SAFETY: a lane clamps its row and its runs before it loads, and stores only those that it did not clamp. The
-        // loop counts to a parameter, and a lane's workgroup memory is written a barrier before it is read.
+        // SAFETY: a lane clamps its row and any run that may not be whole before it loads, and stores only those that it
+        // did not clamp. The loop counts to a parameter, and a lane's workgroup memory is written a barrier before it is read.
         Ok(unsafe { access::finish(buffers.plan, code) })
     }
 }

@@ -5,7 +5,7 @@ use compute_core::{Gpu, Result};
 use smallvec::SmallVec;
 
 use super::state::{Reduction, State};
-use super::tuning::{self, Sharing};
+use super::tuning::{self, Pass, Sharing};
 use crate::access::{self, Access, Buffers, Fused, Leaf, Space};
 use crate::dispatch::{spread, workgroup_size};
 use crate::element::Type;
@@ -108,22 +108,16 @@ impl Job {
                 if order.along_rows { (kept, count.div_ceil(width), 1) } else { (kept.div_ceil(width), count, width) };
             let lanes = workgroup_size(capabilities, tuning::lanes(capabilities), states * state.bytes());
             let run_cost = (code.cost() + state.bytes()).saturating_mul(width);
-            let Sharing { team, in_flight, turns, parts } = Sharing::new(
-                capabilities,
-                lanes,
-                order.along_rows,
-                slots,
-                steps,
-                run_cost,
-                code.most_calls(capabilities) / width,
-            );
+            let (along_rows, most_runs) = (order.along_rows, code.most_calls(capabilities) / width);
+            let part_bytes = u64::from(kept) * u64::from(state.bytes());
+            let pass = Pass { along_rows, slots, steps, run_cost, most_runs, part_bytes };
+            let Sharing { team, in_flight, turns, parts } = Sharing::new(capabilities, lanes, pass);
 
-            let next = (parts > 1)
-                .then(|| buffers.plan.scratch(u64::from(kept) * u64::from(parts) * u64::from(state.bytes())));
+            let next = (parts > 1).then(|| buffers.plan.scratch(u64::from(parts) * part_bytes));
             let space = order.space(shape, leaves, if next.is_some() { &[] } else { &target });
             let arguments = 0..code.arguments();
             let (access, bound) = buffers.bind(&space, code, arguments, width)?;
-            let (along_rows, from_partials, to_partials) = (order.along_rows, partials.is_some(), next.is_some());
+            let (from_partials, to_partials) = (partials.is_some(), next.is_some());
             let (blocks, pitch) = (slots.div_ceil(lanes / team), if along_rows { 1 } else { lanes / team });
             let own = [team, pitch, kept, count, turns, parts, blocks, self.divisor].map(Word::Fixed);
             let run = Work { bytes: bound.work.bytes.max(state.bytes().into()), operations: run_cost.into() };

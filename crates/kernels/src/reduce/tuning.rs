@@ -19,12 +19,20 @@ const MAX_TURNS: u32 = 2048;
 /// With this many turns a workgroup is soon done, and another pass would cost more than it saves.
 const FEW_TURNS: u32 = 4;
 
+/// Each part leaves a state for every result. If those take more bytes than the first, a part gets up to the second's
+/// turns before there is another, so that memory does not leap where a second pass begins.
+const FEW_BYTES: u64 = 64;
+const PART_TURNS: u32 = 10;
+
 /// Lanes side by side that read different results' elements from one stretch of memory.
 const LANES_ACROSS: u32 = 32;
 
 /// The elements that a lane holds in registers while it normalizes them: if it can choose, and at the most.
 const HELD: u32 = 16;
-const MAX_HELD: u32 = 32;
+const MAX_HELD: u32 = 36;
+
+/// The runs that a lane may hold. They are few, so that few kernels serve all lengths.
+const HOLDINGS: [u32; 13] = [0, 1, 2, 3, 4, 6, 8, 12, 16, 20, 24, 32, 36];
 
 /// The most that a lane's unrolled code may [cost](crate::expr::code::Code::cost).
 const UNROLLED_COST: u32 = 1024;
@@ -44,6 +52,19 @@ pub(super) fn lanes(capabilities: &Capabilities) -> u32 {
 }
 
 /// One pass over `slots` independent sequences of `steps` runs each.
+pub(super) struct Pass {
+    /// Whether a slot's runs are next to each other in memory. If not, the slots are.
+    pub along_rows: bool,
+    pub slots: u32,
+    pub steps: u32,
+    pub run_cost: u32,
+    /// The most that a lane may take.
+    pub most_runs: u32,
+    /// Of the states that one part leaves.
+    pub part_bytes: u64,
+}
+
+/// How workgroups share a [`Pass`].
 #[derive(Clone, Copy)]
 pub(super) struct Sharing {
     /// The lanes that work on one slot.
@@ -56,16 +77,8 @@ pub(super) struct Sharing {
 }
 
 impl Sharing {
-    /// A slot's runs are next to each other in memory if `along_rows`, and else the slots are. A lane takes `most_runs`.
-    pub fn new(
-        capabilities: &Capabilities,
-        lanes: u32,
-        along_rows: bool,
-        slots: u32,
-        steps: u32,
-        run_cost: u32,
-        most_runs: u32,
-    ) -> Self {
+    pub fn new(capabilities: &Capabilities, lanes: u32, pass: Pass) -> Self {
+        let Pass { along_rows, slots, steps, run_cost, most_runs, part_bytes } = pass;
         let most = TUNED_IN_FLIGHT.chosen(capabilities).unwrap_or(IN_FLIGHT);
         let room = if Unrolling::of(capabilities) == Unrolling::Least { UNROLLED_COST / 8 } else { UNROLLED_COST };
         let fits = |&runs: &u32| steps >= runs && run_cost.saturating_mul(runs) <= room;
@@ -76,21 +89,29 @@ impl Sharing {
         let (blocks, all_turns) = (slots.div_ceil(lanes / team), steps.div_ceil(team * in_flight));
         let wanted =
             TUNED_GROUPS.chosen(capabilities).unwrap_or(cores(capabilities) * GROUPS_TO_A_CORE).div_ceil(blocks);
+        let wanted = if part_bytes > FEW_BYTES { wanted.min(all_turns.div_ceil(PART_TURNS).max(2)) } else { wanted };
         let turns = if all_turns <= FEW_TURNS { all_turns } else { all_turns.div_ceil(wanted).min(MAX_TURNS) };
         let turns = turns.min((most_runs / in_flight).max(1));
         Self { team, in_flight, turns, parts: all_turns.div_ceil(turns.max(1)).max(1) }
     }
 }
 
-/// The lanes that hold a row of `runs` of `width` in their registers, and the runs that each holds, if a workgroup can.
-pub(super) fn holding(most_lanes: u32, runs: u32, width: u32, cost: u32) -> Option<(u32, u32)> {
+/// How a team of lanes holds a row in its registers.
+#[derive(Clone, Copy, Hash)]
+pub(super) struct Holding {
+    /// The runs of each lane, and how many of those are whole in every lane.
+    pub held: u32,
+    pub whole: u32,
+}
+
+/// The lanes that hold a row of `runs` of `width`, and how, if a workgroup can.
+pub(super) fn holding(most_lanes: u32, runs: u32, width: u32, cost: u32) -> Option<(u32, Holding)> {
     let most = (UNROLLED_COST / cost.max(1)).clamp(width, MAX_HELD) / width;
     let team = runs
         .div_ceil((HELD / width).min(most))
         .max((runs.saturating_mul(width) / 4).min(8))
         .min(most_lanes)
         .next_power_of_two();
-    // Few sizes, so that few kernels serve all lengths.
-    let held = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32].into_iter().find(|&held| held >= runs.div_ceil(team))?;
-    (held <= most).then_some((team, held))
+    let &[whole, held] = HOLDINGS.windows(2).find(|pair| pair[1] >= runs.div_ceil(team))? else { return None };
+    (held <= most).then_some((team, Holding { held, whole }))
 }

@@ -100,9 +100,6 @@ impl Slide {
 
     /// A convolution's two buffers come first in `bindings`.
     pub fn run(&self, bindings: &Bindings) -> Result<View> {
-        let program = self.program(&bindings.gpu)?;
-        let mut result = self.output.allocate(&bindings.gpu, self.operation, &self.shape)?;
-        bindings.run(&program, &mut [&mut result])?;
-        Ok(View::dense(result, self.output, &self.shape))
+        bindings.make(self.operation, &self.program(&bindings.gpu)?, self.output, &self.shape)
     }
 }

@@ -71,9 +71,7 @@ impl Slide {
         };
         let mut buffers = Buffers::new(operation, capabilities);
         let mut reads: Vec<_> = operands.map_or(Vec::new(), |both| both.bytes.map(|n| buffers.plan.input(n)).into());
-        for &bytes in &fused.buffers {
-            buffers.add(PlanBuilder::input, bytes);
-        }
+        buffers.read(fused);
         let target = buffers.add(PlanBuilder::output, output.bytes(capabilities, operation, shape)?);
         if results == 0 {
             return Ok(buffers.plan.build());
