@@ -1,4 +1,6 @@
 //! Lanework's WGSL, as minijinja templates. It is a crate so that packages and git dependencies carry the files.
+//!
+//! They may call only the filters in `crates/kernels/src/template/filters.rs`.
 
 macro_rules! templates {
     ($($path:literal),* $(,)?) => {

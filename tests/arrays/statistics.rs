@@ -74,6 +74,20 @@ gpu_tests! {
         }
     }
 
+    async fn ten_times_the_rows_take_at_most_fifteen_times_the_memory() {
+        let (gpu, mut taken) = (open().await?, Vec::new());
+        for rows in [15, 150] {
+            let x = Array::<f32>::zeros(&gpu, [rows, 3511])?;
+            gpu.finish().await?;
+            gpu.trim();
+            let before = gpu.stats().allocated_bytes;
+            let deviations = x.along([0]).std()?;
+            taken.push(gpu.stats().allocated_bytes - before);
+            assert_eq!(deviations.read().await?, [0.0; 3511]);
+        }
+        assert!(taken[1] <= 15 * taken[0], "{taken:?}");
+    }
+
     async fn long_sums_do_not_stall_and_repeat_their_bits() {
         let gpu = open().await?;
         let tenths = Array::full(&gpu, [30_000_000], 0.1f32)?;

@@ -49,7 +49,7 @@ gpu_tests! {
             assert_eq!(bytes.read().await?, exact);
         }
         // Rows that start at each place in a word, and share words with the next.
-        let counting = |width| Array::arange(&gpu, 0u8, 9 * width, 1)?.reshape([9, width.into()]);
+        let counting = |width: u8| Array::arange(&gpu, 0u8, 9 * width, 1)?.reshape([9, usize::from(width)]);
         let (mut rows, column) = (counting(23)?, counting(1)?);
         rows.assign(s![.., 1..], counting(22)? * 3 + &column)?;
         let exact = (0..9 * 23u8).map(|i| if i % 23 == 0 { i } else { (i - i / 23 - 1).wrapping_mul(3).wrapping_add(i / 23) });

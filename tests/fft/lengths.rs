@@ -64,7 +64,7 @@ gpu_tests! {
         for shape in effort(&[[70, 128, 1], [2, 600, 3]][..], &[[70, 128, 1], [2, 600, 3], [70, 512, 1], [2, 509, 1]]) {
             check_complex(&gpu, &mut rng, shape, 1).await?;
         }
-        for len in effort(vec![250, 243], vec![250, 243, 2048, 1215, 59_049, 601, 2 * 601, 65_536]) {
+        for len in effort(vec![270, 243], vec![250, 270, 243, 2048, 1215, 59_049, 601, 2 * 601, 65_536]) {
             check_real(&gpu, &mut rng, &[len, if len < 1000 { 8 } else { 2 }], 0).await?;
             if effort(false, true) {
                 check_real(&gpu, &mut rng, &[2, len], 1).await?;

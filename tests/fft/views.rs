@@ -94,13 +94,14 @@ gpu_tests! {
 
     async fn an_expression_with_too_many_arrays_is_evaluated_first() {
         let (gpu, mut rng) = (open_small().await?, Rng::with_seed(5));
+        // The rows take several passes, which are compiled ahead.
         let mut sum = Expr::from(0.0);
         for _ in 0..5 {
-            sum += random::<f32>(&gpu, &mut rng, &[3, 8])?.1;
+            sum += random::<f32>(&gpu, &mut rng, &[3, 1024])?.1;
         }
         Signal::read(&sum).await?.fft(&[1]).matches(sum.fft(1)?, SMOOTH, "fft").await?;
 
-        let picked = sum.eval()?.take(Array::from_slice(&gpu, [2], &[1, 3])?, 0)?;
+        let picked = sum.slice(s![.., ..8])?.eval()?.take(Array::from_slice(&gpu, [2], &[1, 3])?, 0)?;
         refused(picked.fft(1)?.read().await, &["take", "out of range"]);
     }
 

@@ -42,7 +42,7 @@ pub fn layer<T: Factor>(gpu: &Gpu, [images, channels, side, filters]: [usize; 4]
     let (x, w) =
         (Array::<T>::zeros(gpu, [images, channels, side, side])?, Array::zeros(gpu, [filters, channels, 3, 3])?);
     let bias = Array::<T::Sum>::zeros(gpu, [filters, 1, 1])?;
-    x.conv2d_with(&w).padding([1, 1]).wgsl(|y| ((y + &bias).cast::<f32>().tanh()).cast::<T>())
+    x.conv2d_with(&w).padding([1, 1]).wgsl(|y| ((y + &bias).cast::<f32>().asinh()).cast::<T>())
 }
 
 /// What plans choose for large, thin, deep and batched jobs of each type that every device has.
