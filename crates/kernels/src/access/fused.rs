@@ -130,7 +130,7 @@ impl Bindings {
     }
 
     pub fn run(&self, program: &Program, outputs: &mut [&mut Storage]) -> Result<()> {
-        let inputs: SmallVec<[_; 4]> = self.buffers.iter().map(|buffer| &**buffer).collect();
+        let inputs: SmallVec<[_; 6]> = self.buffers.iter().map(|buffer| &**buffer).collect();
         self.gpu.run(program, &inputs, outputs, &self.arguments)
     }
 }

@@ -28,7 +28,7 @@ pub(crate) struct Code {
     pub inputs: SmallVec<[Type; 8]>,
     /// They are a kernel's arguments, one after the other.
     pub scalars: SmallVec<[Type; 8]>,
-    pub outputs: SmallVec<[Value; 2]>,
+    pub outputs: SmallVec<[Value; 3]>,
 }
 
 impl Code {

@@ -196,7 +196,7 @@ struct Job {
     fused: Fused,
     tile: Tile,
     /// The bytes of the twiddles and of a filter's factors, and those of the output.
-    tables: smallvec::SmallVec<[u64; 2]>,
+    tables: smallvec::SmallVec<[u64; 4]>,
     output: u64,
 }
 

@@ -26,7 +26,7 @@ pub(crate) struct Operand {
     /// The stride along a line.
     pub inner: i64,
     /// The stride along each of the job's batch axes.
-    pub batch: SmallVec<[i64; 2]>,
+    pub batch: SmallVec<[i64; 4]>,
     /// From a split operand's high plane to its low one, and else 0.
     pub plane: i64,
     /// Makes its lines the patches of an image. `inner` is then the stride of the channels.
@@ -72,7 +72,7 @@ pub(crate) struct Job {
     pub k: u32,
     pub n: u32,
     /// The batch's axes, innermost first. Those that run on in both operands are one.
-    pub batch: SmallVec<[u32; 2]>,
+    pub batch: SmallVec<[u32; 8]>,
     pub a: Operand,
     pub b: Operand,
     pub choices: Choices,
