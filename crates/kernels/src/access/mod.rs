@@ -5,15 +5,17 @@ pub(crate) mod complaint;
 mod fused;
 mod space;
 
+use std::ops::Range;
+
 use compute_core::plan::{Plan, PlanBuilder, Slot, Word, Work};
 use compute_core::{Capabilities, Error, Result};
 pub(crate) use fused::{Bindings, Fused, Leaf, Source};
-use minijinja::{Value, context};
 use space::Reach;
 pub(crate) use space::Space;
 
 use crate::element::Type;
 use crate::expr::code::Code;
+use crate::template::{Value, context, list};
 
 /// The most operations in one kernel. Drivers take more than linear time to compile a long one, and by this length the
 /// traffic between two kernels costs less than their arithmetic.
@@ -63,6 +65,7 @@ pub(crate) struct Access {
     outer: usize,
     rank: usize,
     pub width: u32,
+    is_staggered: bool,
     bindings: Vec<Binding>,
     /// For each input and output, with its binding's number as its buffer.
     loads: Vec<(Source, Reach)>,
@@ -95,10 +98,15 @@ impl<'a> Buffers<'a> {
     /// With the buffers of `fused` as its inputs.
     pub fn reading(operation: &'static str, capabilities: &'a Capabilities, fused: &Fused) -> Self {
         let mut buffers = Self::new(operation, capabilities);
-        for &bytes in &fused.buffers {
-            buffers.add(PlanBuilder::input, bytes);
-        }
+        buffers.read(fused);
         buffers
+    }
+
+    /// Declares the buffers of `fused` as the next inputs.
+    pub fn read(&mut self, fused: &Fused) {
+        for &bytes in &fused.buffers {
+            self.add(PlanBuilder::input, bytes);
+        }
     }
 
     /// Declares the next buffer, with one of the plan's calls for that.
@@ -107,15 +115,14 @@ impl<'a> Buffers<'a> {
         self.slots.len() - 1
     }
 
+    /// Whether runs of `width` would be stored in `target` an element at a time.
+    pub fn scatters(&self, space: &Space, target: &Leaf, width: u32) -> bool {
+        target.buffer().is_some_and(|buffer| space.reach_to_write(target, width, self.slots[buffer].1) != Reach::Run)
+    }
+
     /// Binds the views of `space` for `code`, whose scalars are the plan's `arguments`, in runs of `width`. An input in
     /// a buffer that is written must have the output's layout.
-    pub fn bind(
-        &mut self,
-        space: &Space,
-        code: Code,
-        arguments: impl Iterator<Item = usize>,
-        width: u32,
-    ) -> Result<(Access, Bound)> {
+    pub fn bind(&mut self, space: &Space, code: Code, arguments: Range<usize>, width: u32) -> Result<(Access, Bound)> {
         let written: Vec<_> = space.targets.iter().filter_map(Leaf::buffer).collect();
         let mut order = Vec::new();
         for buffer in
@@ -151,12 +158,13 @@ impl<'a> Buffers<'a> {
         // Each `Axes` is a number for each axis, then an offset, in whole quads. A negative stride wraps.
         let (rank, views) = (space.sizes.len(), || space.leaves.iter().chain(&space.targets));
         let mut params = Vec::new();
-        let sizes = (space.sizes.iter().map(|&size| size as i64).collect(), 0);
-        for (numbers, offset) in
-            [sizes].into_iter().chain(views().map(|leaf| (leaf.layout.strides.clone(), leaf.layout.offset)))
-        {
+        let mut add_axes = |numbers: &[i64], offset: i64| {
             params.extend(numbers.iter().chain([&offset]).map(|&number| Word::Fixed(number as u32)));
             params.resize(params.len().next_multiple_of(4), Word::Fixed(0));
+        };
+        add_axes(&Vec::from_iter(space.sizes.iter().map(|&size| size as i64)), 0);
+        for leaf in views() {
+            add_axes(&leaf.layout.strides, leaf.layout.offset);
         }
         params.extend(arguments.map(Word::Argument));
 
@@ -166,7 +174,8 @@ impl<'a> Buffers<'a> {
         writes.extend(code.reports().then(|| self.plan.status(complaint::of(&code))));
         let bytes = views().filter(|leaf| leaf.buffer().is_some()).map(|leaf| u64::from(leaf.ty.size())).sum();
         let work = Work { bytes, operations: code.cost().into() }.times(width.into());
-        let access = Access { code, outer: space.outer, rank, width, bindings, loads, stores };
+        let Space { outer, is_staggered, .. } = *space;
+        let access = Access { code, outer, rank, width, is_staggered, bindings, loads, stores };
         Ok((access, Bound { params, reads, writes, work }))
     }
 }
@@ -179,23 +188,26 @@ impl Access {
             let words = (if is_wide { self.width } else { 1 } * ty.size()).div_ceil(ty.real().size().max(4));
             context! { type => ty.context(), words, is_wide, is_written }
         };
-        let view = |&(source, reach): &(Source, Reach)| match (source, reach) {
-            (Source::Index, _) => context! { reach => "index" },
-            (Source::Given, _) => context! { reach => "given" },
-            (Source::Table(buffer), _) => context! { reach => "table", buffer },
-            (Source::Elements(buffer), Reach::Run) => context! { reach => "run", buffer },
-            (Source::Elements(buffer), Reach::Shifted) => context! { reach => "shifted", buffer },
-            (Source::Elements(buffer), Reach::Same) => context! { reach => "same", buffer },
-            (Source::Elements(buffer), Reach::Each) => context! { reach => "each", buffer },
+        let view = |&(source, reach): &(Source, Reach)| {
+            let (reach, buffer) = match (source, reach) {
+                (Source::Index, _) => ("index", 0),
+                (Source::Given, _) => ("given", 0),
+                (Source::Table(buffer), _) => ("table", buffer),
+                (Source::Elements(buffer), Reach::Run) => ("run", buffer),
+                (Source::Elements(buffer), Reach::Shifted) => ("shifted", buffer),
+                (Source::Elements(buffer), Reach::Same) => ("same", buffer),
+                (Source::Elements(buffer), Reach::Each) => ("each", buffer),
+            };
+            context! { reach, buffer }
         };
-        let Self { outer, rank, width, .. } = *self;
+        let Self { outer, rank, width, is_staggered, .. } = *self;
         Ok(context! {
-            outer, rank, width,
+            outer, rank, width, is_staggered,
             first_binding => first,
             next_binding => first + self.bindings.len() + usize::from(self.code.reports()),
-            buffers => self.bindings.iter().map(binding).collect::<Value>(),
-            loads => self.loads.iter().map(view).collect::<Value>(),
-            stores => self.stores.iter().map(view).collect::<Value>(),
+            buffers => list(self.bindings.iter().map(binding)),
+            loads => list(self.loads.iter().map(view)),
+            stores => list(self.stores.iter().map(view)),
             expression => self.code.emit()?,
         })
     }

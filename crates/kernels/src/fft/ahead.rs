@@ -20,19 +20,29 @@ pub(super) fn compile_together<K: Hash + 'static>(
 ) -> Result<()> {
     // The cache of plans remembers the key, with a plan that does nothing.
     let compile = |_: &_| {
-        let passes = passes()?;
-        std::thread::scope(|scope| {
-            for (pass, input, factors) in &passes {
-                // What fails here is tried again when the pass runs, and reported then.
-                drop(
-                    std::thread::Builder::new()
-                        .spawn_scoped(scope, || drop(pass.compile(input.clone(), factors.as_ref()))),
-                );
-            }
-        });
+        compile_each(&passes()?);
         Ok(compute_core::plan::Plan::builder("fft").build())
     };
     gpu.program(key, compile).map(drop)
+}
+
+#[cfg(not(target_family = "wasm"))]
+fn compile_each(passes: &[Ahead]) {
+    use crate::expr::{Flat, MAX_OPERATIONS};
+    use crate::view::View;
+
+    // Any array of its shape will do for an input that has to be evaluated.
+    let blank = |operation, input: &Term| {
+        let (gpu, shape) = Flat::new(operation, [input], MAX_OPERATIONS)?.place(operation)?;
+        Ok(View::dense(input.ty().allocate(gpu, operation, &shape)?, input.ty(), &shape))
+    };
+    std::thread::scope(|scope| {
+        for (pass, input, factors) in passes {
+            // What fails here is tried again when the pass runs, and reported then.
+            let compile = || drop(pass.compile(input.clone(), factors.as_ref(), blank));
+            drop(std::thread::Builder::new().spawn_scoped(scope, compile));
+        }
+    });
 }
 
 /// A browser compiles in the background by itself.

@@ -1,17 +1,14 @@
 //! The kernel that multiplies tile by tile, `shaders/matmul/tiled.wgsl`.
 
 use compute_core::plan::Source;
-use compute_core::wgpu::DeviceType;
 use compute_core::{Capabilities, MatrixUnits, Result};
-use minijinja::context;
-use minijinja::value::merge_maps;
 
 use super::Tile;
 use super::job::Job;
 use super::loader::{Loader, Reader};
 use super::variant::Variant;
-use crate::dispatch::check_workgroup;
-use crate::template::render;
+use crate::dispatch::{Unrolling, check_workgroup};
+use crate::template::{context, render};
 
 /// Enough for a bias, a residual and an activation.
 const MAX_UNROLLED_COST: u32 = 64;
@@ -51,7 +48,7 @@ impl Tiling {
             Loader { reader, lines, depth: tile.depth, invocations, padding, gap }
         };
         let loaders = [loader(a, tile.rows, 1), loader(b, tile.columns, gap)];
-        let is_patient = !capabilities.compiles_slowly && capabilities.device_type != DeviceType::Cpu;
+        let is_patient = Unrolling::of(capabilities) == Unrolling::Full;
         let unrolls_stores =
             job.epilogue.as_ref().is_none_or(|fused| is_patient && fused.code.cost() <= MAX_UNROLLED_COST);
         let mut tiling =
@@ -101,8 +98,9 @@ impl Source for Tiled {
         });
         // The units go through their operands faster, and gain more from finding them in the cache.
         let band = if units.is_some() { 16 } else { 8 };
-        let own = context! { tile, a, b, planes, gap, band, unrolls_stores, units => units.map(|units| context! { size => units.size, lanes => units.lanes[0] }) };
-        render("matmul/tiled.wgsl", merge_maps([own, self.variant.context(2)?]))
+        let units = units.map(|units| context! { size => units.size, lanes => units.lanes[0] });
+        let variant = self.variant.context(2)?;
+        render("matmul/tiled.wgsl", context! { tile, a, b, planes, gap, band, unrolls_stores, units, ..variant })
     }
 
     fn speed_up(&self) -> u64 {

@@ -1,19 +1,17 @@
 //! An expression, the axes to reduce and a device, to passes.
 
-use std::cmp::Reverse;
-
 use compute_core::plan::{Plan, PlanBuilder, Shader, Slot, Source, Step, Word, Work};
 use compute_core::{Gpu, Result};
-use minijinja::context;
 use smallvec::SmallVec;
 
 use super::state::{Reduction, State};
-use super::tuning::{self, Sharing};
+use super::tuning::{self, Pass, Sharing};
 use crate::access::{self, Access, Buffers, Fused, Leaf, Space};
 use crate::dispatch::{spread, workgroup_size};
 use crate::element::Type;
 use crate::expr::code::Code;
-use crate::template::render;
+use crate::order::sort_by;
+use crate::template::{context, render};
 use crate::view::{Shape, len};
 
 /// All that a reduction's plan depends on.
@@ -44,10 +42,11 @@ impl Source for ReduceShader {
 
     fn wgsl(&self) -> Result<String> {
         let Self { along_rows, from_partials, to_partials, in_flight, workgroup_size, .. } = *self;
-        let access = self.access.context(1 + usize::from(from_partials))?;
-        let own =
-            context! { along_rows, from_partials, to_partials, in_flight, workgroup_size, ..self.state.context() };
-        render("reduce/main.wgsl", context! { ..minijinja::value::merge_maps([own, access]) })
+        let context = context! {
+            along_rows, from_partials, to_partials, in_flight, workgroup_size,
+            ..self.state.context(), ..self.access.context(1 + usize::from(from_partials))?
+        };
+        render("reduce/main.wgsl", context)
     }
 }
 
@@ -65,7 +64,7 @@ impl Order {
         let layouts: Vec<_> = arrays.map(|leaf| leaf.layout.stretched(&fused.shape)).collect();
         let distance = |axis: usize| layouts.iter().map(|layout| layout.strides[axis].abs()).sum::<i64>();
         let mut all: Vec<_> = (0..fused.shape.len()).filter(|&axis| fused.shape[axis] != 1).collect();
-        all.sort_by_key(|&axis| Reverse(distance(axis)));
+        sort_by(&mut all, &|a, b| distance(b).cmp(&distance(a)));
         let along_rows =
             all.iter().rfind(|&&axis| distance(axis) != 0).or(all.last()).is_none_or(|axis| axes.contains(axis));
         let (reduced, kept): (_, Vec<_>) = all.into_iter().partition(|axis| axes.contains(axis));
@@ -109,22 +108,16 @@ impl Job {
                 if order.along_rows { (kept, count.div_ceil(width), 1) } else { (kept.div_ceil(width), count, width) };
             let lanes = workgroup_size(capabilities, tuning::lanes(capabilities), states * state.bytes());
             let run_cost = (code.cost() + state.bytes()).saturating_mul(width);
-            let Sharing { team, in_flight, turns, parts } = Sharing::new(
-                capabilities,
-                lanes,
-                order.along_rows,
-                slots,
-                steps,
-                run_cost,
-                code.most_calls(capabilities) / width,
-            );
+            let (along_rows, most_runs) = (order.along_rows, code.most_calls(capabilities) / width);
+            let part_bytes = u64::from(kept) * u64::from(state.bytes());
+            let pass = Pass { along_rows, slots, steps, run_cost, most_runs, part_bytes };
+            let Sharing { team, in_flight, turns, parts } = Sharing::new(capabilities, lanes, pass);
 
-            let next = (parts > 1)
-                .then(|| buffers.plan.scratch(u64::from(kept) * u64::from(parts) * u64::from(state.bytes())));
+            let next = (parts > 1).then(|| buffers.plan.scratch(u64::from(parts) * part_bytes));
             let space = order.space(shape, leaves, if next.is_some() { &[] } else { &target });
             let arguments = 0..code.arguments();
             let (access, bound) = buffers.bind(&space, code, arguments, width)?;
-            let (along_rows, from_partials, to_partials) = (order.along_rows, partials.is_some(), next.is_some());
+            let (from_partials, to_partials) = (partials.is_some(), next.is_some());
             let (blocks, pitch) = (slots.div_ceil(lanes / team), if along_rows { 1 } else { lanes / team });
             let own = [team, pitch, kept, count, turns, parts, blocks, self.divisor].map(Word::Fixed);
             let run = Work { bytes: bound.work.bytes.max(state.bytes().into()), operations: run_cost.into() };
