@@ -44,6 +44,7 @@ templates![
     "reduce/normalize.wgsl",
     "reduce/state.wgsl",
     "reduce/team.wgsl",
+    "scan/keep.wgsl",
     "scan/relay.wgsl",
     "scan/tile.wgsl",
     "scan/walk.wgsl",

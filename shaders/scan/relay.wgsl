@@ -14,8 +14,10 @@
 // code and so to the same bits, and then starts again.
 
 {{ tile.declare() }}
-// The notes are all zeros at first. Their second word counts the tiles that have been taken. Only single words are atomic,
+// The notes are all zeros at first. Their first word counts the tiles that have been taken. Only single words are atomic,
 // so each of a note's has 16 bits of it, and says that it is there.
+@group(0) @binding({{ next_binding }}) var<storage, read_write> notes: array<atomic<u32>>;
+
 const THERE = 0x10000u;
 const NONE = 0xffffffffu;
 
@@ -23,7 +25,7 @@ var<workgroup> announced: u32;
 var<workgroup> first_missing: atomic<u32>;
 
 fn word_of(number: u32, word: u32) -> u32 {
-    return 2u + word * params.lines * params.parts + number;
+    return 1u + word * params.lines * params.parts + number;
 }
 
 fn publish(number: u32, total: Stretch) {
@@ -81,7 +83,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
     // Tiles are handed out as workgroups start, so a note that is awaited has a workgroup that has begun.
     let last = params.lines * params.parts - 1u;
     if lane == 0u {
-        announced = min(atomicAdd(&notes[1], 1u), last + params.lag);
+        announced = min(atomicAdd(&notes[0], 1u), last + params.lag);
         atomicStore(&first_missing, NONE);
     }
     let ticket = workgroupUniformLoad(&announced);

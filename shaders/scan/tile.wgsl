@@ -8,7 +8,6 @@
 {% set chains = held if along_rows else width %}
 {% set links = width if along_rows else held %}
 {% set carries = 1 if along_rows else width %}
-{% set staged = "u32" if output.packed > 1 else output.register %}
 {% macro run_of(chain, link) %}{{ chain if along_rows else link }}{% endmacro %}
 {% macro element_of(chain, link) %}{{ link if along_rows else chain }}{% endmacro %}
 {% macro so_far(c, l) %}{{ "join(start" ~ c ~ ", upto" ~ c ~ "_" ~ l ~ ")" if l >= 0 else "start" ~ c }}{% endmacro %}
@@ -74,11 +73,6 @@ fn all_empty() -> Stretches {
 }
 
 {{ workgroup.declare("Stretches", "join_each", "all_empty()", "params.pitch") }}
-{% if compacts or (along_rows and has_parts) %}
-// The first word is for a compaction's count. A relay has the rest.
-@group(0) @binding({{ next_binding }}) var<storage, read_write> notes: array<atomic<u32>>;
-
-{% endif %}
 {% if along_rows %}
 // For each run of a tile, its total, and then that of the runs before it.
 var<workgroup> shelf: array<Stretch, {{ workgroup_size * held * 33 // 32 + 1 }}>;
@@ -89,17 +83,7 @@ fn spaced(i: u32) -> u32 {
 }
 
 {% endif %}
-{% if compacts %}
-// The elements that are kept of one run of each lane, closed up, so that neighbouring lanes store neighbouring ones.
-var<workgroup> closed: array<{{ staged }}, {{ workgroup_size * width }}>;
-
-// Stores element `i` of a row that starts at `start` and keeps `kept`, with `earlier` kept before it. Each element that is
-// not kept leaves a zero, from the end back.
-fn place(i: u32, start: u32, kept: u32, earlier: u32, value: {{ staged }}) {
-    let goes = select(params.count - 1u - (start - earlier + i - kept), earlier + i, i < kept);
-    put0(min(goes, params.count - 1u), {{ output.register }}(select({{ staged }}(), value, i < kept)));
-}
-{% elif not only_totals %}
+{% if not only_totals %}
 fn finish(so_far: Stretch) -> {{ output.register }} {
     return {{ "narrow_f32" if output.name == "f16" else output.register }}(so_far.state{{ ".term" if reduction == "Affine" }}{{ " & 255u" if output.name == "u8" }});
 }
@@ -151,9 +135,6 @@ fn finish(so_far: Stretch) -> {{ output.register }} {
 
 {# Stores the tile that was loaded, given the `carry` of all before it. #}
 {% macro store() %}
-{% if compacts %}
-{{ close_up() -}}
-{% else %}
 {% for c in range(chains) %}
         let start{{ c }} = join(carry[{{ c % carries }}], {{ "shelf[spot" ~ c ~ "]" if along_rows else "scanned.before[" ~ c ~ "]" }});
 {% endfor %}
@@ -172,37 +153,6 @@ fn finish(so_far: Stretch) -> {{ output.register }} {
 {% endfor %}
             ));
         }
-{% endif %}
-{% endfor %}
-{% endif %}
-{% endmacro %}
-
-{% macro close_up() %}
-        let room = (lane - member) * {{ width }}u;
-{% for u in range(held) %}
-        let above{{ u }} = shelf[spaced(base + {{ u }}u * team)].state;
-{% endfor %}
-        let above{{ held }} = scanned.total[0].state;
-        if lane == 0u && tile + {{ held }}u * team >= steps {
-            atomicStore(&notes[0], carry[0].state + above{{ held }});
-        }
-{% for u in range(held) %}
-        let start{{ u }} = shelf[spot{{ u }}];
-{% for j in range(width) %}
-        if live{{ u }} > {{ j }}u && run{{ u }}[{{ j }}].out0 == 1u {
-            closed[room + {{ so_far(u, j - 1) }}.state - above{{ u }}] = {{ staged }}(run{{ u }}[{{ j }}].out1);
-        }
-{% endfor %}
-        workgroupBarrier();
-        let row{{ u }} = (tile + {{ u }}u * team) * {{ width }}u;
-{% for j in range(width) %}
-        if is_wanted && row{{ u }} + member + {{ j }}u * team < params.count {
-            let i = member + {{ j }}u * team;
-            place(i, row{{ u }}, above{{ u + 1 }} - above{{ u }}, carry[0].state + above{{ u }}, closed[room + i]);
-        }
-{% endfor %}
-{% if not loop.last %}
-        workgroupBarrier();
 {% endif %}
 {% endfor %}
 {% endmacro %}

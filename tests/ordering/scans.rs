@@ -149,7 +149,7 @@ gpu_tests! {
         let x = Random::new(&gpu, 8).normal::<f32>([len])?;
         let whole = x.cumsum(0)?;
         let step = gpu.programs()[0].plan().steps().last().expect("a scan has a step").clone();
-        let mut notes = gpu.upload(&[vec![0, u32::MAX], vec![0; 1 << 16]].concat())?;
+        let mut notes = gpu.upload(&[vec![u32::MAX], vec![0; 1 << 16]].concat())?;
         let program = gpu.program(&"alone", |_| {
             let (mut plan, bytes) = (Plan::builder("alone"), 4 * len as u64);
             let (reads, writes) = (vec![plan.input(bytes)], vec![plan.update(bytes), plan.update(4 * notes.len() as u64)]);

@@ -14,6 +14,7 @@ pub fn use_skeletons(gpu: &Gpu) -> Outcome {
     let cumulative = long.cast::<Complex<f32>>().cumsum(0)?;
     drop(cumulative.segments(Array::<u32>::zeros(gpu, [1 << 16])?, 1)?.sum()?);
     drop((bytes.reshape([1 << 16])?.slice(s![1..])?.sum()?, long.searchsorted(0.0, Side::Left)?.eval()?));
+    drop(bytes.compact(true)?);
     ids.clone().scatter_add(&ids, 1)?;
     ids.clone().scatter(&ids, 1)?;
     bytes.scatter_add(&ids, 1)

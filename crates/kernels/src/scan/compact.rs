@@ -2,9 +2,8 @@
 
 use compute_core::{Pending, Result};
 
-use super::plan::compact;
-use crate::element::Type;
-use crate::expr::node::{self, cast, test};
+use super::keep::keep;
+use crate::expr::node::{self, test};
 use crate::sort::sort_key;
 use crate::view::{Layout, len};
 use crate::{Array, Element, Expr, Operand, Ordered, Pad, s};
@@ -43,7 +42,7 @@ impl<T: Element> Expr<T> {
     }
 
     fn keep(&self, operation: &'static str, mask: Expr<bool>) -> Result<Compacted<T>> {
-        let (values, count) = compact(operation, &[cast(mask.node, Type::U32), self.stored()])?;
+        let (values, count) = keep(operation, &mask.node, self.stored())?;
         Ok(Compacted { values: Array::new(values), count: Array::new(count) })
     }
 

@@ -1,6 +1,7 @@
-//! Scans: running sums and the like along an axis, and compaction, which is one.
+//! Scans: running sums and the like along an axis, and compaction.
 
 mod compact;
+mod keep;
 mod plan;
 mod tuning;
 

@@ -13,7 +13,7 @@ use crate::expr::node::Term;
 use crate::map::fuse_cheap;
 use crate::reduce::state::{Reduction, State};
 use crate::template::render;
-use crate::view::{Layout, View, axis_size, len};
+use crate::view::{View, axis_size, len};
 use crate::{Array, Element};
 
 /// What is made of the running states.
@@ -26,8 +26,6 @@ pub(crate) enum Form {
     Segmented {
         room: u32,
     },
-    /// The first root is 1 for each element to keep and else 0, and the second root is the element. All axes are one line.
-    Compaction,
 }
 
 /// Scans `roots` along `axis` into an array of `output`.
@@ -60,18 +58,6 @@ pub(crate) fn reduce_segments<T: Element>(
     bindings.run(&job.program(&bindings.gpu)?, &mut [target.storage_mut()])
 }
 
-/// The elements that [`Form::Compaction`] keeps, and how many they are.
-pub(super) fn compact(operation: &'static str, roots: &[Term; 2]) -> Result<(View, View)> {
-    let (job, bindings) = Job::new(operation, roots, 0, Reduction::Sum, Form::Compaction, roots[1].ty())?;
-    let (program, gpu, output) = (job.program(&bindings.gpu)?, &bindings.gpu, job.state.output);
-    let shape = [len(&job.fused.shape) as usize];
-    let words = program.plan().output_bytes().last().unwrap_or(0) as usize / 4;
-    let (mut values, mut notes) =
-        (output.allocate(gpu, operation, &shape)?, Type::U32.allocate(gpu, operation, &[words])?);
-    bindings.run(&program, &mut [&mut values, &mut notes])?;
-    Ok((View::dense(values, output, &shape), View { storage: notes.into(), ty: Type::U32, layout: Layout::default() }))
-}
-
 #[derive(Hash)]
 struct Job {
     operation: &'static str,
@@ -85,8 +71,8 @@ struct Job {
 struct ScanShader {
     access: Access,
     state: State,
-    /// Whether it is exclusive, segmented, or a compaction.
-    form: [bool; 3],
+    /// Whether it is exclusive or segmented.
+    form: [bool; 2],
     along_rows: bool,
     has_parts: bool,
     only_totals: bool,
@@ -99,8 +85,8 @@ impl Source for ScanShader {
 
     fn wgsl(&self) -> Result<String> {
         let Self { form, along_rows, has_parts, only_totals, held, workgroup_size, .. } = *self;
-        let [exclusive, segmented, compacts] = form;
-        let own = context! { exclusive, segmented, compacts, along_rows, has_parts, only_totals, held, workgroup_size };
+        let [exclusive, segmented] = form;
+        let own = context! { exclusive, segmented, along_rows, has_parts, only_totals, held, workgroup_size };
         let access = self.access.context(1 + usize::from(has_parts && !along_rows && !only_totals))?;
         let path = if has_parts && along_rows { "scan/relay.wgsl" } else { "scan/walk.wgsl" };
         render(path, merge_maps([own, self.state.context(), access]))
@@ -117,9 +103,7 @@ impl Job {
         output: Type,
     ) -> Result<(Self, Bindings)> {
         let (fused, bindings) = fuse_cheap(operation, roots, 2, access::RUN_COST)?;
-        if form != Form::Compaction {
-            axis_size(operation, &fused.shape, axis)?;
-        }
+        axis_size(operation, &fused.shape, axis)?;
         Ok((Self { operation, fused, axis, state: State { reduction, value: roots[0].ty(), output }, form }, bindings))
     }
 
@@ -132,21 +116,20 @@ impl Job {
         let Fused { code, shape, leaves, .. } = &self.fused;
         code.check(gpu, operation)?;
         let mut buffers = Buffers::reading(operation, capabilities, &self.fused);
-        let (compacts, bytes) = (form == Form::Compaction, state.output.bytes(capabilities, operation, shape)?);
+        let bytes = state.output.bytes(capabilities, operation, shape)?;
         let room = if let Form::Segmented { room } = form { Some(room) } else { None };
         let output = match room {
             Some(room) => buffers.add(PlanBuilder::update, u64::from(room) * u64::from(state.output.size())),
             None => buffers.add(PlanBuilder::output, bytes),
         };
         if len(shape) == 0 {
-            compacts.then(|| buffers.plan.output(4)).into_iter().for_each(|count| buffers.plan.zero(count));
             return Ok(buffers.plan.build());
         }
 
-        let (along, across): (Vec<_>, Vec<_>) = (0..shape.len()).partition(|&axis| compacts || axis == self.axis);
-        let along_rows = compacts || len(&shape[self.axis + 1..]) == 1;
+        let (along, across): (Vec<_>, Vec<_>) = (0..shape.len()).partition(|&axis| axis == self.axis);
+        let along_rows = len(&shape[self.axis + 1..]) == 1;
         let [outer, inner] = if along_rows { [&across, &along] } else { [&along, &across] };
-        let target = [if compacts || room.is_some() {
+        let target = [if room.is_some() {
             Leaf::scattered(output, state.output)
         } else {
             Leaf::dense(output, state.output, shape)
@@ -158,19 +141,14 @@ impl Job {
         let count = along.iter().map(|&axis| shape[axis] as u32).product::<u32>();
         let lines = len(shape) as u32 / count;
         let (slots, steps) = if along_rows { (lines, count.div_ceil(width)) } else { (lines.div_ceil(width), count) };
-        let staged = if compacts { width * state.output.size().max(4) } else { 0 };
         let Sharing { lanes, team, held, turns, parts, blocks } =
-            Lines { along_rows, slots, steps, width, bytes, staged, cost: code.cost() + bytes }.share(capabilities);
+            Lines { along_rows, slots, steps, width, bytes, cost: code.cost() + bytes }.share(capabilities);
         let pitch = if along_rows { 1 } else { lanes / team };
         // Along rows the parts leave each other notes. Across them a first pass finds each part's total.
         let states = u64::from(parts) * u64::from(if along_rows { lines } else { blocks * pitch * width });
-        let note_bytes = (parts > 1 && along_rows).then(|| 8 + states * u64::from(2 * state.bytes()));
-        // A compaction's count is the first word of its notes.
-        let notes = match note_bytes {
-            _ if compacts => Some(buffers.plan.output(note_bytes.unwrap_or(4))),
-            bytes => bytes.map(|bytes| buffers.plan.scratch(bytes)),
-        };
-        note_bytes.and(notes).into_iter().for_each(|notes| buffers.plan.zero(notes));
+        let note_bytes = (parts > 1 && along_rows).then(|| 4 + states * u64::from(2 * state.bytes()));
+        let notes = note_bytes.map(|bytes| buffers.plan.scratch(bytes));
+        notes.into_iter().for_each(|notes| buffers.plan.zero(notes));
         let lag = note_bytes.map(|_| tuning::lag(capabilities, lines * parts, lanes * held * width * state.bytes()));
         let totals = (parts > 1 && !along_rows).then(|| buffers.plan.scratch(states * u64::from(bytes)));
 
@@ -182,7 +160,7 @@ impl Job {
             let shader = ScanShader {
                 access,
                 state,
-                form: [form == Form::Exclusive, room.is_some(), compacts],
+                form: [form == Form::Exclusive, room.is_some()],
                 along_rows,
                 has_parts: parts > 1,
                 only_totals,

@@ -4,10 +4,10 @@ use compute_core::Capabilities;
 use compute_core::wgpu::DeviceType;
 
 use crate::access::RUN_COST;
-use crate::dispatch::{cores, workgroup_size};
+use crate::dispatch::{Unrolling, cores, workgroup_size};
 
 /// The runs that a lane loads at once.
-const HELD: u32 = 4;
+pub(super) const HELD: u32 = 4;
 
 /// The states of a lane's chains take at most this much.
 const CHAIN_BYTES: u32 = 32;
@@ -30,6 +30,19 @@ const LAG_TO_A_CORE: u32 = 24 << 10;
 /// The most chains of `bytes` each that a lane has.
 pub(super) fn chains(bytes: u32) -> u32 {
     1 << (CHAIN_BYTES / bytes).clamp(1, 4).ilog2()
+}
+
+/// Up to `most` runs for a lane, if their code, of `cost` each, is short enough.
+pub(super) fn held(capabilities: &Capabilities, cost: u32, most: u32) -> u32 {
+    let most = if Unrolling::of(capabilities) == Unrolling::Least { most.min(2) } else { most };
+    1 << (RUN_COST / cost.max(1)).clamp(1, most).ilog2()
+}
+
+/// The tiles that a workgroup walks, where `blocks` lines of `tiles` each are cut into parts that no kernel reads twice.
+pub(super) fn turns(capabilities: &Capabilities, tiles: u32, blocks: u32) -> u32 {
+    // Several rounds of workgroups leave less of the card idle at the end.
+    let wanted = (4 * cores(capabilities) * GROUPS_TO_A_CORE).div_ceil(blocks);
+    if tiles <= FEW_TURNS / 2 { tiles } else { tiles.div_ceil(wanted).min(MAX_TURNS) }
 }
 
 /// How many of its `tiles`, each of about `bytes`, a relay's scans keep behind its notes.
@@ -64,8 +77,6 @@ pub(super) struct Lines {
     pub steps: u32,
     pub width: u32,
     pub bytes: u32,
-    /// The workgroup memory that a lane needs for its stores.
-    pub staged: u32,
     pub cost: u32,
 }
 
@@ -74,17 +85,14 @@ impl Lines {
         if self.along_rows { self.along(capabilities) } else { self.across(capabilities) }
     }
 
-    /// Up to `most` runs for a lane, if their code is short enough.
-    fn held(&self, capabilities: &Capabilities, most: u32) -> u32 {
-        // A software driver has no loads to overlap, and compiles each run slowly.
-        let most = if capabilities.device_type == DeviceType::Cpu { most.min(2) } else { most };
-        1 << (RUN_COST / self.cost.saturating_mul(self.width)).clamp(1, most).ilog2()
-    }
-
     fn along(&self, capabilities: &Capabilities) -> Sharing {
-        let &Self { slots, steps, bytes, staged, .. } = self;
-        let held = if steps < LANES_ACROSS { 1 } else { self.held(capabilities, chains(bytes)) };
-        let lanes = workgroup_size(capabilities, 256, (held + 3) * bytes + staged);
+        let &Self { slots, steps, bytes, .. } = self;
+        let held = if steps < LANES_ACROSS {
+            1
+        } else {
+            held(capabilities, self.cost.saturating_mul(self.width), chains(bytes))
+        };
+        let lanes = workgroup_size(capabilities, 256, (held + 3) * bytes);
         let team = steps.div_ceil(held).min(lanes).next_power_of_two();
         let (blocks, tiles) = (slots.div_ceil(lanes / team), steps.div_ceil(team * held));
         let turns = if tiles > FEW_TURNS { 1 } else { tiles };
@@ -93,7 +101,7 @@ impl Lines {
 
     fn across(&self, capabilities: &Capabilities) -> Sharing {
         let &Self { slots, steps, width, bytes, .. } = self;
-        let held = if steps >= HELD { self.held(capabilities, HELD) } else { 1 };
+        let held = if steps >= HELD { held(capabilities, self.cost.saturating_mul(self.width), HELD) } else { 1 };
         let lanes = workgroup_size(capabilities, 256, 2 * bytes * width);
         let across = slots.min(LANES_ACROSS).next_power_of_two();
         let team = steps.div_ceil(held).min((lanes / across).max(1)).next_power_of_two();
