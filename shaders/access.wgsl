@@ -189,12 +189,17 @@ fn compute(at0: Position, live: u32) -> array<Results, {{ width }}> {
 {% set type = buffers[b].type %}
 {% set view = "params.views[" ~ ((loads | length) + o) ~ "]" %}
 {% if target.reach != "run" %}
+{% if type.packed > 1 %}
+// Only the bits under the `mask` are flipped, whatever other lanes do to the word meanwhile.
+fn put_bits{{ o }}(word: u32, mask: u32, bits: u32) {
+    atomicXor(&buffer{{ b }}[word], (atomicLoad(&buffer{{ b }}[word]) ^ bits) & mask);
+}
+
+{% endif %}
 fn put{{ o }}(i: u32, value: {{ type.register }}) {
 {% if type.packed > 1 %}
-    // Only this element's bits are flipped, whatever other lanes do to the word meanwhile.
     let shift = i % {{ type.packed }}u * {{ 8 * type.size }}u;
-    let change = ((atomicLoad(&buffer{{ b }}[i / {{ type.packed }}u]) >> shift) ^ u32(value)) & {{ 256 ** type.size - 1 }}u;
-    atomicXor(&buffer{{ b }}[i / {{ type.packed }}u], change << shift);
+    put_bits{{ o }}(i / {{ type.packed }}u, {{ 256 ** type.size - 1 }}u << shift, u32(value) << shift);
 {% else %}
     buffer{{ b }}[i] = value;
 {% endif %}
@@ -213,6 +218,21 @@ fn store{{ o }}(at0: Position, live: u32, values: array<{{ type.register }}, {{ 
 {% endif %}
 {% endfor %}
     );
+{% elif type.packed == 4 %}
+{{ walk() -}}
+    // Bytes that follow each other in a word are stored together.
+    var word = address({{ view }}, at0) / 4u;
+    var bytes = vec2u();
+{% for j in range(width) %}
+    let i{{ j }} = address({{ view }}, at{{ j }});
+    if i{{ j }} / 4u != word {
+        put_bits{{ o }}(word, bytes.x, bytes.y);
+        word = i{{ j }} / 4u;
+        bytes = vec2u();
+    }
+    bytes |= (vec2(255u, u32(values[{{ j }}])) << vec2(i{{ j }} % 4u * 8u)) * u32(live > {{ j }}u);
+{% endfor %}
+    put_bits{{ o }}(word, bytes.x, bytes.y);
 {% else %}
 {{ walk() -}}
 {% for j in range(width) %}

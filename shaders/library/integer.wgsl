@@ -155,11 +155,10 @@ fn wrap_u32(i: u32, period: u32) -> u32 {
 }
 
 {% endif %}
-{% if T == "u32" %}
-// The next position of a binary search. The lowest zero bit of one is how far the probe before it was.
-fn next_probe_u32(at: u32, goes_up: bool) -> u32 {
-    let apart = ~at & (at + 1u);
-    return select(at - apart / 2u, at + apart - apart / 2u, goes_up);
+{% if signed %}
+// An index that counts from the end of an axis if it is negative.
+fn from_start_{{ T }}(index: {{ R }}, size: u32) -> {{ R }} {
+    return select(index, index + {{ R }}(size), index < 0);
 }
 
 {% endif %}

@@ -28,20 +28,19 @@ fn word_of(number: u32, word: u32) -> u32 {
     return 1u + word * params.lines * params.parts + number;
 }
 
-fn publish(number: u32, total: Stretch) {
-    let flags = THERE{{ " | (total.restarts << 17u)" if segmented }};
+fn publish(number: u32, total: State) {
 {% for field in fields %}
 {% set f = loop.index0 %}
 {% for part in parts %}
 {% set n = f * (parts | length) + loop.index0 %}
 {% for h in range(halves) %}
-    atomicStore(&notes[word_of(number, {{ n * halves + h }}u)], flags | (u32(bitcast<u{{ bits }}>(total.state{{ field }}{{ part }}) >> {{ 16 * h }}u) & 0xffffu));
+    atomicStore(&notes[word_of(number, {{ n * halves + h }}u)], THERE | (u32(bitcast<u{{ bits }}>(total{{ field }}{{ part }}) >> {{ 16 * h }}u) & 0xffffu));
 {% endfor %}
 {% endfor %}
 {% endfor %}
 }
 
-fn receive(number: u32) -> Stretch {
+fn receive(number: u32) -> State {
 {% for w in range(note_words) %}
     var word{{ w }} = 0u;
 {% endfor %}
@@ -61,17 +60,14 @@ fn receive(number: u32) -> Stretch {
 {% endfor %}
         }
     }
-    var total = empty();
+    var total = nothing();
 {% for field in fields %}
 {% set f = loop.index0 %}
 {% for part in parts %}
 {% set n = f * (parts | length) + loop.index0 %}
-    total.state{{ field }}{{ part }} = bitcast<{{ value.word }}>({% for h in range(halves) %}{{ " | " if h }}(u{{ bits }}(word{{ n * halves + h }} & 0xffffu) << {{ 16 * h }}u){% endfor %});
+    total{{ field }}{{ part }} = bitcast<{{ value.word }}>({% for h in range(halves) %}{{ " | " if h }}(u{{ bits }}(word{{ n * halves + h }} & 0xffffu) << {{ 16 * h }}u){% endfor %});
 {% endfor %}
 {% endfor %}
-{% if segmented %}
-    total.restarts = word0 >> 17u;
-{% endif %}
     return total;
 }
 
@@ -108,7 +104,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
         var missing = NONE;
         if is_head || scans {
             let earlier = (max(part, 1u) - 1u) / team * team + lane;
-            var note = all_empty();
+            var note = all_nothing();
             if earlier < part {
                 note[0] = receive(number - part + earlier);
             }
@@ -118,7 +114,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
             }
             missing = workgroupUniformLoad(&announced);
             if missing == NONE && is_head && lane == 0u {
-                publish(number, join(carry[0], scanned.total[0]));
+                publish(number, combine(carry[0], scanned.total[0]));
             }
             if missing == NONE && scans {
 {{ tile.store() | indent(8, true) }}

@@ -10,7 +10,7 @@
 {% set carries = 1 if along_rows else width %}
 {% macro run_of(chain, link) %}{{ chain if along_rows else link }}{% endmacro %}
 {% macro element_of(chain, link) %}{{ link if along_rows else chain }}{% endmacro %}
-{% macro so_far(c, l) %}{{ "join(start" ~ c ~ ", upto" ~ c ~ "_" ~ l ~ ")" if l >= 0 else "start" ~ c }}{% endmacro %}
+{% macro so_far(c, l) %}{{ "combine(start" ~ c ~ ", upto" ~ c ~ "_" ~ l ~ ")" if l >= 0 else "start" ~ c }}{% endmacro %}
 
 {% macro declare() %}
 {% include "span.wgsl" %}
@@ -28,54 +28,26 @@ struct Params {
     blocks: u32,
     // How often a lane looks for another workgroup's note.
     patience: u32,
-    // The elements of an output that segments go to.
-    @size(16) room: u32,
 {{ access.params() -}}
 }
 
 {{ access.declare() -}}
 {% include "reduce/state.wgsl" %}
-// Some consecutive elements.
-struct Stretch {
-    state: State,
-{% if segmented %}
-    // Whether a segment starts in it. The state is then that of the last segment alone.
-    restarts: u32,
-{% endif %}
-}
-
-fn empty() -> Stretch {
-    return Stretch(nothing(){{ ", 0u" if segmented }});
-}
-
-fn stretch(results: Results, is_live: bool) -> Stretch {
-    return Stretch(lift(results, is_live){{ ", u32(is_live & results.out1)" if segmented }});
-}
-
-fn join(a: Stretch, b: Stretch) -> Stretch {
-{% if segmented %}
-    if b.restarts != 0u {
-        return b;
-    }
-{% endif %}
-    return Stretch(combine(a.state, b.state){{ ", a.restarts" if segmented }});
-}
-
 // One for each line of a slot.
-alias Stretches = array<Stretch, {{ carries }}>;
+alias States = array<State, {{ carries }}>;
 
-fn join_each(a: Stretches, b: Stretches) -> Stretches {
-    return Stretches({% for c in range(carries) %}join(a[{{ c }}], b[{{ c }}]), {% endfor %});
+fn combine_each(a: States, b: States) -> States {
+    return States({% for c in range(carries) %}combine(a[{{ c }}], b[{{ c }}]), {% endfor %});
 }
 
-fn all_empty() -> Stretches {
-    return Stretches({% for c in range(carries) %}empty(), {% endfor %});
+fn all_nothing() -> States {
+    return States({% for c in range(carries) %}nothing(), {% endfor %});
 }
 
-{{ workgroup.declare("Stretches", "join_each", "all_empty()", "params.pitch") }}
+{{ workgroup.declare("States", "combine_each", "all_nothing()", "params.pitch") }}
 {% if along_rows %}
 // For each run of a tile, its total, and then that of the runs before it.
-var<workgroup> shelf: array<Stretch, {{ workgroup_size * held * 33 // 32 + 1 }}>;
+var<workgroup> shelf: array<State, {{ workgroup_size * held * 33 // 32 + 1 }}>;
 
 // A gap after every 32 keeps lanes that each read several in a row out of each other's memory banks.
 fn spaced(i: u32) -> u32 {
@@ -84,8 +56,8 @@ fn spaced(i: u32) -> u32 {
 
 {% endif %}
 {% if not only_totals %}
-fn finish(so_far: Stretch) -> {{ output.register }} {
-    return {{ "narrow_f32" if output.name == "f16" else output.register }}(so_far.state{{ ".term" if reduction == "Affine" }}{{ " & 255u" if output.name == "u8" }});
+fn finish(so_far: State) -> {{ output.register }} {
+    return {{ "narrow_f32" if output.name == "f16" else output.register }}(so_far{{ ".term" if reduction == "Affine" }}{{ " & 255u" if output.name == "u8" }});
 }
 {% endif %}
 {% endmacro %}
@@ -107,8 +79,8 @@ fn finish(so_far: Stretch) -> {{ output.register }} {
         // Each chain up to each of its links.
 {% for c in range(chains) %}
 {% for l in range(links) %}
-{% set own = "stretch(run" ~ run_of(c, l) ~ "[" ~ element_of(c, l) ~ "], live" ~ run_of(c, l) ~ " > " ~ element_of(c, l) ~ "u)" %}
-        let upto{{ c }}_{{ l }} = {{ "join(upto" ~ c ~ "_" ~ (l - 1) ~ ", " ~ own ~ ")" if l else own }};
+{% set own = "lift(run" ~ run_of(c, l) ~ "[" ~ element_of(c, l) ~ "], live" ~ run_of(c, l) ~ " > " ~ element_of(c, l) ~ "u)" %}
+        let upto{{ c }}_{{ l }} = {{ "combine(upto" ~ c ~ "_" ~ (l - 1) ~ ", " ~ own ~ ")" if l else own }};
 {% endfor %}
 {% endfor %}
 {% if along_rows %}
@@ -119,33 +91,26 @@ fn finish(so_far: Stretch) -> {{ output.register }} {
         shelf[spot{{ u }}] = upto{{ u }}_{{ links - 1 }};
 {% endfor %}
         workgroupBarrier();
-        let raked0 = empty();
+        let raked0 = nothing();
 {% for u in range(held) %}
-        let raked{{ u + 1 }} = join(raked{{ u }}, shelf[spaced(lane * {{ held }}u + {{ u }}u)]);
+        let raked{{ u + 1 }} = combine(raked{{ u }}, shelf[spaced(lane * {{ held }}u + {{ u }}u)]);
 {% endfor %}
-        let scanned = team_scan(Stretches(raked{{ held }}), lane, member, team);
+        let scanned = team_scan(States(raked{{ held }}), lane, member, team);
 {% for u in range(held) %}
-        shelf[spaced(lane * {{ held }}u + {{ u }}u)] = join(scanned.before[0], raked{{ u }});
+        shelf[spaced(lane * {{ held }}u + {{ u }}u)] = combine(scanned.before[0], raked{{ u }});
 {% endfor %}
         workgroupBarrier();
 {% else %}
-        let scanned = team_scan(Stretches({% for c in range(chains) %}upto{{ c }}_{{ links - 1 }}, {% endfor %}), lane, member, team);
+        let scanned = team_scan(States({% for c in range(chains) %}upto{{ c }}_{{ links - 1 }}, {% endfor %}), lane, member, team);
 {% endif %}
 {% endmacro %}
 
 {# Stores the tile that was loaded, given the `carry` of all before it. #}
 {% macro store() %}
 {% for c in range(chains) %}
-        let start{{ c }} = join(carry[{{ c % carries }}], {{ "shelf[spot" ~ c ~ "]" if along_rows else "scanned.before[" ~ c ~ "]" }});
+        let start{{ c }} = combine(carry[{{ c % carries }}], {{ "shelf[spot" ~ c ~ "]" if along_rows else "scanned.before[" ~ c ~ "]" }});
 {% endfor %}
 {% for u in range(held) %}
-{% if segmented %}
-{% for j in range(width) %}
-        if live{{ u }} > {{ j }}u && run{{ u }}[{{ j }}].out2 < params.room {
-            put0(run{{ u }}[{{ j }}].out2, finish({{ so_far(run_of(u, j), element_of(u, j) | int) }}));
-        }
-{% endfor %}
-{% else %}
         if live{{ u }} > 0u {
             store0(at{{ u }}, live{{ u }}, array(
 {% for j in range(width) %}
@@ -153,6 +118,5 @@ fn finish(so_far: Stretch) -> {{ output.register }} {
 {% endfor %}
             ));
         }
-{% endif %}
 {% endfor %}
 {% endmacro %}

@@ -4,9 +4,9 @@
 
 {{ tile.declare() }}
 {% if only_totals %}
-@group(0) @binding({{ next_binding }}) var<storage, read_write> totals: array<Stretches>;
+@group(0) @binding({{ next_binding }}) var<storage, read_write> totals: array<States>;
 {% elif has_parts %}
-@group(0) @binding(1) var<storage, read> totals: array<Stretches>;
+@group(0) @binding(1) var<storage, read> totals: array<States>;
 {% endif %}
 
 @compute @workgroup_size({{ workgroup_size }})
@@ -32,12 +32,12 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
 {% endif %}
     let is_wanted = slot == wanted;
 
-    var carry = all_empty();
+    var carry = all_nothing();
 {% if has_parts and not only_totals %}
     // The members share out the parts before this one.
     let share = (params.parts + team - 1u) / team;
     for (var earlier = member * share; earlier < min((member + 1u) * share, part); earlier++) {
-        carry = join_each(carry, totals[earlier * params.blocks * params.pitch + slot]);
+        carry = combine_each(carry, totals[earlier * params.blocks * params.pitch + slot]);
     }
     carry = team_scan(carry, lane, member, team).total;
 {% endif %}
@@ -47,7 +47,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
 {% if not only_totals %}
 {{ tile.store() -}}
 {% endif %}
-        carry = join_each(carry, scanned.total);
+        carry = combine_each(carry, scanned.total);
     }
 {% if only_totals %}
     if member == 0u && is_wanted {

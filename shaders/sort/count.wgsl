@@ -30,7 +30,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
 {% endfor %}
 {% for u in range(runs) %}
 {% for j in range(width) %}
-        atomicAdd(&tally[digit(run{{ u }}[{{ j }}].out0, params.first_bit)], u32(live{{ u }} > {{ j }}u));
+        atomicAdd(&tally[digit(run{{ u }}[{{ j }}].out0, params.done)], u32(live{{ u }} > {{ j }}u));
 {% endfor %}
 {% endfor %}
     }

@@ -5,12 +5,13 @@ struct Params {
     span: Span,
     lines: u32,
     count: u32,
-    // The workgroups along a line, and the tiles that each has: one after the other, or whole lines side by side.
+    // The workgroups along a line, and the tiles that each has: one after the other, or side by side.
     parts: u32,
     tiles: u32,
-    // The bits of the keys that this pass orders.
-    first_bit: u32,
-    end_bit: u32,
+    // What earlier passes have ordered: so many low bits of the keys, or before a merge stretches of so many elements.
+    done: u32,
+    // The low bits of the keys that can differ.
+    bits: u32,
     // The bits that make a larger element a smaller key, and an element whose key no other's is above.
     flip: u32,
     filler: u32,

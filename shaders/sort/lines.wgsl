@@ -1,5 +1,5 @@
 {% import "sort/rank.wgsl" as tile %}
-// The whole sort of lines that a team of lanes can hold, {{ held }} elements to a lane.
+// The whole sort of lines, or of parts of them, that a team of lanes can hold, {{ held }} elements to a lane.
 
 {% include "sort/keys.wgsl" %}
 {{ tile.declare() }}
@@ -13,11 +13,11 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
     let member = lane % team;
     let base = (lane - member) * {{ held }}u;
     let wanted = group * params.tiles + lane / team;
-    let line = min(wanted, params.lines - 1u);
-    let start = 0u;
-    let count = select(0u, params.count, line == wanted);
+    let line = min(wanted / params.parts, params.lines - 1u);
+    let start = wanted % params.parts * {{ workgroup_size * held }}u;
+    let count = select(0u, params.count - start, wanted < params.lines * params.parts);
 {{ tile.load() }}
-    for (var bit = 0u; bit < params.end_bit; bit += 8u) {
+    for (var bit = 0u; bit < params.bits; bit += 8u) {
 {{ tile.rank("bit") | indent(4, true) }}
 {% for name in tile.names %}
 {{ tile.exchange(name, "base", "first", 16) | indent(4, true) }}
@@ -27,7 +27,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
 {% for k in range(held) %}
     if first + {{ 16 * k }}u < count {
 {% for name in written %}
-        put{{ loop.index0 }}(line * count + first + {{ 16 * k }}u, {{ name }}{{ k }});
+        put{{ loop.index0 }}(line * params.count + start + first + {{ 16 * k }}u, {{ name }}{{ k }});
 {% endfor %}
     }
 {% endfor %}

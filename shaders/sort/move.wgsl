@@ -29,7 +29,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
     for (var start = part * params.tiles * {{ workgroup_size * held }}u; start < end; start += {{ workgroup_size * held }}u) {
         let count = end - start;
 {{ tile.load() | indent(4, true) }}
-{{ tile.rank("params.first_bit") | indent(4, true) }}
+{{ tile.rank("params.done") | indent(4, true) }}
 {% for d in range(digits) %}
         moves[lane * {{ digits }}u + {{ d }}u] = next{{ d }} - before - sum{{ d * 16 // digits }};
         next{{ d }} += sum{{ (d + 1) * 16 // digits }} - sum{{ d * 16 // digits }};
@@ -39,7 +39,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
 {{ tile.exchange(name, "0u", "lane", workgroup_size) | indent(4, true) }}
 {% for k in range(held) %}
 {% if name == "word" %}
-        let goes{{ k }} = moves[digit(word{{ k }}, params.first_bit)] + lane + {{ k * workgroup_size }}u;
+        let goes{{ k }} = moves[digit(word{{ k }}, params.done)] + lane + {{ k * workgroup_size }}u;
 {% endif %}
 {% if name in written %}
         if lane + {{ k * workgroup_size }}u < count {

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use lanework::Side;
 use lanework::prelude::*;
 
-use super::{lengths, numbers};
+use super::{lengths, numbers, repeats};
 use crate::arrays::host::{Host, disguised};
 use crate::harness::{all, effort, open, open_small, refused};
 
@@ -64,8 +64,10 @@ gpu_tests! {
     }
 
     async fn segments_are_reduced_whatever_their_lengths() {
-        let (gpu, mut rng) = (open().await?, Rng::with_seed(4));
-        for (shape, count) in [(vec![effort(65_537, 3_000_001)], 9), (vec![60_001], 40_000), (vec![9001, 3], 50)] {
+        let (gpu, small, mut rng) = (open().await?, open_small().await?, Rng::with_seed(4));
+        let mut cases = vec![(&gpu, vec![effort(600_001, 30_000_001)], 9), (&gpu, vec![60_001], 40_000), (&gpu, vec![9001, 3], 50), (&small, vec![3001], 70)];
+        cases.extend(lengths(effort(0, 20_000)).into_iter().flat_map(|len| [(&gpu, vec![len], rng.i32(1..99)), (&gpu, vec![len, rng.usize(1..9), 9], 5)]));
+        for (gpu, shape, count) in cases {
             let (mut ids, values) = (Host::from_fn(&shape[..1], |_| rng.i32(0..count).min(rng.i32(0..count))), Host::from_fn(&shape, |_| rng.u8(..)));
             ids.data.sort_unstable();
             let result = [&[count as usize + 1], &shape[1..]].concat();
@@ -74,9 +76,14 @@ gpu_tests! {
                 let goes = ids.data[i / row] as usize * row + i % row;
                 (sums.data[goes], least.data[goes]) = (sums.data[goes] + u32::from(value), value.min(least.data[goes]));
             }
-            let segments = values.upload(&gpu)?.segments(ids.upload(&gpu)?, result[0])?;
+            let segments = values.upload(gpu)?.segments(ids.upload(gpu)?, result[0])?;
             sums.check(&segments.sum()?, "sums".into()).await?;
             least.check(&segments.min(255)?, "minima".into()).await?;
+        }
+        // The ids fall once: inside a lane's rows, between two lanes, or between two workgroups.
+        for (gpu, at) in [(&gpu, 1), (&gpu, 16), (&gpu, 8192), (&small, 8192)] {
+            let ids = Host::from_fn(&[20_000], |i| i32::from(i[0] < at)).upload(gpu)?;
+            refused(Array::<u8>::zeros(gpu, [20_000])?.segments(ids, 2)?.sum()?.read().await, &["segments", "rising order"]);
         }
         let x = Array::arange(&gpu, 0, 3, 1)?;
         refused(x.segments(x.flip(0)?, 3)?.sum()?.read().await, &["segments", "rising order"]);
@@ -102,7 +109,7 @@ gpu_tests! {
             added.scatter_add(&indices, &values)?;
             all(vec![last.check(&set, "scatter".into()), sums.clone().check(&added, "scatter_add".into()), start.check(&array, "the clone".into())]).await?;
 
-            // Bytes wrap too, and are summed as floats are: in order, and not by atomic additions.
+            // Bytes wrap too, and are sorted and summed in order, not by atomic additions.
             if effort(shape.len() == 1, true) {
                 let mut bytes = array.cast::<u8>().eval()?;
                 bytes.scatter_add(&indices, values.cast::<u8>())?;
@@ -115,5 +122,39 @@ gpu_tests! {
             set.scatter(&indices * 2, &values)?;
             refused(set.read().await, &["scatter", "out of range", &rows.to_string()]);
         }
+    }
+
+    async fn floats_are_added_to_their_rows_with_no_loss() {
+        let (gpu, mut rng) = (open().await?, Rng::with_seed(6));
+        let count = effort(30_000, 3_000_000);
+        // The rows, those that get anything, and how many powers of two the numbers span between rows and within one.
+        for (rows, used, between, within) in [(5000, 4000, 1, 1), (5000, 1, 1, 9), (7, 7, 180, 30), (9000, 9000, 180, 3), (3000, 3000, 1, 200)] {
+            let scales: Vec<_> = (0..rows).map(|_| rng.i32(0..between) - (between + within) / 2).collect();
+            let indices = Host::from_fn(&[count], |_| (rows - 1 - rng.usize(..used)) as i32);
+            let mut number = |row: usize| (rng.f64() as f32 - 0.4) * 2f32.powi(scales[row] + rng.i32(0..within));
+            let (start, values) = (Host::from_fn(&[rows], |at| number(at[0])), Host::from_fn(&[count], |at| number(indices.data[at[0]] as usize)));
+            let mut exact: Vec<_> = start.data.iter().map(|&x| [f64::from(x), f64::from(x.abs())]).collect();
+            for (&row, &x) in indices.data.iter().zip(&values.data) {
+                let [sum, size] = exact[row as usize];
+                exact[row as usize] = [sum + f64::from(x), size + f64::from(x.abs())];
+            }
+            let (start, indices, values) = (start.upload(&gpu)?, indices.upload(&gpu)?, values.upload(&gpu)?);
+            let added = || {
+                let mut sums = start.clone();
+                sums.scatter_add(&indices, &values).map(|()| sums)
+            };
+            for (found, [sum, size]) in added()?.read().await?.into_iter().zip(exact) {
+                assert!((f64::from(found) - sum).abs() <= 3e-7 * size, "{found}, not {sum}, of {rows} rows");
+            }
+            repeats(&gpu, added).await?;
+        }
+
+        let (inf, most) = (f32::INFINITY, f32::MAX);
+        let values = [inf, 1.0, 2.0, -inf, -inf, 5.0, inf, 1.0, -inf, 1.0, f32::NAN, 1.0, most, most, -most, 1e8, 1.0, -1e8];
+        let (mut sums, indices) = (Array::full(&gpu, [7], -0.0)?, (Array::arange(&gpu, 0, 18, 1)? / 3).eval()?);
+        sums.scatter_add(&indices, Array::from_slice(&gpu, [18], &values)?)?;
+        assert_eq!(format!("{:?}", sums.read().await?), format!("{:?}", [inf, -inf, f32::NAN, f32::NAN, most, 1.0, -0.0]));
+        sums.scatter_add((indices + 2).eval()?, 1.0)?;
+        refused(sums.read().await, &["scatter", "out of range", "7"]);
     }
 }

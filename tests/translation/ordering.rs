@@ -14,7 +14,10 @@ pub fn use_skeletons(gpu: &Gpu) -> Outcome {
     let cumulative = long.cast::<Complex<f32>>().cumsum(0)?;
     drop(cumulative.segments(Array::<u32>::zeros(gpu, [1 << 16])?, 1)?.sum()?);
     drop((bytes.reshape([1 << 16])?.slice(s![1..])?.sum()?, long.searchsorted(0.0, Side::Left)?.eval()?));
-    drop(bytes.compact(true)?);
+    let (longer, halves) = (Array::<f32>::zeros(gpu, [1 << 21])?, long.cast::<f16>().eval()?);
+    drop((bytes.compact(true)?, longer.sort_by_key(&longer, 0)?, halves.searchsorted(&halves, Side::Right)?.eval()?));
+    drop(long.is_nan().eval()?.searchsorted(true, Side::Left)?.eval()?);
+    long.clone().scatter_add(&ids, 1.0)?;
     ids.clone().scatter_add(&ids, 1)?;
     ids.clone().scatter(&ids, 1)?;
     bytes.scatter_add(&ids, 1)

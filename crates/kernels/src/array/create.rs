@@ -1,16 +1,14 @@
 //! New arrays.
 
 use bytemuck::{bytes_of, pod_read_unaligned};
+use compute_core::plan::Plan;
 use compute_core::{Buffer, Error, Gpu, Result, f16};
 
 use super::{check_len, checked_len};
 use crate::element::Type;
 use crate::expr::node;
-use crate::view::{Layout, Shape, View, axis_size, len};
-use crate::{Array, Element, Expr, Float, Number, Ordered, Select};
-
-/// Each position computes all the parts that are interleaved.
-const MOST_INTERLEAVED: usize = 8;
+use crate::view::View;
+use crate::{Array, Element, Expr, Float, Number, Ordered};
 
 /// A real number of any element type, with nothing lost.
 enum Real {
@@ -64,7 +62,19 @@ impl<T: Element> Array<T> {
 
     /// An array of zeros.
     pub fn zeros(gpu: &Gpu, shape: impl AsRef<[usize]>) -> Result<Self> {
-        Ok(Self::dense(shape.as_ref(), gpu.zeros(checked_len::<T>(gpu, "zeros", shape.as_ref())?)?))
+        #[derive(Hash)]
+        struct Zeros(u64);
+        // A plan clears a small buffer without ending the pass that the kernels around it share.
+        Self::filled_by(gpu, "zeros", shape.as_ref(), |buffer| {
+            let bytes = buffer.storage().bytes();
+            let program = gpu.program(&Zeros(bytes), |_| {
+                let mut plan = Plan::builder("zeros");
+                let output = plan.output(bytes);
+                plan.zero(output);
+                Ok(plan.build())
+            })?;
+            gpu.run(&program, &[], &mut [buffer.storage_mut()], &[])
+        })
     }
 
     /// An array with `value` everywhere.
@@ -72,7 +82,7 @@ impl<T: Element> Array<T> {
         Self::computed(gpu, "full", shape.as_ref(), value.into())
     }
 
-    fn computed(gpu: &Gpu, operation: &'static str, shape: &[usize], value: Expr<T>) -> Result<Self> {
+    pub(super) fn computed(gpu: &Gpu, operation: &'static str, shape: &[usize], value: Expr<T>) -> Result<Self> {
         crate::map::evaluate_over(operation, gpu, shape, &value.into_stored()).map(Self::new)
     }
 
@@ -81,60 +91,6 @@ impl<T: Element> Array<T> {
         checked_len::<T>(gpu, "identity", &[n, n])?;
         let [row, column] = Expr::coordinates(gpu, [n, n])?;
         Self::computed(gpu, "identity", &[n, n], row.equal(column).cast())
-    }
-
-    /// The `parts` one after the other along `axis`. Their other sizes must be equal.
-    ///
-    /// ```
-    /// # use kernels::Array;
-    /// # let gpu = compute_core::Gpu::open().wait()?;
-    /// let a = Array::arange(&gpu, 0, 2, 1)?;
-    /// assert_eq!(Array::concatenate([&a, &a.flip(0)?], 0)?.read().wait()?, [0, 1, 1, 0]);
-    /// assert_eq!(Array::stack([&a + 1, &a * 5], 1)?.read().wait()?, [1, 0, 2, 5]);
-    /// # Ok::<(), compute_core::Error>(())
-    /// ```
-    pub fn concatenate(parts: impl IntoIterator<Item: Into<Expr<T>>>, axis: usize) -> Result<Self> {
-        Self::join("concatenate", parts.into_iter().map(Into::into).collect(), axis)
-    }
-
-    /// The `parts`, which have one shape, along a new axis that has the number `axis`.
-    pub fn stack(parts: impl IntoIterator<Item: Into<Expr<T>>>, axis: usize) -> Result<Self> {
-        let parts = parts.into_iter().map(|part| part.into().expand("stack", axis));
-        Self::join("stack", parts.collect::<Result<_>>()?, axis)
-    }
-
-    fn join(operation: &'static str, parts: Vec<Expr<T>>, axis: usize) -> Result<Self> {
-        let places: Vec<_> = parts.iter().map(|part| part.place(operation)).collect::<Result<_>>()?;
-        let Some((gpu, first)) = places.first() else {
-            return Err(Error::Invalid(format!("{operation}: there are no arrays")));
-        };
-        axis_size(operation, first, axis)?;
-        let mut ends = vec![0usize];
-        for (_, shape) in &places {
-            if shape.len() != first.len() || (0..shape.len()).any(|i| i != axis && shape[i] != first[i]) {
-                return Err(Error::Invalid(format!(
-                    "{operation}: the shapes {first:?} and {shape:?} differ off axis {axis}"
-                )));
-            }
-            ends.push(ends[ends.len() - 1].saturating_add(shape[axis]));
-        }
-        let mut shape = Shape::clone(first);
-        shape[axis] = ends[parts.len()];
-        // Parts that interleave finely would each write a little of every sector of memory, so one kernel picks among them.
-        let is_interleaved =
-            places.iter().all(|(_, part)| part[axis] == 1) && len(&shape[axis + 1..]) * size_of::<T>() as u64 <= 16;
-        if is_interleaved && parts.len() <= MOST_INTERLEAVED {
-            let which = Expr::<u32>::new(node::index(gpu, Layout::coordinate(&shape, axis)));
-            let picked =
-                (1..).zip(&parts[1..]).fold(parts[0].clone(), |others, (i, part)| which.equal(i).select(part, others));
-            return Self::computed(gpu, operation, &shape, picked);
-        }
-        let mut whole = Self::filled_by(gpu, operation, &shape, |_| Ok(()))?;
-        for (part, range) in parts.iter().zip(ends.windows(2)) {
-            let selection: Vec<Select> = (0..axis).map(|_| (..).into()).chain([(range[0]..range[1]).into()]).collect();
-            whole.write(operation, &selection, part.stored())?;
-        }
-        Ok(whole)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Arrays on the device.
 
 mod create;
+mod join;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 
@@ -139,11 +140,18 @@ impl<T: Element> Array<T> {
         Ok(Arc::into_inner(storage).expect("it has one owner").into_buffer())
     }
 
+    /// Copies it, unless it is all of a buffer that nothing else refers to.
     pub(crate) fn make_own(&mut self) -> Result<()> {
         if !(self.view().is_dense() && self.is_sole_owner(0)) {
             *self = self.copied("copy on write", |shared| shared.eval())?;
         }
         Ok(())
+    }
+
+    /// Its elements in row-major order, for `operation` to change some of them on `gpu`.
+    pub(crate) fn for_update(&mut self, operation: &str, gpu: &Gpu) -> Result<&mut Storage> {
+        gpu.check_same(self.gpu(), operation, "the array")?;
+        self.make_own().map(|()| self.storage_mut())
     }
 
     /// Runs `copy`, which the caller did not ask for, so that a profile shows it with its `reason`.

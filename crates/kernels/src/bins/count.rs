@@ -1,13 +1,12 @@
 //! Counting into bins.
 
 use compute_core::plan::{Plan, Shader, Source, Step, Word};
-use compute_core::wgpu::DeviceType;
 use compute_core::{Error, Gpu, Result, Storage};
 use minijinja::context;
 
 use super::Side;
 use crate::access::{self, Access, Bindings, Buffers, Fused, RUN_COST, Space};
-use crate::dispatch::{cores, spread, workgroup_size};
+use crate::dispatch::{Unrolling, cores, spread, workgroup_size};
 use crate::element::Type;
 use crate::expr::node::{Checked, Term};
 use crate::map::fuse_cheap;
@@ -42,16 +41,10 @@ impl<T: Integer> Expr<T> {
         if bins == 0 {
             return Err(Error::Invalid("bincount: there are no bins".into()));
         }
-        let is_covered = T::TYPE == Type::U8 && bins >= 256;
-        count(
-            "bincount",
-            if is_covered {
-                self.cast::<u32>().node
-            } else {
-                checked_coordinate(Checked::Bin, self.node.clone(), bins)
-            },
-            bins,
-        )
+        if T::TYPE == Type::U8 && bins >= 256 {
+            return count("bincount", self.cast::<u32>().node, bins);
+        }
+        count("bincount", checked_coordinate(Checked::Bin, self.node.clone(), bins), bins)
     }
 }
 
@@ -102,9 +95,7 @@ fn count(operation: &'static str, root: Term, bins: usize) -> Result<Array<u32>>
 /// Adds the second of `roots` to the element of `target` that the first numbers. Those are 32-bit integers.
 pub(super) fn add_at<T: Element>(operation: &'static str, target: &mut Array<T>, roots: [Term; 2]) -> Result<()> {
     let (fused, bindings) = fuse_cheap(operation, &roots, 1, RUN_COST)?;
-    bindings.gpu.check_same(target.gpu(), operation, "the array")?;
-    target.make_own()?;
-    Job { operation, fused, bins: target.len() as u32 }.run(&bindings, target.storage_mut())
+    Job { operation, fused, bins: target.len() as u32 }.run(&bindings, target.for_update(operation, &bindings.gpu)?)
 }
 
 /// The code gives each element's bin. If it gives a weight too, the bins keep what they held.
@@ -156,8 +147,7 @@ impl Job {
             return Ok(buffers.plan.build());
         }
         let space = Space::new(shape, &[], &(0..shape.len()).collect::<Vec<_>>(), leaves, &[]);
-        // A software driver's compiler can take minutes over a few dozen atomic additions.
-        let unrolls = capabilities.device_type != DeviceType::Cpu && !capabilities.compiles_slowly;
+        let unrolls = Unrolling::of(capabilities) == Unrolling::Full;
         let width = space.width(code.cost(), if unrolls { u32::MAX } else { 4 });
         let (access, bound) = buffers.bind(&space, code.clone(), 0..code.arguments(), width)?;
 

@@ -22,9 +22,8 @@ pub(super) fn place<T: Element>(
 ) -> Result<()> {
     let (fused, bindings) = fuse(operation, &[numbers.node.clone(), values.stored()], 1)?;
     let (gpu, job) = (&bindings.gpu, Job { operation, fused, ty: T::TYPE, room: target.len() as u32 });
-    gpu.check_same(target.gpu(), operation, "the array")?;
-    target.make_own()?;
-    bindings.run(&gpu.program(&job, |_| job.plan(gpu))?, &mut [target.storage_mut()])
+    let target = target.for_update(operation, gpu)?;
+    bindings.run(&gpu.program(&job, |_| job.plan(gpu))?, &mut [target])
 }
 
 #[derive(Hash)]

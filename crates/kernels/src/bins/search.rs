@@ -2,10 +2,10 @@
 
 use compute_core::{Error, Result};
 
-use crate::expr::node::{self, Input, Operator, call, scalar, test};
+use crate::element::Type;
+use crate::expr::node::{self, Input, Operator, cast, scalar};
 use crate::expr::{Flat, MAX_OPERATIONS};
 use crate::sort::sort_key;
-use crate::view::Layout;
 use crate::{Array, Expr, Operand, Ordered};
 
 /// Where a value goes among those that equal it.
@@ -38,19 +38,11 @@ impl<T: Ordered> Array<T> {
             )));
         };
         let (values, sorted) = (values.into_expr().into_stored(), self.copied("a view as a buffer", Self::contiguous)?);
-        let shape = Flat::new("searchsorted", [&values], MAX_OPERATIONS)?.shape("searchsorted")?;
-        // The probes halve a span of a power of two. Those past the end find the last element.
-        let probes = usize::BITS - len.leading_zeros();
-        let middle = Layout { offset: (1 << probes.saturating_sub(1)) - 1, ..Layout::default().stretched(&shape) };
-        let (mut position, values) = (node::index(self.gpu(), middle), sort_key(values));
-        let (table, last) =
-            (node::input(Input::Table(sorted.view().storage.clone(), T::TYPE)), scalar(len.saturating_sub(1) as u32));
-        for _ in 0..probes {
-            let element =
-                sort_key(node::apply(Operator::Load, T::TYPE, [table.clone(), position.clone(), last.clone()]));
-            let goes_after = test(if side == Side::Left { "less" } else { "less_equal" }, [element, values.clone()]);
-            position = call("next_probe", [position, goes_after]);
-        }
-        Ok(Expr::<u32>::new(position).minimum(len as u32))
+        Flat::new("searchsorted", [&values], MAX_OPERATIONS)?.shape("searchsorted")?;
+        let key = if T::TYPE == Type::Bool { cast(values, Type::U32) } else { sort_key(values) };
+        let table = node::input(Input::Table(sorted.view().storage.clone(), T::TYPE));
+        let halvings = (usize::BITS - len.saturating_sub(1).leading_zeros()) as u8;
+        let search = Operator::Search { halvings, is_right: side == Side::Right };
+        Ok(Expr::new(node::apply(search, Type::U32, [table, key, scalar(len as u32)])))
     }
 }

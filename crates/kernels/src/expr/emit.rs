@@ -11,6 +11,7 @@ use super::node::{Operator, Shared};
 use crate::access::RUN_COST;
 use crate::element::Type;
 use crate::library;
+use crate::template::fill;
 
 fn name(value: Value) -> String {
     match value {
@@ -70,6 +71,7 @@ impl Code {
             Operator::Cast => format!("{}({})", instruction.ty.register(), x[0]),
             Operator::Select => format!("select({}, {}, {})", x[2], x[1], x[0]),
             Operator::Load => format!("{look_up}_{}(min({}, {}))", x[0], x[1], x[2]),
+            Operator::Search { .. } => unreachable!("a search is several statements"),
             Operator::Check(_) => format!("checked({}, {}, is_live)", x[0], x[1]),
             Operator::User(Shared(function)) => format!("{}({})", function.alias(), x.join(", ")),
         })
@@ -80,6 +82,7 @@ impl Code {
         match &instruction.operator {
             Operator::User(Shared(function)) if function.has_loop() => function.operations().max(RUN_COST + 1),
             Operator::User(Shared(function)) => function.operations(),
+            Operator::Search { halvings, .. } => 10 * (u32::from(*halvings) + 1),
             _ => self.library_function(instruction).map_or(1, |function| function.cost),
         }
     }
@@ -115,12 +118,19 @@ impl Code {
     }
 
     fn lines(&self, operation: &str, look_up: &str) -> Result<Vec<String>> {
-        let line = |(i, instruction): (usize, &Instruction)| match self.text(instruction, look_up) {
-            Ok(text) => Ok(format!("let v{i} = {text};")),
-            Err(name) => Err(Error::Invalid(format!(
-                "{operation}: {} has no `{name}` on the GPU; cast to 32 bits first",
-                self.type_of(instruction.operands[0])
-            ))),
+        let line = |(i, instruction): (usize, &Instruction)| {
+            if let (&Operator::Search { halvings, is_right }, &[table, key, len]) =
+                (&instruction.operator, &instruction.operands[..])
+            {
+                let names =
+                    context! { table => format!("{look_up}_{}", name(table)), key => name(key), len => name(len) };
+                let (result, ty) = (format!("v{i}"), self.type_of(table).context());
+                return fill("bins/search.wgsl", context! { result, halvings, is_right, type => ty, ..names });
+            }
+            self.text(instruction, look_up).map(|text| format!("let v{i} = {text};")).map_err(|name| {
+                let ty = self.type_of(instruction.operands[0]);
+                Error::Invalid(format!("{operation}: {ty} has no `{name}` on the GPU; cast to 32 bits first"))
+            })
         };
         self.instructions.iter().enumerate().map(line).collect()
     }

@@ -33,7 +33,7 @@ pub(crate) enum Input {
     View(View),
     /// The `u32` number that a layout gives each position, with no buffer behind it.
     Index(Gpu, Layout),
-    /// A buffer for [`Operator::Load`]. It has no value of its own.
+    /// A buffer for [`Operator::Load`] or [`Operator::Search`]. It has no value of its own.
     Table(Arc<Storage>, Type),
     /// A value that the skeleton supplies.
     Hole(Type),
@@ -55,6 +55,11 @@ pub(crate) enum Operator {
     Select,
     /// Of a table, an element's number, and the last number that it has.
     Load,
+    /// Of a sorted table, a sort key, and the table's length, which so many `halvings` bring down to 1.
+    Search {
+        halvings: u8,
+        is_right: bool,
+    },
     /// Of a coordinate and a size. It reports a coordinate that is too large, and clamps it.
     Check(Checked),
     User(Shared),

@@ -59,11 +59,14 @@ pub(crate) fn fuse_cheap(
     others: usize,
     cost: u32,
 ) -> Result<(Fused, Bindings)> {
-    fuse_if(operation, roots, |fused, gpu| {
-        is_one_kernel(fused, gpu, others)
-            && fused.code.cost() <= cost
-            && fused.code.most_calls(gpu.capabilities()) == u32::MAX
-    })
+    fuse_if(operation, roots, |fused, gpu| is_cheap(fused, gpu, others, cost))
+}
+
+/// Whether [`fuse_cheap`] would leave `fused` as it is.
+pub(crate) fn is_cheap(fused: &Fused, gpu: &Gpu, others: usize, cost: u32) -> bool {
+    is_one_kernel(fused, gpu, others)
+        && fused.code.cost() <= cost
+        && fused.code.most_calls(gpu.capabilities()) == u32::MAX
 }
 
 /// `root`, evaluated if it has arithmetic that two kernels might round differently.

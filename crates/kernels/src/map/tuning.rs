@@ -2,7 +2,7 @@
 
 use compute_core::Capabilities;
 
-use crate::access::{RUN_COST, Space};
+use crate::access::{Leaf, RUN_COST, Source, Space};
 use crate::view::len;
 
 /// Any size from 128 up reaches memory's speed. This is the largest that every device runs.
@@ -27,13 +27,25 @@ pub(super) struct Tile {
 pub(super) fn tile(space: &Space, workgroup_size: u32) -> Option<(usize, Tile)> {
     let row = (0..space.sizes.len()).rfind(|&axis| len(&space.sizes[axis..]) >= SHORTEST_ROW)?;
     let mut arrays = space.leaves.iter().chain(&space.targets).filter(|leaf| leaf.is_elements());
-    let axis = arrays.find_map(|leaf| {
+    let down = arrays.find_map(|leaf| {
         let stride = |axis: usize| leaf.layout.strides[axis].abs();
         let down = (0..row).filter(|&axis| stride(axis) != 0).min_by_key(|&axis| stride(axis))?;
         (row..space.sizes.len()).any(|axis| stride(axis) > stride(down)).then_some(down)
-    })?;
+    });
+    let axis = down.or_else(|| picked_axis(space, row))?;
     let rows = TILE_ROWS.min(1 << space.sizes[axis].ilog2()).min(workgroup_size);
     workgroup_size.is_power_of_two().then_some((axis, Tile { rows, patch: PATCH_ROWS.min(rows) }))
+}
+
+/// A short axis before `row` along which each position picks an element of its own. Its rows all read the same memory.
+fn picked_axis(space: &Space, row: usize) -> Option<usize> {
+    let has = |wanted: &dyn Fn(&Leaf) -> bool| space.leaves.iter().any(wanted);
+    let runs_along = |leaf: &Leaf| leaf.layout.strides.last() != Some(&0);
+    (0..row).filter(|&axis| space.sizes[axis] <= 2 * TILE_ROWS as usize).find(|&axis| {
+        has(&|leaf| matches!(leaf.source, Source::Table(_)))
+            && has(&|leaf| leaf.source == Source::Index && runs_along(leaf) && leaf.layout.strides[axis] == 0)
+            && has(&|leaf| leaf.is_elements() && runs_along(leaf) && leaf.layout.strides[axis] != 0)
+    })
 }
 
 pub(super) fn workgroup_size(capabilities: &Capabilities) -> u32 {

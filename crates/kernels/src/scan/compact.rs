@@ -6,7 +6,7 @@ use super::keep::keep;
 use crate::expr::node::{self, test};
 use crate::sort::sort_key;
 use crate::view::{Layout, len};
-use crate::{Array, Element, Expr, Operand, Ordered, Pad, s};
+use crate::{Array, Element, Expr, Operand, Ordered, s};
 
 /// Elements whose number only the device knows yet.
 ///
@@ -56,12 +56,10 @@ impl<T: Element> Expr<T> {
 impl<T: Ordered> Expr<T> {
     /// The different elements, in rising order. Both zeros are one, and so are all NaNs.
     pub fn unique(&self) -> Result<Compacted<T>> {
-        let count = len(&self.place("unique")?.1) as usize;
-        let line =
-            if self.place("unique")?.1.len() == 1 { self.clone() } else { self.eval()?.reshape([count])?.into() };
+        let shape = self.place("unique")?.1;
+        let line = if shape.len() == 1 { self.clone() } else { self.eval()?.reshape([len(&shape) as usize])?.into() };
         let sorted = line.sort(0)?;
-        let before = sorted.pad([[1, 0]], Pad::Constant(T::default()))?.slice(s![..count])?;
-        let rises = Expr::<bool>::new(test("less", [before.node, sorted.node.clone()].map(sort_key)));
+        let rises = Expr::<bool>::new(test("less", [sorted.neighbours(-1).node, sorted.node.clone()].map(sort_key)));
         sorted.keep("unique", rises | sorted.coordinate(0)?.equal(0))
     }
 }

@@ -1,13 +1,15 @@
-//! Scans: running sums and the like along an axis, and compaction.
+//! Scans: running sums and the like along an axis, and the compactions and segments that are built on them.
 
 mod compact;
 mod keep;
 mod plan;
+mod segments;
 mod tuning;
 
 pub use compact::Compacted;
 use compute_core::Result;
-pub(crate) use plan::{Form, reduce_segments, scan};
+pub(crate) use plan::{Form, scan};
+pub(crate) use segments::reduce_segments;
 
 use crate::element::Type;
 use crate::expr::node::cast;

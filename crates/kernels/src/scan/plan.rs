@@ -1,12 +1,12 @@
 //! An expression, an axis and a device, to steps.
 
-use compute_core::plan::{Plan, PlanBuilder, Program, Shader, Source, Step, Word};
+use compute_core::plan::{Plan, PlanBuilder, Shader, Source, Step, Word};
 use compute_core::{Gpu, Result};
 use minijinja::context;
 use minijinja::value::merge_maps;
 
 use super::tuning::{self, Lines, Sharing};
-use crate::access::{self, Access, Bindings, Buffers, Fused, Leaf, Space};
+use crate::access::{self, Access, Buffers, Fused, Leaf, Space};
 use crate::dispatch::spread;
 use crate::element::Type;
 use crate::expr::node::Term;
@@ -14,18 +14,12 @@ use crate::map::fuse_cheap;
 use crate::reduce::state::{Reduction, State};
 use crate::template::render;
 use crate::view::{View, axis_size, len};
-use crate::{Array, Element};
 
 /// What is made of the running states.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Form {
     Inclusive,
     Exclusive,
-    /// Inclusive, and begun afresh wherever the second root is true. The third root is the number of the output's element
-    /// that gets the result, and past its end for none.
-    Segmented {
-        room: u32,
-    },
 }
 
 /// Scans `roots` along `axis` into an array of `output`.
@@ -37,25 +31,14 @@ pub(crate) fn scan(
     form: Form,
     output: Type,
 ) -> Result<View> {
-    let (job, bindings) = Job::new(operation, roots, axis, reduction, form, output)?;
-    let (program, shape) = (job.program(&bindings.gpu)?, &job.fused.shape);
-    let mut storage = output.allocate(&bindings.gpu, operation, shape)?;
+    let (fused, bindings) = fuse_cheap(operation, roots, 2, access::RUN_COST)?;
+    axis_size(operation, &fused.shape, axis)?;
+    let (gpu, state) = (&bindings.gpu, State { reduction, value: roots[0].ty(), output });
+    let job = Job { operation, fused, axis, state, form };
+    let (program, shape) = (gpu.program(&job, |_| job.plan(gpu))?, &job.fused.shape);
+    let mut storage = output.allocate(gpu, operation, shape)?;
     bindings.run(&program, &mut [&mut storage])?;
     Ok(View::dense(storage, output, shape))
-}
-
-/// Scans `roots` along axis 0 as [`Form::Segmented`] says, into `target`. No two results may go to one element.
-pub(crate) fn reduce_segments<T: Element>(
-    operation: &'static str,
-    roots: &[Term; 3],
-    reduction: Reduction,
-    target: &mut Array<T>,
-) -> Result<()> {
-    let form = Form::Segmented { room: target.len() as u32 };
-    let (job, bindings) = Job::new(operation, roots, 0, reduction, form, T::TYPE)?;
-    bindings.gpu.check_same(target.gpu(), operation, "the array")?;
-    target.make_own()?;
-    bindings.run(&job.program(&bindings.gpu)?, &mut [target.storage_mut()])
 }
 
 #[derive(Hash)]
@@ -71,8 +54,7 @@ struct Job {
 struct ScanShader {
     access: Access,
     state: State,
-    /// Whether it is exclusive or segmented.
-    form: [bool; 2],
+    form: Form,
     along_rows: bool,
     has_parts: bool,
     only_totals: bool,
@@ -85,8 +67,8 @@ impl Source for ScanShader {
 
     fn wgsl(&self) -> Result<String> {
         let Self { form, along_rows, has_parts, only_totals, held, workgroup_size, .. } = *self;
-        let [exclusive, segmented] = form;
-        let own = context! { exclusive, segmented, along_rows, has_parts, only_totals, held, workgroup_size };
+        let exclusive = form == Form::Exclusive;
+        let own = context! { exclusive, along_rows, has_parts, only_totals, held, workgroup_size };
         let access = self.access.context(1 + usize::from(has_parts && !along_rows && !only_totals))?;
         let path = if has_parts && along_rows { "scan/relay.wgsl" } else { "scan/walk.wgsl" };
         render(path, merge_maps([own, self.state.context(), access]))
@@ -94,34 +76,13 @@ impl Source for ScanShader {
 }
 
 impl Job {
-    fn new(
-        operation: &'static str,
-        roots: &[Term],
-        axis: usize,
-        reduction: Reduction,
-        form: Form,
-        output: Type,
-    ) -> Result<(Self, Bindings)> {
-        let (fused, bindings) = fuse_cheap(operation, roots, 2, access::RUN_COST)?;
-        axis_size(operation, &fused.shape, axis)?;
-        Ok((Self { operation, fused, axis, state: State { reduction, value: roots[0].ty(), output }, form }, bindings))
-    }
-
-    fn program(&self, gpu: &Gpu) -> Result<Program> {
-        gpu.program(self, |_| self.plan(gpu))
-    }
-
     fn plan(&self, gpu: &Gpu) -> Result<Plan> {
         let (&Self { operation, state, form, .. }, capabilities) = (self, gpu.capabilities());
         let Fused { code, shape, leaves, .. } = &self.fused;
         code.check(gpu, operation)?;
         let mut buffers = Buffers::reading(operation, capabilities, &self.fused);
         let bytes = state.output.bytes(capabilities, operation, shape)?;
-        let room = if let Form::Segmented { room } = form { Some(room) } else { None };
-        let output = match room {
-            Some(room) => buffers.add(PlanBuilder::update, u64::from(room) * u64::from(state.output.size())),
-            None => buffers.add(PlanBuilder::output, bytes),
-        };
+        let output = buffers.add(PlanBuilder::output, bytes);
         if len(shape) == 0 {
             return Ok(buffers.plan.build());
         }
@@ -129,14 +90,10 @@ impl Job {
         let (along, across): (Vec<_>, Vec<_>) = (0..shape.len()).partition(|&axis| axis == self.axis);
         let along_rows = len(&shape[self.axis + 1..]) == 1;
         let [outer, inner] = if along_rows { [&across, &along] } else { [&along, &across] };
-        let target = [if room.is_some() {
-            Leaf::scattered(output, state.output)
-        } else {
-            Leaf::dense(output, state.output, shape)
-        }];
+        let target = [Leaf::dense(output, state.output, shape)];
         let space = |targets| Space::new(shape, outer, inner, leaves, targets);
 
-        let bytes = if room.is_some() { 2 * state.bytes() } else { state.bytes() };
+        let bytes = state.bytes();
         let width = space(&target).width(code.cost(), if along_rows { 4 } else { tuning::chains(bytes) });
         let count = along.iter().map(|&axis| shape[axis] as u32).product::<u32>();
         let lines = len(shape) as u32 / count;
@@ -146,21 +103,21 @@ impl Job {
         let pitch = if along_rows { 1 } else { lanes / team };
         // Along rows the parts leave each other notes. Across them a first pass finds each part's total.
         let states = u64::from(parts) * u64::from(if along_rows { lines } else { blocks * pitch * width });
-        let note_bytes = (parts > 1 && along_rows).then(|| 4 + states * u64::from(2 * state.bytes()));
+        let note_bytes = (parts > 1 && along_rows).then(|| 4 + states * u64::from(2 * bytes));
         let notes = note_bytes.map(|bytes| buffers.plan.scratch(bytes));
         notes.into_iter().for_each(|notes| buffers.plan.zero(notes));
-        let lag = note_bytes.map(|_| tuning::lag(capabilities, lines * parts, lanes * held * width * state.bytes()));
+        let lag = note_bytes.map(|_| tuning::lag(capabilities, lines * parts, lanes * held * width * bytes));
         let totals = (parts > 1 && !along_rows).then(|| buffers.plan.scratch(states * u64::from(bytes)));
 
         let (patience, turns_or_lag) = (tuning::patience(capabilities), lag.unwrap_or(turns));
-        let own = [team, pitch, lines, count, turns_or_lag, parts, blocks, patience, room.unwrap_or(0), 0, 0, 0];
+        let own = [team, pitch, lines, count, turns_or_lag, parts, blocks, patience];
         for only_totals in totals.map(|_| true).into_iter().chain([false]) {
             let space = space(if only_totals { &[] } else { &target });
             let (access, bound) = buffers.bind(&space, code.clone(), 0..code.arguments(), width)?;
             let shader = ScanShader {
                 access,
                 state,
-                form: [form == Form::Exclusive, room.is_some()],
+                form,
                 along_rows,
                 has_parts: parts > 1,
                 only_totals,

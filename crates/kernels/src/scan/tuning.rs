@@ -13,7 +13,7 @@ pub(super) const HELD: u32 = 4;
 const CHAIN_BYTES: u32 = 32;
 
 /// Lanes side by side that read different lines from one stretch of memory.
-const LANES_ACROSS: u32 = 32;
+pub(super) const LANES_ACROSS: u32 = 32;
 
 /// These keep memory busy while others wait at a barrier.
 const GROUPS_TO_A_CORE: u32 = 8;

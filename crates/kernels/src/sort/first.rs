@@ -7,8 +7,8 @@ use compute_core::{Error, Result};
 
 use super::Sorting;
 use crate::element::Type;
-use crate::expr::node::{self, Term, cast};
-use crate::view::{Layout, Shape, len};
+use crate::expr::node::{Term, cast};
+use crate::view::{Shape, len};
 use crate::{Array, Expr, Ordered, Select};
 
 /// Shorter blocks leave too much to sort.
@@ -63,7 +63,7 @@ impl Blocks {
         let (&Self { axis, block, k, .. }, count) = (self, self.shape[self.axis]);
         let mut shape = self.shape.clone();
         shape[axis] = k * block + count % block;
-        let slot = Expr::<u32>::new(node::index(chosen.gpu(), Layout::coordinate(&shape, axis)));
+        let slot = Expr::coordinate_in(chosen.gpu(), &shape, axis)?;
         let which = &slot / block as u32;
         let start = chosen.pick(which.minimum(k as u32 - 1), axis)?;
         (which.less(k as u32).select(start, (count / block) as u32) * block as u32 + slot % block as u32).eval()

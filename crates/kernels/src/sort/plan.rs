@@ -6,7 +6,7 @@ use minijinja::context;
 use minijinja::value::merge_maps;
 use smallvec::SmallVec;
 
-use super::tuning::{DIGIT_BITS, Share, Tile};
+use super::tuning::{DIGIT_BITS, Pass, Tile, WAYS};
 use crate::access::{self, Access, Buffers, Fused, Leaf, Space};
 use crate::dispatch::spread;
 use crate::element::Type;
@@ -17,7 +17,7 @@ use crate::view::len;
 pub(super) enum Kernel {
     /// Writes how often each digit occurs in each part.
     Count,
-    /// Moves the elements, and writes the words, the values or both. Where a line has parts, its last input is the counts,
+    /// Moves the elements, and writes the words, the values or both. In a pass for a digit, its last input is the counts,
     /// scanned.
     Move(&'static [&'static str]),
 }
@@ -28,6 +28,7 @@ pub(super) struct Job {
     pub operation: &'static str,
     pub fused: Fused,
     pub axis: usize,
+    pub pass: Pass,
     pub kernel: Kernel,
     /// What the words, and the values, are stored as.
     pub types: SmallVec<[Type; 2]>,
@@ -35,7 +36,7 @@ pub(super) struct Job {
     pub float_bits: u32,
 }
 
-/// The words at the end of a run's arguments: the first bit, the end of the bits, the flip and the filler.
+/// The words at the end of a run's arguments: what is done, the bits, the flip and the filler.
 const ARGUMENTS: usize = 4;
 
 #[derive(Hash)]
@@ -53,16 +54,16 @@ impl Source for SortShader {
 
     fn wgsl(&self) -> Result<String> {
         let Self { path, written, float_bits, tile: Tile { lanes, held }, .. } = *self;
-        let own = context! { written => written.to_vec(), float_bits, workgroup_size => lanes, held };
+        let own = context! { written => written.to_vec(), float_bits, workgroup_size => lanes, held, ways => WAYS };
         render(path, merge_maps([own, self.access.context(self.first_binding)?]))
     }
 }
 
 impl Job {
-    /// The shape of the counts, which is the lines by their digits and parts. `None` if a workgroup holds a whole line.
+    /// The shape of the counts, which is the lines by their digits and parts. Only a pass for a digit has any.
     pub fn counts(&self, capabilities: &Capabilities) -> Option<[usize; 2]> {
         let (tile, (lines, count)) = (Tile::new(capabilities), self.lines());
-        let Share::Tiles(tiles) = tile.share(capabilities, count) else { return None };
+        let Pass::Digit(tiles) = self.pass else { return None };
         Some([lines as usize, (count.div_ceil(tiles * tile.len()) as usize) << DIGIT_BITS])
     }
 
@@ -103,13 +104,15 @@ impl Job {
         let (access, bound) = buffers.bind(&space, code.clone(), 0..code.arguments(), width)?;
 
         // With the operations that ordering takes for each element.
-        let (path, tiles, parts, ordering) = match (tile.share(capabilities, count), kernel) {
-            (Share::Short(lines), _) => ("sort/short.wgsl", lines, 1, 4 * count),
-            (Share::Lines(lines), _) => ("sort/lines.wgsl", lines, 1, 200),
-            (Share::Tiles(tiles), Kernel::Count) => ("sort/count.wgsl", tiles, count.div_ceil(tiles * tile.len()), 5),
-            (Share::Tiles(tiles), _) => ("sort/move.wgsl", tiles, count.div_ceil(tiles * tile.len()), 50),
+        let (path, tiles, part, ordering) = match (self.pass, kernel) {
+            (Pass::Short(lines), _) => ("sort/short.wgsl", lines, count, 4 * count),
+            (Pass::Lines(lines), _) => ("sort/lines.wgsl", lines, tile.len(), 200),
+            (Pass::Merge, _) => ("sort/merge.wgsl", 1, tile.lanes, 500),
+            (Pass::Digit(tiles), Kernel::Count) => ("sort/count.wgsl", tiles, tiles * tile.len(), 5),
+            (Pass::Digit(tiles), _) => ("sort/move.wgsl", tiles, tiles * tile.len(), 50),
         };
-        let groups = if counts.is_some() { lines * parts } else { lines.div_ceil(tiles) };
+        let parts = count.div_ceil(part);
+        let groups = if counts.is_some() { lines * parts } else { (lines * parts).div_ceil(tiles) };
         let run = Work { operations: bound.work.operations + u64::from(ordering * width), ..bound.work };
         let arguments = (0..ARGUMENTS).map(|i| Word::Argument(code.arguments() + i));
         let first_binding = 1 + usize::from(starts.is_some());
@@ -127,7 +130,7 @@ impl Job {
             work: run.times(len(shape).div_ceil(u64::from(groups) * u64::from(width))),
         };
         buffers.plan.repeat(1, spread(capabilities, &one, groups));
-        // SAFETY: loads are clamped to their line, and so are the places that the counts give. A tile's places are a
+        // SAFETY: loads are clamped to their line, and so are the places that counts and searches give. A tile's places are a
         // permutation whatever its keys are, and all that is read of the shelf has been written a barrier before.
         Ok(unsafe { access::finish(buffers.plan, code) })
     }

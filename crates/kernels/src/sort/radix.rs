@@ -4,7 +4,7 @@ use compute_core::{Result, Storage};
 use smallvec::SmallVec;
 
 use super::plan::{Job, Kernel};
-use super::tuning::{DIGIT_BITS, Tile};
+use super::tuning::{Pass, Tile};
 use crate::access::{Bindings, kernel_bindings};
 use crate::element::Type;
 use crate::expr::node::{self, Input, Operator, Term, cast, convert};
@@ -12,7 +12,7 @@ use crate::expr::{Flat, MAX_OPERATIONS};
 use crate::map::{fuse_cheap, settled};
 use crate::reduce::state::Reduction;
 use crate::scan::{Form, scan};
-use crate::view::{Layout, Shape, View};
+use crate::view::{Layout, Shape, View, len};
 
 /// How words are ordered.
 #[derive(Clone, Copy)]
@@ -43,44 +43,42 @@ impl Radix {
     /// Sorts `roots`, which are the keys and perhaps their values, of at most four bytes each and not empty.
     /// It gives the last `kept`.
     pub fn sort(&self, mut roots: Vec<Term>, kept: usize) -> Result<Vec<View>> {
-        let (all, mut first_bit) = (&BOTH[..roots.len()], 0);
+        let all = &BOTH[..roots.len()];
         let types: SmallVec<[_; 2]> = roots.iter().map(|root| root.ty()).collect();
         let (gpu, shape) = Flat::new(self.operation, &roots, MAX_OPERATIONS)?.place(self.operation)?;
         let gpu = &gpu.clone();
         types.iter().try_for_each(|ty| ty.bytes(gpu.capabilities(), self.operation, &shape).map(drop))?;
-        let is_long = shape[self.axis] > Tile::new(gpu.capabilities()).len() as usize;
-        if is_long {
+        let (&Self { operation, axis, bits, .. }, capabilities) = (self, gpu.capabilities());
+        let passes =
+            Tile::new(capabilities).passes(capabilities, len(&shape) / shape[axis] as u64, shape[axis] as u32, bits);
+        if let (Pass::Digit(_), _) = passes[0] {
             // One kernel counts the keys and another moves them.
-            roots[0] = settled(self.operation, &roots[0])?;
+            roots[0] = settled(operation, &roots[0])?;
         }
-        loop {
-            let end_bit = if is_long { self.bits.min(first_bit + DIGIT_BITS) } else { self.bits };
-            let run = |roots: &[Term], written| {
-                let words: SmallVec<[_; 2]> = roots.iter().map(word).collect();
-                let (fused, mut bindings) = fuse_cheap(self.operation, &words, 2, Tile::FUSED_COST)?;
-                let (&Self { operation, axis, .. }, float_bits) = (self, if self.is_float { self.bits } else { 0 });
-                let filler = if self.is_float { u32::MAX } else { !self.flip };
-                bindings.arguments.extend([first_bit, end_bit, self.flip, filler]);
-                let job = Job { operation, fused, axis, kernel: Kernel::Count, types: types.clone(), float_bits };
-                pass(job, bindings, written)
-            };
-            if end_bit == self.bits {
-                return run(&roots, &all[all.len() - kept..]);
-            }
-            let views = if self.is_frugal && first_bit > 0 {
-                let values = run(&roots, &BOTH[1..])?;
+        let run = |roots: &[Term], (pass, done), written| {
+            let words: SmallVec<[_; 2]> = roots.iter().map(word).collect();
+            let (fused, mut bindings) = fuse_cheap(operation, &words, 2, Tile::FUSED_COST)?;
+            let (float_bits, filler) = if self.is_float { (bits, u32::MAX) } else { (0, !self.flip) };
+            bindings.arguments.extend([done, bits, self.flip, filler]);
+            let job = Job { operation, fused, axis, pass, kernel: Kernel::Count, types: types.clone(), float_bits };
+            run_pass(job, bindings, written)
+        };
+        for (i, &pass) in passes[..passes.len() - 1].iter().enumerate() {
+            let views = if self.is_frugal && i > 0 {
+                let values = run(&roots, pass, &BOTH[1..])?;
                 roots.truncate(1);
-                [run(&roots, &BOTH[..1])?, values].concat()
+                [run(&roots, pass, &BOTH[..1])?, values].concat()
             } else {
-                run(&roots, all)?
+                run(&roots, pass, all)?
             };
-            (roots, first_bit) = (views.into_iter().map(|view| node::input(Input::View(view))).collect(), end_bit);
+            roots = views.into_iter().map(|view| node::input(Input::View(view))).collect();
         }
+        run(&roots, passes[passes.len() - 1], &all[all.len() - kept..])
     }
 }
 
-/// One pass over memory. It begins with `job`, which counts, if a line has parts.
-fn pass(mut job: Job, mut bindings: Bindings, written: &'static [&'static str]) -> Result<Vec<View>> {
+/// One pass over memory. It begins with `job`, which counts, if the pass is for a digit.
+fn run_pass(mut job: Job, mut bindings: Bindings, written: &'static [&'static str]) -> Result<Vec<View>> {
     let (&Job { operation, axis, .. }, gpu) = (&job, &bindings.gpu.clone());
     if let Some(shape) = job.counts(gpu.capabilities()) {
         let mut counts = Type::U32.allocate(gpu, operation, &shape)?;

@@ -1,9 +1,9 @@
 //! How a sort is shared among lanes and workgroups.
 
 use compute_core::Capabilities;
-use compute_core::wgpu::DeviceType;
 
 use crate::access::RUN_COST;
+use crate::dispatch::Unrolling;
 use crate::tune::{Knob, Setting, setting};
 
 /// The bits that one pass over memory orders.
@@ -18,6 +18,13 @@ const SHORT: u32 = 128;
 /// The fewest elements that have counts of their own, which then take an eighth of the keys' memory. With more, the
 /// workgroups that run together no longer write side by side.
 const PART: u32 = 4096;
+
+/// The sorted stretches that a pass merges into one.
+pub(super) const WAYS: u32 = 4;
+
+/// Merging takes far fewer launches than digits do, but more work. For each digit that it saves, a sort may merge as many
+/// elements as this goes into the [largest submission](Capabilities::max_cost), which measures the device's speed.
+const MERGE_SHARE: u64 = 200_000;
 
 const TUNED_HELD: Setting<u32> = setting!("sort.held"; 4, 8, 12, 16, 24, 32);
 const TUNED_LANES: Setting<u32> = setting!("sort.lanes"; 32, 64, 128, 256);
@@ -35,15 +42,17 @@ pub(super) struct Tile {
     pub held: u32,
 }
 
-/// What a workgroup takes of lines of some length.
-#[derive(Clone, Copy)]
-pub(super) enum Share {
-    /// So many whole lines, a lane for each element.
+/// One pass over memory, and what a workgroup takes of it.
+#[derive(Clone, Copy, Hash)]
+pub(super) enum Pass {
+    /// Sorts so many whole lines, a lane for each element.
     Short(u32),
-    /// So many whole lines, a team for each.
+    /// Sorts so many lines, a team for each. Of lines that are longer than a tile, it sorts one tile.
     Lines(u32),
-    /// So many tiles of one line.
-    Tiles(u32),
+    /// Merges sorted stretches, a lane for each element.
+    Merge,
+    /// Orders so many tiles of one line by a digit.
+    Digit(u32),
 }
 
 impl Tile {
@@ -53,7 +62,7 @@ impl Tile {
     /// The tuned one, or else the widest, that fits. A large tile sends longer stretches of each digit.
     pub fn new(capabilities: &Capabilities) -> Self {
         // Each element is two barriers, and a software driver's compiler is slow over those.
-        let held = if capabilities.compiles_slowly || capabilities.device_type == DeviceType::Cpu { 8 } else { 16 };
+        let held = if Unrolling::of(capabilities) == Unrolling::Full { 16 } else { 8 };
         let fits = |tile: &Self| {
             let bytes = 4 * ((tile.held.max(BAND) + 2) * tile.lanes + (1 << DIGIT_BITS));
             tile.lanes <= capabilities.max_workgroup_size()
@@ -69,13 +78,19 @@ impl Tile {
         self.lanes * self.held
     }
 
-    pub fn share(self, capabilities: &Capabilities, count: u32) -> Share {
+    /// The passes that sort `lines` of `count` keys of so many `bits`, each with what those before it have done.
+    pub fn passes(self, capabilities: &Capabilities, lines: u64, count: u32, bits: u32) -> Vec<(Pass, u32)> {
         if count <= SHORT.min(self.lanes) {
-            return Share::Short(self.lanes / count);
+            return vec![(Pass::Short(self.lanes / count), 0)];
         }
-        if count <= self.len() {
-            return Share::Lines(self.lanes / count.div_ceil(self.held).next_power_of_two().max(BAND));
+        let team = count.div_ceil(self.held).next_power_of_two().clamp(BAND, self.lanes);
+        let stretches = std::iter::successors(Some(self.len()), |len| len.checked_mul(WAYS));
+        let merges = stretches.take_while(|&len| len < count).map(|len| (Pass::Merge, len));
+        let (digits, levels) = (u64::from(bits.div_ceil(DIGIT_BITS)), merges.clone().count() as u64);
+        if levels <= 2 * digits && levels * lines * u64::from(count) <= digits * capabilities.max_cost / MERGE_SHARE {
+            return [(Pass::Lines(self.lanes / team), 0)].into_iter().chain(merges).collect();
         }
-        Share::Tiles(TUNED_PART.chosen(capabilities).unwrap_or(PART).div_ceil(self.len()))
+        let tiles = TUNED_PART.chosen(capabilities).unwrap_or(PART).div_ceil(self.len());
+        (0..bits).step_by(DIGIT_BITS as usize).map(|done| (Pass::Digit(tiles), done)).collect()
     }
 }

@@ -1,29 +1,14 @@
-//! Views that strides cannot say: `take` and `pad`. Each array of the expression is read at a computed address.
+//! Views that strides cannot say, such as `take`. Each array of the expression is read at a computed address.
 
 use compute_core::{Error, Gpu, Result};
 use smallvec::SmallVec;
 
-use super::{Layout, Rearrange, Shape, axis_size, broadcast, checked_len};
+use super::{Layout, Rearrange, Shape, View, axis_size, broadcast, checked_len};
 use crate::element::Type;
 use crate::expr::code::Value;
-use crate::expr::node::{self, Checked, Input, Operator, Term, call, cast, index, scalar, test};
+use crate::expr::node::{self, Checked, Input, Operator, Term, call, cast, index, scalar};
 use crate::expr::{Flat, MAX_OPERATIONS};
 use crate::{Array, Element, Expr, Integer};
-
-/// What lies outside an array, with NumPy's names. The examples pad `a b c` by two on each side.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Pad<T> {
-    /// `k k | a b c | k k`
-    Constant(T),
-    /// `a a | a b c | c c`
-    Edge,
-    /// `b c | a b c | a b`
-    Wrap,
-    /// `c b | a b c | b a`
-    Reflect,
-    /// `b a | a b c | c b`
-    Symmetric,
-}
 
 /// The device and the shape of `flat`. A stencil's cells may have picked its elements, but may be no part of their values.
 fn place<'a>(operation: &str, flat: &Flat<'a>) -> Result<(&'a Gpu, Shape)> {
@@ -65,10 +50,24 @@ pub(super) fn gather(operation: &str, root: &Term, change: Rearrange, computed: 
             call("add", [address, call("multiply", [coordinate.clone(), scalar(layout.strides[*axis] as u32)])])
         });
         let Input::View(view) = input else { return Ok(address) };
-        let last = (view.storage.bytes() / u64::from(view.ty.size())).saturating_sub(1) as u32;
-        let table = node::input(Input::Table(view.storage.clone(), view.ty));
-        Ok(node::apply(Operator::Load, view.ty, [table, address, scalar(last)]))
+        Ok(load(view, address))
     })
+}
+
+/// The element of the buffer of `view` that has this `number`, or else its last.
+fn load(view: &View, number: Term) -> Term {
+    let last = (view.storage.bytes() / u64::from(view.ty.size())).saturating_sub(1) as u32;
+    let table = node::input(Input::Table(view.storage.clone(), view.ty));
+    node::apply(Operator::Load, view.ty, [table, number, scalar(last)])
+}
+
+impl<T: Element> Array<T> {
+    /// For each element of a line, the one that is `step` further on, or any if there is none.
+    pub(crate) fn neighbours(&self, step: i64) -> Expr<T> {
+        let layout = &self.view().layout;
+        let shifted = Layout { offset: layout.offset + step * layout.strides[0], ..layout.clone() };
+        Expr::new(load(self.view(), index(self.gpu(), shifted)))
+    }
 }
 
 /// `indices` as coordinates along an axis of `size`. Those out of range are reported, and clamped.
@@ -77,8 +76,7 @@ pub(crate) fn checked_coordinate(checked: Checked, indices: Term, size: usize) -
     let (ty, size) = (indices.ty(), scalar(size as u32));
     let mut coordinate = indices;
     if matches!(ty, Type::I32 | Type::I64) && matches!(checked, Checked::Take | Checked::Scatter) {
-        let is_negative = test("less", [coordinate.clone(), cast(scalar(0), ty)]);
-        coordinate = node::select(is_negative, call("add", [coordinate.clone(), cast(size.clone(), ty)]), coordinate);
+        coordinate = call("from_start", [coordinate, size.clone()]);
     }
     if ty.size() == 8 {
         coordinate = call("minimum", [cast(coordinate, Type::U64), scalar(u64::from(u32::MAX))]);
@@ -102,7 +100,7 @@ fn shape_of<I: Integer>(operation: &str, indices: &Expr<I>) -> Result<Shape> {
     Flat::new(operation, [&indices.node], MAX_OPERATIONS)?.shape(operation)
 }
 
-fn refuse_empty(operation: &str, shape: &[usize], axis: usize, result: &[usize]) -> Result<()> {
+pub(super) fn refuse_empty(operation: &str, shape: &[usize], axis: usize, result: &[usize]) -> Result<()> {
     if shape[axis] == 0 && !result.contains(&0) {
         return Err(Error::Invalid(format!(
             "{operation}: axis {axis} of the shape {shape:?} has no element to repeat or take"
@@ -169,74 +167,5 @@ impl<T: Element> Expr<T> {
         broadcast(OPERATION, &mut result, &picks)?;
         refuse_empty(OPERATION, &shape, axis, &result)?;
         gather(OPERATION, &self.node, &change, &[(axis, coordinate(indices.node, size))]).map(Self::new)
-    }
-
-    /// With `widths[axis]` more elements before and after each axis. Nothing is copied until it is evaluated.
-    ///
-    /// ```
-    /// # use kernels::{Array, Pad, s};
-    /// # let gpu = compute_core::Gpu::open().wait()?;
-    /// let padded = Array::from_slice(&gpu, [3], &[1, 4, 9])?.pad([[1, 1]], Pad::Edge)?;
-    /// let slope = padded.slice(s![2..])? - padded.slice(s![..-2])?;
-    /// assert_eq!(slope.eval()?.read().wait()?, [3, 8, 5]);
-    /// # Ok::<(), compute_core::Error>(())
-    /// ```
-    pub fn pad(&self, widths: impl AsRef<[[usize; 2]]>, mode: Pad<T>) -> Result<Self> {
-        let ((gpu, shape), widths) = (self.place("pad")?, widths.as_ref());
-        if widths.len() != shape.len() {
-            return Err(Error::Invalid(format!("pad: {} pairs of widths for the shape {shape:?}", widths.len())));
-        }
-        let grown =
-            |(size, [before, after]): (&usize, &[usize; 2])| size.saturating_add(*before).saturating_add(*after);
-        let padded: Shape = shape.iter().zip(widths).map(grown).collect();
-        checked_len("pad", &padded)?;
-        if let (Pad::Constant(value), true) = (mode, shape.contains(&0)) {
-            return Array::full(gpu, &padded, value).map(Self::from);
-        }
-
-        let (mut computed, mut inside) = (Vec::new(), None);
-        for axis in (0..shape.len()).filter(|&axis| padded[axis] != shape[axis]) {
-            refuse_empty("pad", &shape, axis, &padded)?;
-            let (size, before) = (shape[axis].max(1) as i64, widths[axis][0] as i64);
-            if padded[axis] as i64 + 2 * size > u32::MAX.into() {
-                return Err(Error::Limit(format!(
-                    "pad: axis {axis} of {shape:?} is past the limit of {}",
-                    u32::MAX / 3
-                )));
-            }
-            let shifted = |offset| index(gpu, Layout { offset, ..Layout::coordinate(&padded, axis) });
-            let wrapped = |period: i64| call("wrap", [shifted((-before).rem_euclid(period)), scalar(period as u32)]);
-            let folded = |period, turn: i64| {
-                let along = wrapped(period);
-                call("minimum", [along.clone(), call("subtract", [scalar(turn as u32), along])])
-            };
-            let clamped = |along| call("minimum", [along, scalar(size as u32 - 1)]);
-            let coordinate = match mode {
-                Pad::Constant(_) => {
-                    // A coordinate before the start is a huge number.
-                    let along = shifted(-before);
-                    let is_inside = test("less", [along.clone(), scalar(size as u32)]);
-                    inside = Some(inside.into_iter().fold(is_inside, |a, b| call("and", [a, b])));
-                    clamped(along)
-                }
-                Pad::Edge => clamped(call("saturating_sub", [shifted(0), scalar(before as u32)])),
-                Pad::Wrap => wrapped(size),
-                Pad::Reflect => folded((2 * size - 2).max(1), 2 * size - 2),
-                Pad::Symmetric => folded(2 * size, 2 * size - 1),
-            };
-            computed.push((axis, coordinate));
-        }
-        let change = |layout: &Layout| {
-            let axes = layout
-                .axes()
-                .zip(&padded)
-                .map(|((size, stride), &grown)| (grown, if grown == size { stride } else { 0 }));
-            Ok(Layout::of(axes, layout.offset))
-        };
-        let value = gather("pad", &self.node, &change, &computed)?;
-        Ok(Self::new(match (mode, inside) {
-            (Pad::Constant(outside), Some(inside)) => node::select(inside, value, scalar(outside)),
-            _ => value,
-        }))
     }
 }

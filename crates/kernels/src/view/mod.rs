@@ -2,14 +2,15 @@
 
 mod gather;
 mod layout;
+mod pad;
 mod select;
 
 use std::sync::Arc;
 
 use compute_core::{Result, Storage};
-pub use gather::Pad;
 pub(crate) use gather::{checked_coordinate, forgiving};
 pub(crate) use layout::{Layout, Shape, axis_size, broadcast, check_axes, checked_len, len};
+pub use pad::Pad;
 pub use select::Select;
 
 use crate::element::Type;

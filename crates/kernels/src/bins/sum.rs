@@ -1,0 +1,119 @@
+//! Adding `f32` to bins with integer atomics. The shaders' side of this starts at `shaders/bins/fixed.wgsl`.
+
+use compute_core::plan::{Plan, Shader, Source, Step, Word, Work};
+use compute_core::{Capabilities, Gpu, Result};
+use minijinja::context;
+
+use crate::access::{self, Access, Buffers, Fused, RUN_COST, Space};
+use crate::dispatch::{cores, spread, workgroup_size};
+use crate::expr::node::Term;
+use crate::map::fuse_cheap;
+use crate::template::render;
+use crate::view::len;
+use crate::{Array, Element};
+
+/// The words of scratch for each bin, and those in front of all.
+const PLANES: u64 = 7;
+const HEAD: u64 = 2;
+
+/// So few bins cost less than a sort does, however few of them get a number.
+const FEW_BINS: usize = 1 << 16;
+
+/// The most bins that a workgroup has sums of its own for. Each takes four words.
+const SLOTS: u32 = 1024;
+
+/// As many as a core holds at once, as each has its slots to clear and to hand on.
+const GROUPS_TO_A_CORE: u32 = 8;
+
+/// Some software drivers cut a long loop short.
+const TURNS: std::ops::RangeInclusive<u32> = 2..=4096;
+
+fn scratch_bytes(bins: u64) -> u64 {
+    4 * (HEAD + PLANES * bins)
+}
+
+/// Whether `count` numbers are worth the scratch that so many `bins` take, and each fits a buffer.
+pub(super) fn suits(capabilities: &Capabilities, bins: usize, count: usize) -> bool {
+    let bytes = scratch_bytes(bins as u64).max((count as u64).saturating_mul(4));
+    bins <= count.max(FEW_BINS) && bytes <= capabilities.max_buffer_bytes()
+}
+
+/// Adds the `f32` whose bits are the second of `roots` to the element of `target` that the first numbers. There must be one.
+pub(super) fn sum_at<T: Element>(operation: &'static str, target: &mut Array<T>, roots: [Term; 2]) -> Result<()> {
+    let (fused, bindings) = fuse_cheap(operation, &roots, 1, RUN_COST)?;
+    let (gpu, job) = (&bindings.gpu, Job { operation, fused, bins: target.len() as u32 });
+    let target = target.for_update(operation, gpu)?;
+    bindings.run(&gpu.program(&job, |_| job.plan(gpu))?, &mut [target])
+}
+
+#[derive(Hash)]
+struct Job {
+    operation: &'static str,
+    fused: Fused,
+    bins: u32,
+}
+
+/// With no access, the kernel that clears the sums and rounds them.
+#[derive(Hash)]
+struct SumShader {
+    access: Option<Access>,
+    slots: u32,
+    workgroup_size: u32,
+}
+
+impl Source for SumShader {
+    const LABEL: &str = "scatter_add";
+
+    fn wgsl(&self) -> Result<String> {
+        let Self { slots, workgroup_size, .. } = *self;
+        match &self.access {
+            Some(access) => render("bins/sum.wgsl", context! { slots, workgroup_size, ..access.context(1)? }),
+            None => render("bins/total.wgsl", context! { workgroup_size }),
+        }
+    }
+}
+
+impl Job {
+    fn plan(&self, gpu: &Gpu) -> Result<Plan> {
+        let (&Self { operation, ref fused, bins }, capabilities) = (self, gpu.capabilities());
+        let Fused { code, shape, leaves, .. } = fused;
+        code.check(gpu, operation)?;
+        let mut buffers = Buffers::reading(operation, capabilities, fused);
+        let (totals, sums) =
+            (buffers.plan.update(4 * u64::from(bins)), buffers.plan.scratch(scratch_bytes(bins.into())));
+        let space = Space::new(shape, &[], &(0..shape.len()).collect::<Vec<_>>(), leaves, &[]);
+        let (access, bound) = buffers.bind(&space, code.clone(), 0..code.arguments(), 1)?;
+
+        let (count, lanes) = (len(shape) as u32, workgroup_size(capabilities, 256, 1));
+        let slots = SLOTS.min(capabilities.limits.max_compute_workgroup_storage_size / 16 - 2);
+        let turns = count.div_ceil(cores(capabilities) * GROUPS_TO_A_CORE * lanes).clamp(*TURNS.start(), *TURNS.end());
+        let shader = |access| Shader::new(SumShader { access, slots, workgroup_size: lanes });
+        let each_bin = |clears: bool| {
+            let one = Step {
+                shader: shader(None),
+                params: [bins, clears.into()].map(Word::Fixed).into(),
+                reads: Vec::new(),
+                writes: vec![totals, sums],
+                grid: [1; 3],
+                work: Work { bytes: 4 * PLANES, operations: 30 }.times(lanes.into()),
+            };
+            spread(capabilities, &one, bins.div_ceil(lanes))
+        };
+        let each_number = |takes_outliers: bool| {
+            let own = [count, bins, turns, takes_outliers.into()].map(Word::Fixed);
+            let one = Step {
+                shader: shader(Some(access.clone())),
+                params: own.into_iter().chain(bound.params.iter().copied()).collect(),
+                reads: bound.reads.clone(),
+                writes: bound.writes.iter().copied().chain([sums]).collect(),
+                grid: [1; 3],
+                work: Work { operations: bound.work.operations + 200, ..bound.work }.times((lanes * turns).into()),
+            };
+            spread(capabilities, &one, count.div_ceil(lanes * turns))
+        };
+        buffers.plan.repeat(1, [each_bin(true), each_number(false), each_number(true), each_bin(false)].concat());
+        // SAFETY: positions are checked before they are loaded, and bins are checked or clamped. The loops count up to
+        // bounds, and workgroup memory is written a barrier before it is used.
+        Ok(unsafe { access::finish(buffers.plan, code) })
+    }
+}
