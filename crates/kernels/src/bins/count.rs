@@ -2,7 +2,6 @@
 
 use compute_core::plan::{Plan, Shader, Source, Step, Word};
 use compute_core::{Error, Gpu, Result, Storage};
-use minijinja::context;
 
 use super::Side;
 use crate::access::{self, Access, Bindings, Buffers, Fused, RUN_COST, Space};
@@ -10,7 +9,7 @@ use crate::dispatch::{Unrolling, cores, spread, workgroup_size};
 use crate::element::Type;
 use crate::expr::node::{Checked, Term};
 use crate::map::fuse_cheap;
-use crate::template::render;
+use crate::template::{context, render};
 use crate::view::{View, checked_coordinate, len};
 use crate::{Array, Element, Expr, Integer, Number, Ordered};
 

@@ -41,7 +41,7 @@ impl<T: Ordered> Array<T> {
         Flat::new("searchsorted", [&values], MAX_OPERATIONS)?.shape("searchsorted")?;
         let key = if T::TYPE == Type::Bool { cast(values, Type::U32) } else { sort_key(values) };
         let table = node::input(Input::Table(sorted.view().storage.clone(), T::TYPE));
-        let halvings = (usize::BITS - len.saturating_sub(1).leading_zeros()) as u8;
+        let halvings = usize::BITS - len.saturating_sub(1).leading_zeros();
         let search = Operator::Search { halvings, is_right: side == Side::Right };
         Ok(Expr::new(node::apply(search, Type::U32, [table, key, scalar(len as u32)])))
     }

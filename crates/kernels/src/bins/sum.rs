@@ -2,13 +2,12 @@
 
 use compute_core::plan::{Plan, Shader, Source, Step, Word, Work};
 use compute_core::{Capabilities, Gpu, Result};
-use minijinja::context;
 
 use crate::access::{self, Access, Buffers, Fused, RUN_COST, Space};
 use crate::dispatch::{cores, spread, workgroup_size};
 use crate::expr::node::Term;
 use crate::map::fuse_cheap;
-use crate::template::render;
+use crate::template::{context, render};
 use crate::view::len;
 use crate::{Array, Element};
 

@@ -14,6 +14,7 @@ use crate::stencil::field::Leaf;
 use crate::view::{Layout, View};
 
 pub(crate) type Term = Arc<Node>;
+pub(crate) type Operands = SmallVec<[Term; 3]>;
 
 pub(crate) enum Node {
     Input(Input),
@@ -22,7 +23,7 @@ pub(crate) enum Node {
     Apply {
         operator: Operator,
         ty: Type,
-        operands: SmallVec<[Term; 3]>,
+        operands: Operands,
         depth: usize,
     },
 }
@@ -57,7 +58,7 @@ pub(crate) enum Operator {
     Load,
     /// Of a sorted table, a sort key, and the table's length, which so many `halvings` bring down to 1.
     Search {
-        halvings: u8,
+        halvings: u32,
         is_right: bool,
     },
     /// Of a coordinate and a size. It reports a coordinate that is too large, and clamps it.
@@ -162,8 +163,13 @@ pub(crate) fn scalar<T: Element>(value: T) -> Term {
 }
 
 pub(crate) fn apply(operator: Operator, ty: Type, operands: impl IntoIterator<Item = Term>) -> Term {
-    let operands: SmallVec<_> = operands.into_iter().collect();
-    let depth = operands.iter().map(|operand: &Term| operand.depth() + 1).max().unwrap_or(0);
+    let mut all = Operands::new();
+    operands.into_iter().for_each(|operand| all.push(operand));
+    applied(operator, ty, all)
+}
+
+fn applied(operator: Operator, ty: Type, operands: Operands) -> Term {
+    let depth = operands.iter().map(|operand| operand.depth() + 1).max().unwrap_or(0);
     Arc::new(Node::Apply { operator, ty, operands, depth })
 }
 

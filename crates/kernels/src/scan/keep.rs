@@ -2,7 +2,6 @@
 
 use compute_core::plan::{Plan, PlanBuilder, Shader, Source, Step, Word};
 use compute_core::{Gpu, Result};
-use minijinja::context;
 
 use super::tuning::{self, HELD};
 use crate::access::{self, Access, Buffers, Fused, Leaf, RUN_COST, Space};
@@ -10,7 +9,7 @@ use crate::dispatch::{spread, workgroup_size};
 use crate::element::Type;
 use crate::expr::node::Term;
 use crate::map::{fuse_cheap, settled};
-use crate::template::render;
+use crate::template::{context, render};
 use crate::view::{Layout, View, len};
 
 /// The `values` where `mask` is true, in row-major order with zeros after them, and how many they are.

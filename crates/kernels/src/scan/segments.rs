@@ -2,14 +2,12 @@
 
 use compute_core::plan::{Plan, PlanBuilder, Shader, Source, Step, Word};
 use compute_core::{Gpu, Result};
-use minijinja::context;
-use minijinja::value::merge_maps;
 
 use super::tuning::{self, LANES_ACROSS};
 use crate::access::{self, Access, Bindings, Buffers, Fused, Leaf, Space};
 use crate::dispatch::{Unrolling, spread, workgroup_size};
 use crate::reduce::state::{Reduction, State};
-use crate::template::render;
+use crate::template::{context, render};
 use crate::view::len;
 use crate::{Array, Element};
 
@@ -47,8 +45,8 @@ impl Source for SegmentsShader {
     const LABEL: &str = "segments";
 
     fn wgsl(&self) -> Result<String> {
-        let own = context! { held => self.held, workgroup_size => self.workgroup_size };
-        render("scan/segments.wgsl", merge_maps([own, self.state.context(), self.access.context(1)?]))
+        let Self { state, held, workgroup_size, .. } = *self;
+        render("scan/segments.wgsl", context! { held, workgroup_size, ..state.context(), ..self.access.context(1)? })
     }
 }
 
