@@ -13,8 +13,8 @@ const USUAL_TOP = 1u;
 
 // The first plane of each sum, and that of the outliers' tops.
 const USUAL = 0u;
-const OUTLIERS = 3u;
-const TOPS = 6u;
+const TOPS = 3u;
+const OUTLIERS = 4u;
 
 // The exponent of infinities and NaN. Under this top the fraction counts those that may be above 0, and the whole part
 // those that may be below.

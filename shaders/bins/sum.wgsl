@@ -39,6 +39,7 @@ const SLOTS = {{ slots }}u;
 var<workgroup> owners: array<atomic<u32>, SLOTS>;
 var<workgroup> near: array<atomic<u32>, {{ 3 * slots }}>;
 
+var<workgroup> has_work: u32;
 var<workgroup> largest: atomic<u32>;
 
 // Which way the signed sum overflows: 1, -1 or 0.
@@ -69,26 +70,33 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
     if group >= params.span.end {
         return;
     }
+    let takes_outliers = params.takes_outliers != 0u;
+    if lane == 0u {
+        has_work = u32(!takes_outliers) | atomicLoad(&sums[ANY_OUTLIER]);
+        atomicStore(&largest, 0u);
+    }
+    if workgroupUniformLoad(&has_work) == 0u {
+        return;
+    }
     // Every workgroup draws the same sample.
     let sample = compute(locate(0u, lane * 0x9e3779b1u % params.count), 0u)[0];
-    let takes_outliers = params.takes_outliers != 0u;
-    let has_work = !takes_outliers || atomicLoad(&sums[ANY_OUTLIER]) != 0u;
     for (var slot = lane; slot < SLOTS; slot += {{ workgroup_size }}u) {
         atomicStore(&owners[slot], slot);
 {% for word in range(3) %}
         atomicStore(&near[{{ word * slots }}u + slot], 0u);
 {% endfor %}
     }
-    atomicStore(&largest, 0u);
     workgroupBarrier();
     atomicStore(&owners[sample.out0 % SLOTS], sample.out0);
-    atomicMax(&largest, exponent_of(sample.out1) % SPECIAL);
+    if lane < 64u {
+        atomicMax(&largest, exponent_of(sample.out1) % SPECIAL);
+    }
     workgroupBarrier();
     let usual_top = min(atomicLoad(&largest) + 1u, SPECIAL - 1u);
     let plane = select(USUAL, OUTLIERS, takes_outliers);
 
     var has_outlier = false;
-    let end = select(0u, min((group + 1u) * params.turns * {{ workgroup_size }}u, params.count), has_work);
+    let end = min((group + 1u) * params.turns * {{ workgroup_size }}u, params.count);
     for (var i = group * params.turns * {{ workgroup_size }}u + lane; i < end; i += {{ workgroup_size }}u) {
         let results = compute(locate(0u, i), 1u)[0];
         let bin = min(results.out0, params.bins - 1u);
@@ -101,6 +109,10 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
             if top < exponent {
                 atomicMax(&sums[word_of(TOPS, bin)], exponent);
                 has_outlier = true;
+                // Most bins have no outlier, so this sum is cleared only here.
+{% for word in range(3) %}
+                atomicStore(&sums[word_of(OUTLIERS + {{ word }}u, bin)], 0u);
+{% endfor %}
             }
         }
         if is_outlier == takes_outliers {

@@ -43,7 +43,10 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
         return;
     }
     let usual = sum_of(USUAL, bin);
-    let top = sums[word_of(TOPS, bin)];
+    var top = 0u;
+    if sums[ANY_OUTLIER] != 0u {
+        top = sums[word_of(TOPS, bin)];
+    }
     var sum = rounded(usual, sums[USUAL_TOP]);
     if top == SPECIAL {
         let signs = sum_of(OUTLIERS, bin).xy != vec2u();

@@ -48,9 +48,12 @@ fn end_at(row: u32, column: u32) -> Tail {
 fn close(ended: Tail, first: u32, part: u32, column: u32) {
     if ended.id == first {
         ends[2u * part * params.columns + column] = ended;
-    } else if ended.id < params.segments {
+    }
+    if (ended.id != first) & (ended.id < params.segments) {
         put0(ended.id * params.columns + column, {{ "narrow_f32" if output.name == "f16" else output.register }}(ended.state{{ " & 255u" if output.name == "u8" }}));
     }
+    // Without this naga makes the last `if` a two-way branch.
+    return;
 }
 
 @compute @workgroup_size({{ workgroup_size }})

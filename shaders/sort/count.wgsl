@@ -2,7 +2,11 @@
 // Counts how often each digit occurs in each part of a line.
 
 {% include "sort/keys.wgsl" %}
+{% if is_scanned %}
 // By line, digit and part, so that one scan along a line gives each part's first place for each digit.
+{% else %}
+// By line, part and digit.
+{% endif %}
 @group(0) @binding({{ next_binding }}) var<storage, read_write> counts: array<u32>;
 
 var<workgroup> tally: array<atomic<u32>, 256>;
@@ -36,6 +40,6 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
     }
     workgroupBarrier();
     for (var d = lane; d < 256u; d += {{ workgroup_size }}u) {
-        counts[(line * 256u + d) * params.parts + part] = atomicLoad(&tally[d]);
+        counts[{{ "(line * 256u + d) * params.parts + part" if is_scanned else "(line * params.parts + part) * 256u + d" }}] = atomicLoad(&tally[d]);
     }
 }

@@ -4,8 +4,13 @@
 // leave side by side, and sends them to where the counts of all parts say.
 
 {% include "sort/keys.wgsl" %}
+{% if is_scanned %}
 // By line, digit and part, the place in the line of the first such element.
 @group(0) @binding(1) var<storage, read> starts: array<u32>;
+{% else %}
+// By line, part and digit, how many such elements there are.
+@group(0) @binding(1) var<storage, read> counts: array<vec4u>;
+{% endif %}
 
 // For each digit, how far its elements move from their places in the tile.
 var<workgroup> moves: array<u32, 256>;
@@ -21,9 +26,40 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
     let line = group / params.parts;
     let part = group % params.parts;
     // Where the next element goes, for each digit whose counters this lane keeps.
+{% if is_scanned %}
 {% for d in range(digits) %}
     var next{{ d }} = starts[(line * 256u + lane * {{ digits }}u + {{ d }}u) * params.parts + part];
 {% endfor %}
+{% else %}
+    // The shelf gets each digit's count in the whole line, and then in the parts before this one.
+    for (var i = lane; i < 512u; i += team) {
+        atomicStore(&shelf[i], 0u);
+    }
+    workgroupBarrier();
+    var whole = vec4u();
+    var earlier = vec4u();
+    for (var turn = lane / 64u; turn < params.parts; turn += {{ workgroup_size // 64 * held // 2 }}u) {
+{% for k in range(held // 2) %}
+        let other{{ k }} = turn + {{ workgroup_size // 64 * k }}u;
+        let counted{{ k }} = counts[(line * params.parts + min(other{{ k }}, params.parts - 1u)) * 64u + lane % 64u];
+        whole += counted{{ k }} * u32(other{{ k }} < params.parts);
+        earlier += counted{{ k }} * u32(other{{ k }} < part);
+{% endfor %}
+    }
+{% for j in range(4) %}
+    atomicAdd(&shelf[lane % 64u * 4u + {{ j }}u], whole[{{ j }}]);
+    atomicAdd(&shelf[lane % 64u * 4u + {{ 256 + j }}u], earlier[{{ j }}]);
+{% endfor %}
+    workgroupBarrier();
+    let lower0 = 0u;
+{% for d in range(digits) %}
+    let lower{{ d + 1 }} = lower{{ d }} + atomicLoad(&shelf[lane * {{ digits }}u + {{ d }}u]);
+{% endfor %}
+    let lower = team_scan(lower{{ digits }}, lane, member, team).before;
+{% for d in range(digits) %}
+    var next{{ d }} = lower + lower{{ d }} + atomicLoad(&shelf[lane * {{ digits }}u + {{ 256 + d }}u]);
+{% endfor %}
+{% endif %}
 
     let end = min((part + 1u) * params.tiles * {{ workgroup_size * held }}u, params.count);
     for (var start = part * params.tiles * {{ workgroup_size * held }}u; start < end; start += {{ workgroup_size * held }}u) {

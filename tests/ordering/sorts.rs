@@ -67,7 +67,7 @@ async fn firsts<T: Ordered<Stored = T> + PartialOrd>(
 ) -> Outcome {
     for case in cases {
         let (axis, is_descending, k, mut shape) = (case % 2, case % 4 < 2, rng.usize(1..20), vec![9, 9]);
-        shape[axis] = rng.usize(2000..4000);
+        shape[axis] = rng.usize(effort(3700..4000, 60_000..70_000));
         // Most lines are one value, often NaN, but for a few others.
         let usual: Vec<_> = (0..9).map(|_| any::<T>(rng)).collect();
         let host = Host::from_fn(&shape, |at| {
@@ -87,7 +87,7 @@ gpu_tests! {
         let mut rng = Rng::with_seed(1);
         for (gpu, most) in [(open().await?, effort(17_000, 4_000_000)), (open_small().await?, effort(1100, 30_000))] {
             let mut checks = Vec::new();
-            for (kind, len) in lengths(most).into_iter().enumerate() {
+            for (kind, len) in lengths(most).into_iter().chain([40_003]).enumerate() {
                 let [keys, values] = [kind, 0].map(|kind| Host { shape: vec![len], data: numbers(&mut rng, kind, len) });
                 let (found, order) = (keys.upload(&gpu)?.sort_by_key(values.upload(&gpu)?, 0)?, order(&keys.data, false));
                 for (host, found) in [(keys, found.0), (values, found.1)] {

@@ -16,6 +16,7 @@ pub fn use_skeletons(gpu: &Gpu) -> Outcome {
     drop((bytes.reshape([1 << 16])?.slice(s![1..])?.sum()?, long.searchsorted(0.0, Side::Left)?.eval()?));
     let (longer, halves) = (Array::<f32>::zeros(gpu, [1 << 21])?, long.cast::<f16>().eval()?);
     drop((bytes.compact(true)?, longer.sort_by_key(&longer, 0)?, halves.searchsorted(&halves, Side::Right)?.eval()?));
+    drop(longer.slice(s![..1 << 18])?.sort(0)?);
     drop(long.is_nan().eval()?.searchsorted(true, Side::Left)?.eval()?);
     long.clone().scatter_add(&ids, 1.0)?;
     ids.clone().scatter_add(&ids, 1)?;

@@ -16,10 +16,10 @@ pub(crate) fn clear(gpu: &Gpu, to: Region) -> Result<()> {
     gpu.queue().push(moving(to.bytes), Command::Clear(to))
 }
 
-/// As [`clear`], for a padded buffer that a kernel is about to use. A short one is cleared by a kernel, which takes less
+/// As [`clear`], for a padded buffer that a kernel is about to use. All but a huge one is cleared by a kernel, which takes less
 /// than ending the pass and starting another.
 pub(crate) fn clear_in_pass(gpu: &Gpu, to: Region) -> Result<()> {
-    if !(1..=1 << 20).contains(&to.bytes) {
+    if !(1..=1 << 26).contains(&to.bytes) {
         return clear(gpu, to);
     }
     let pipeline = Pipeline::of_runtime(gpu, "zero", shaders::runtime::ZERO, &[])?;

@@ -2,6 +2,7 @@
 
 use compute_core::{Error, Result};
 
+use super::checked_len;
 use crate::view::{Shape, axis_size, len};
 use crate::{Array, Element, Expr, Select};
 
@@ -10,6 +11,9 @@ const MOST_INTERLEAVED: usize = 8;
 
 /// Stretches of up to so many bytes would each write a little of a sector of memory.
 const FINE_BYTES: u64 = 16;
+
+/// Fewer elements are written part by part sooner than the host builds an expression that gathers them.
+const FEW: usize = 1 << 20;
 
 impl<T: Element> Array<T> {
     /// The `parts` one after the other along `axis`. Their other sizes must be equal.
@@ -49,9 +53,16 @@ impl<T: Element> Array<T> {
         }
         let mut shape = Shape::clone(first);
         shape[axis] = ends[parts.len()];
-        let is_fine = |part: &Shape| (1..=FINE_BYTES).contains(&(len(&part[axis..]) * size_of::<T>() as u64));
-        if parts.len() <= MOST_INTERLEAVED && places.iter().all(|(_, part)| is_fine(part)) {
-            // One kernel picks among the parts.
+        let stretches = || places.iter().map(|(_, part)| len(&part[axis..]) * size_of::<T>() as u64);
+        let is_fine = stretches().all(|bytes| bytes <= FINE_BYTES);
+        let shares_words = parts.len() <= MOST_INTERLEAVED / 2 && stretches().any(|bytes| bytes % 4 != 0);
+        let picks = if checked_len::<T>(gpu, operation, &shape)? < FEW {
+            is_fine && shape[axis] == parts.len()
+        } else {
+            is_fine || shares_words
+        };
+        if picks && parts.len() <= MOST_INTERLEAVED && stretches().all(|bytes| bytes > 0) {
+            // One kernel picks among the parts, and stores whole words and sectors.
             let along = Expr::coordinate_in(gpu, &shape, axis)?;
             let stretched = |i: usize| match (ends[i] as u32, (ends[i + 1] - ends[i]) as u32) {
                 (_, 1) => Ok(parts[i].clone()),

@@ -94,7 +94,7 @@ impl Job {
                 reads: Vec::new(),
                 writes: vec![totals, sums],
                 grid: [1; 3],
-                work: Work { bytes: 4 * PLANES, operations: 30 }.times(lanes.into()),
+                work: Work { bytes: 16, operations: 30 }.times(lanes.into()),
             };
             spread(capabilities, &one, bins.div_ceil(lanes))
         };

@@ -14,25 +14,26 @@ use crate::{Array, Expr, Ordered, Select};
 /// Shorter blocks leave too much to sort.
 const LEAST_BLOCK: usize = 8;
 
-/// With fewer elements than this, the kernels that choose blocks take longer to launch than a sort takes.
-const LEAST_LEN: u64 = 1 << 13;
+/// With fewer elements than this to each core, the kernels that choose blocks take longer to launch than a sort takes.
+const LEAST_TO_A_CORE: u32 = 4096;
 
 impl<T: Ordered> Sorting<T> {
     /// The first `k` of the sorted keys, and their positions along the axis.
     pub fn first(&self, k: usize) -> Result<(Array<T>, Array<u32>)> {
-        let (shape, axis) = (self.place("top_k")?.1, self.axis);
+        let ((gpu, shape), axis) = (self.place("top_k")?, self.axis);
         if k > shape[axis] {
             return Err(Error::Invalid(format!("top_k: {k} is more than axis {axis} of the shape {shape:?} has")));
         }
         let block = 1 << (shape[axis] / k.max(1)).isqrt().max(1).ilog2();
-        let positions = if k == 0 || block < LEAST_BLOCK || len(&shape) < LEAST_LEN {
-            self.leading(k)?.eval()?
-        } else {
-            let candidates =
-                Blocks { axis, shape, block, k, is_descending: self.is_descending }.candidates(self.rank())?;
-            let keys = self.keys.pick(&candidates, axis)?.eval()?.into();
-            candidates.pick(Self { keys, ..*self }.leading(k)?, axis)?.eval()?
-        };
+        let positions =
+            if k == 0 || block < LEAST_BLOCK || len(&shape) < (gpu.capabilities().cores() * LEAST_TO_A_CORE).into() {
+                self.leading(k)?.eval()?
+            } else {
+                let candidates =
+                    Blocks { axis, shape, block, k, is_descending: self.is_descending }.candidates(self.rank())?;
+                let keys = self.keys.pick(&candidates, axis)?.eval()?.into();
+                candidates.pick(Self { keys, ..*self }.leading(k)?, axis)?.eval()?
+            };
         Ok((self.keys.pick(&positions, axis)?.eval()?, positions))
     }
 

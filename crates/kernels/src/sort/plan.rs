@@ -15,8 +15,7 @@ use crate::view::len;
 pub(super) enum Kernel {
     /// Writes how often each digit occurs in each part.
     Count,
-    /// Moves the elements, and writes the words, the values or both. In a pass for a digit, its last input is the counts,
-    /// scanned.
+    /// Moves the elements, and writes the words, the values or both. In a pass for a digit, its last input is the counts.
     Move(&'static [&'static str]),
 }
 
@@ -26,6 +25,7 @@ pub(super) struct Job {
     pub operation: &'static str,
     pub fused: Fused,
     pub axis: usize,
+    pub tile: Tile,
     pub pass: Pass,
     pub kernel: Kernel,
     /// What the words, and the values, are stored as.
@@ -45,24 +45,27 @@ struct SortShader {
     first_binding: usize,
     float_bits: u32,
     tile: Tile,
+    is_scanned: bool,
 }
 
 impl Source for SortShader {
     const LABEL: &str = "sort";
 
     fn wgsl(&self) -> Result<String> {
-        let Self { path, written, float_bits, tile: Tile { lanes, held }, .. } = *self;
+        let Self { path, written, float_bits, is_scanned, tile: Tile { lanes, held }, .. } = *self;
         let access = self.access.context(self.first_binding)?;
-        render(path, context! { written => written.to_vec(), float_bits, workgroup_size => lanes, held, ways => WAYS, ..access })
+        render(
+            path,
+            context! { written => written.to_vec(), float_bits, is_scanned, workgroup_size => lanes, held, ways => WAYS, ..access },
+        )
     }
 }
 
 impl Job {
     /// The shape of the counts, which is the lines by their digits and parts. Only a pass for a digit has any.
-    pub fn counts(&self, capabilities: &Capabilities) -> Option<[usize; 2]> {
-        let (tile, (lines, count)) = (Tile::new(capabilities), self.lines());
-        let Pass::Digit(tiles) = self.pass else { return None };
-        Some([lines as usize, (count.div_ceil(tiles * tile.len()) as usize) << DIGIT_BITS])
+    pub fn counts(&self) -> Option<[usize; 2]> {
+        let (Pass::Digit { tiles, .. }, (lines, count)) = (self.pass, self.lines()) else { return None };
+        Some([lines as usize, (count.div_ceil(tiles * self.tile.len()) as usize) << DIGIT_BITS])
     }
 
     /// Of the output with this `name`.
@@ -78,12 +81,11 @@ impl Job {
 
     /// The outputs hold one line after the other. The shape must not be empty.
     pub fn plan(&self, gpu: &Gpu) -> Result<Plan> {
-        let (&Self { operation, ref fused, kernel, float_bits, .. }, capabilities) = (self, gpu.capabilities());
-        let (Fused { code, shape, leaves, .. }, tile) = (fused, Tile::new(capabilities));
+        let (&Self { operation, ref fused, tile, kernel, float_bits, .. }, capabilities) = (self, gpu.capabilities());
+        let Fused { code, shape, leaves, .. } = fused;
         code.check(gpu, operation)?;
         let (lines, count) = self.lines();
-        let counts =
-            self.counts(capabilities).map(|shape| Type::U32.bytes(capabilities, operation, &shape)).transpose()?;
+        let counts = self.counts().map(|shape| Type::U32.bytes(capabilities, operation, &shape)).transpose()?;
 
         let mut buffers = Buffers::reading(operation, capabilities, fused);
         let (starts, tallies, written) = match kernel {
@@ -106,16 +108,17 @@ impl Job {
             (Pass::Short(lines), _) => ("sort/short.wgsl", lines, count, 4 * count),
             (Pass::Lines(lines), _) => ("sort/lines.wgsl", lines, tile.len(), 200),
             (Pass::Merge, _) => ("sort/merge.wgsl", 1, tile.lanes, 500),
-            (Pass::Digit(tiles), Kernel::Count) => ("sort/count.wgsl", tiles, tiles * tile.len(), 5),
-            (Pass::Digit(tiles), _) => ("sort/move.wgsl", tiles, tiles * tile.len(), 50),
+            (Pass::Digit { tiles, .. }, Kernel::Count) => ("sort/count.wgsl", tiles, tiles * tile.len(), 5),
+            (Pass::Digit { tiles, .. }, _) => ("sort/move.wgsl", tiles, tiles * tile.len(), 50),
         };
         let parts = count.div_ceil(part);
         let groups = if counts.is_some() { lines * parts } else { (lines * parts).div_ceil(tiles) };
         let run = Work { operations: bound.work.operations + u64::from(ordering * width), ..bound.work };
         let arguments = (0..ARGUMENTS).map(|i| Word::Argument(code.arguments() + i));
         let first_binding = 1 + usize::from(starts.is_some());
+        let is_scanned = matches!(self.pass, Pass::Digit { is_scanned: true, .. });
         let one = Step {
-            shader: Shader::new(SortShader { access, path, written, first_binding, float_bits, tile }),
+            shader: Shader::new(SortShader { access, path, written, first_binding, float_bits, tile, is_scanned }),
             params: [lines, count, parts, tiles]
                 .map(Word::Fixed)
                 .into_iter()

@@ -49,9 +49,10 @@ impl Radix {
         let gpu = &gpu.clone();
         types.iter().try_for_each(|ty| ty.bytes(gpu.capabilities(), self.operation, &shape).map(drop))?;
         let (&Self { operation, axis, bits, .. }, capabilities) = (self, gpu.capabilities());
-        let passes =
-            Tile::new(capabilities).passes(capabilities, len(&shape) / shape[axis] as u64, shape[axis] as u32, bits);
-        if let (Pass::Digit(_), _) = passes[0] {
+        let (lines, count) = (len(&shape) / shape[axis] as u64, shape[axis] as u32);
+        let tile = Tile::new(capabilities, lines, count);
+        let passes = tile.passes(capabilities, lines, count, bits);
+        if let (Pass::Digit { .. }, _) = passes[0] {
             // One kernel counts the keys and another moves them.
             roots[0] = settled(operation, &roots[0])?;
         }
@@ -60,7 +61,8 @@ impl Radix {
             let (fused, mut bindings) = fuse_cheap(operation, &words, 2, Tile::FUSED_COST)?;
             let (float_bits, filler) = if self.is_float { (bits, u32::MAX) } else { (0, !self.flip) };
             bindings.arguments.extend([done, bits, self.flip, filler]);
-            let job = Job { operation, fused, axis, pass, kernel: Kernel::Count, types: types.clone(), float_bits };
+            let job =
+                Job { operation, fused, axis, tile, pass, kernel: Kernel::Count, types: types.clone(), float_bits };
             run_pass(job, bindings, written)
         };
         for (i, &pass) in passes[..passes.len() - 1].iter().enumerate() {
@@ -80,11 +82,15 @@ impl Radix {
 /// One pass over memory. It begins with `job`, which counts, if the pass is for a digit.
 fn run_pass(mut job: Job, mut bindings: Bindings, written: &'static [&'static str]) -> Result<Vec<View>> {
     let (&Job { operation, axis, .. }, gpu) = (&job, &bindings.gpu.clone());
-    if let Some(shape) = job.counts(gpu.capabilities()) {
+    if let Some(shape) = job.counts() {
         let mut counts = Type::U32.allocate(gpu, operation, &shape)?;
         bindings.run(&gpu.program(&job, |_| job.plan(gpu))?, &mut [&mut counts])?;
-        let counts = node::input(Input::View(View::dense(counts, Type::U32, &shape)));
-        bindings.buffers.push(scan(operation, &[counts], 1, Reduction::Sum, Form::Exclusive, Type::U32)?.storage);
+        let mut counts = View::dense(counts, Type::U32, &shape);
+        if let Pass::Digit { is_scanned: true, .. } = job.pass {
+            counts =
+                scan(operation, &[node::input(Input::View(counts))], 1, Reduction::Sum, Form::Exclusive, Type::U32)?;
+        }
+        bindings.buffers.push(counts.storage);
     }
 
     // A device with few bindings moves the words and the values in two runs.

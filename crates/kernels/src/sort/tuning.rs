@@ -22,9 +22,15 @@ const PART: u32 = 4096;
 /// The sorted stretches that a pass merges into one.
 pub(super) const WAYS: u32 = 4;
 
-/// Merging takes far fewer launches than digits do, but more work. For each digit that it saves, a sort may merge as many
-/// elements as this goes into the [largest submission](Capabilities::max_cost), which measures the device's speed.
-const MERGE_SHARE: u64 = 200_000;
+/// Merging takes fewer launches than digits do, but more work. It pays up to about this many merged elements, for each
+/// core and each digit.
+const MERGED_TO_A_CORE: u64 = 512;
+
+/// Up to this many parts' counts, added up over all workgroups, are read sooner than a scan of them is launched.
+const UNSCANNED: u64 = 1 << 17;
+
+/// A workgroup that adds up counts gives a lane four digits.
+const SUMMING_LANES: u32 = (1 << DIGIT_BITS) / 4;
 
 const TUNED_HELD: Setting<u32> = setting!("sort.held"; 4, 8, 12, 16, 24, 32);
 const TUNED_LANES: Setting<u32> = setting!("sort.lanes"; 32, 64, 128, 256);
@@ -51,16 +57,25 @@ pub(super) enum Pass {
     Lines(u32),
     /// Merges sorted stretches, a lane for each element.
     Merge,
-    /// Orders so many tiles of one line by a digit.
-    Digit(u32),
+    /// Orders so many `tiles` of one line by a digit. Unless the counts are scanned first, it adds them up itself.
+    Digit { tiles: u32, is_scanned: bool },
 }
 
 impl Tile {
     /// The most that an expression may cost to be computed for each element that a lane holds.
     pub const FUSED_COST: u32 = RUN_COST / 16;
 
+    /// For `lines` of `count` keys.
+    pub fn new(capabilities: &Capabilities, lines: u64, count: u32) -> Self {
+        let tile = Self::largest(capabilities);
+        // Where the card is mostly idle, a short line is done sooner if more lanes share it.
+        let small = Self { held: 4, ..tile };
+        let is_idle = count <= small.len() && lines * u64::from(count) <= (capabilities.cores() * small.len()).into();
+        if is_idle && count > SHORT && Unrolling::of(capabilities) == Unrolling::Full { small } else { tile }
+    }
+
     /// The tuned one, or else the widest, that fits. A large tile sends longer stretches of each digit.
-    pub fn new(capabilities: &Capabilities) -> Self {
+    fn largest(capabilities: &Capabilities) -> Self {
         // Each element is two barriers, and a software driver's compiler is slow over those.
         let held = if Unrolling::of(capabilities) == Unrolling::Full { 16 } else { 8 };
         let fits = |tile: &Self| {
@@ -87,10 +102,13 @@ impl Tile {
         let stretches = std::iter::successors(Some(self.len()), |len| len.checked_mul(WAYS));
         let merges = stretches.take_while(|&len| len < count).map(|len| (Pass::Merge, len));
         let (digits, levels) = (u64::from(bits.div_ceil(DIGIT_BITS)), merges.clone().count() as u64);
-        if levels <= 2 * digits && levels * lines * u64::from(count) <= digits * capabilities.max_cost / MERGE_SHARE {
+        let most = digits * MERGED_TO_A_CORE * u64::from(capabilities.cores());
+        if levels <= 2 * digits && levels * lines * u64::from(count) <= most {
             return [(Pass::Lines(self.lanes / team), 0)].into_iter().chain(merges).collect();
         }
         let tiles = TUNED_PART.chosen(capabilities).unwrap_or(PART).div_ceil(self.len());
-        (0..bits).step_by(DIGIT_BITS as usize).map(|done| (Pass::Digit(tiles), done)).collect()
+        let parts = u64::from(count.div_ceil(tiles * self.len()));
+        let is_scanned = self.lanes < SUMMING_LANES || lines * parts * parts > UNSCANNED;
+        (0..bits).step_by(DIGIT_BITS as usize).map(|done| (Pass::Digit { tiles, is_scanned }, done)).collect()
     }
 }
