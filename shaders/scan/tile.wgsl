@@ -71,7 +71,7 @@ fn finish(so_far: State) -> {{ output.register }} {
         let next{{ u }} = tile + {{ "member + " ~ u ~ "u * team" if along_rows else "member * " ~ held ~ "u + " ~ u ~ "u" }};
         let step{{ u }} = min(next{{ u }}, steps - 1u);
         let left{{ u }} = {{ "params.count - step" ~ u if along_rows else "params.lines - slot" }} * {{ width }}u;
-        let live{{ u }} = select(0u, min(left{{ u }}, {{ width }}u), next{{ u }} < steps && is_wanted);
+        let live{{ u }} = select(0u, min(left{{ u }}, {{ width }}u), (next{{ u }} < steps) & is_wanted);
         let at{{ u }} = locate({{ "slot, step" ~ u if along_rows else "step" ~ u ~ ", slot" }} * {{ width }}u);
         let run{{ u }} = compute(at{{ u }}, live{{ u }});
 {% endfor %}
