@@ -1,7 +1,7 @@
 //! One kernel of a sort of 32-bit words, and a device, to steps.
 
 use compute_core::plan::{Plan, PlanBuilder, Shader, Source, Step, Word, Work};
-use compute_core::{Capabilities, Gpu, Result};
+use compute_core::{Gpu, Result};
 use smallvec::SmallVec;
 
 use super::tuning::{DIGIT_BITS, Pass, Tile, WAYS};
