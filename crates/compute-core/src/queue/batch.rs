@@ -50,7 +50,7 @@ pub(crate) struct Batch {
     pub(super) data: Vec<u8>,
     pub(super) receipt_bytes: u64,
     pub(super) chunks: u64,
-    cost: u64,
+    pub(super) cost: u64,
     /// Those that have ended.
     passes: usize,
 }

@@ -24,6 +24,10 @@ const GUEST_NAP: Duration = Duration::from_micros(100);
 /// How long a stream's step may keep an idle GPU waiting for the open batch.
 const LONGEST_HOLD: Duration = Duration::from_millis(1);
 
+/// A burst of calls has ended after a lull of this length, or after so many looks that found none.
+const LULL: Duration = Duration::from_micros(15);
+const LOOKS: usize = 6;
+
 /// How long a blocking caller polls the device itself before it sleeps. Being woken takes a small share of this.
 const SPIN: Duration = Duration::from_millis(1);
 
@@ -92,6 +96,7 @@ fn submit(queue: &Arc<Queue>) {
         if hold.timed_out() {
             timeline.seal();
         }
+        linger(queue);
         queue.submit_due();
         if closing {
             return;
@@ -100,6 +105,19 @@ fn submit(queue: &Arc<Queue>) {
             swept = Instant::now();
             queue.pools.all().zip(&mut ticks).for_each(|(pool, tick)| *tick = pool.sweep(*tick));
         }
+    }
+}
+
+/// Lets a burst of small calls end, so that it is one submission and not two: the second would take longer than the first saves.
+fn linger(queue: &Queue) {
+    let mut seen = 0;
+    for _ in 0..LOOKS {
+        let Some(len) = queue.timeline.brief_len().filter(|&len| len > seen) else { return };
+        let start = Instant::now();
+        while start.elapsed() < LULL {
+            std::hint::spin_loop();
+        }
+        seen = len;
     }
 }
 

@@ -21,6 +21,10 @@ const MAX_CHUNK_BYTES: u64 = 128 << 20;
 /// With fewer batches running than this, the GPU is about to be idle, and the open batch goes as it is.
 const KEEP_RUNNING: usize = 2;
 
+/// So many batches that are brief cost as much as a full one.
+#[cfg(not(target_family = "wasm"))]
+const BRIEF: u64 = 256;
+
 pub(super) struct State {
     open: Batch,
     sealed: VecDeque<Batch>,
@@ -185,6 +189,13 @@ impl Timeline {
     pub fn hold(&self) -> Hold<'_> {
         self.state().holds += 1;
         Hold(self)
+    }
+
+    /// How many commands the open batch has, if nothing is ahead of it and it would run for no longer than a submission takes.
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) fn brief_len(&self) -> Option<usize> {
+        let state = self.state();
+        (state.pending.is_empty() && state.open.cost < self.capacity.cost / BRIEF).then(|| state.open.commands.len())
     }
 
     /// Seals the batch of `ticket`, if it is still open.
