@@ -8,12 +8,10 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::thread::LocalKey;
 
-use web_time::Instant;
-
 use super::Kind;
 use super::tally::{Entry, Key, Lane, Name, Path, Recorder};
-use crate::Gpu;
 use crate::platform::lock;
+use crate::{Gpu, Instant};
 
 /// Deeper scopes count as their parents, and longer names are cut, so that a row's size is bounded.
 const MAX_DEPTH: usize = 16;
@@ -43,7 +41,7 @@ pub(super) struct Place {
 /// A call's place, and who was recording when it was made.
 #[derive(Clone)]
 pub(crate) struct Note {
-    pub(super) recorders: Arc<[Arc<Recorder>]>,
+    pub(super) recorders: Arc<Vec<Arc<Recorder>>>,
     pub(super) place: Arc<Place>,
     /// The device's launches before it.
     launches: u64,
@@ -52,7 +50,7 @@ pub(crate) struct Note {
 #[derive(Default)]
 pub(crate) struct Probe {
     is_on: AtomicBool,
-    recorders: Mutex<Arc<[Arc<Recorder>]>>,
+    recorders: Mutex<Arc<Vec<Arc<Recorder>>>>,
     root: Arc<Place>,
     launches: AtomicU64,
     launches_at_readback: AtomicU64,
@@ -62,14 +60,14 @@ impl Probe {
     pub(super) fn start(&self, gpu: &Gpu) -> Arc<Recorder> {
         let recorder = Arc::new(Recorder::new(gpu));
         let mut recorders = lock(&self.recorders);
-        *recorders = recorders.iter().chain([&recorder]).cloned().collect();
+        Arc::make_mut(&mut recorders).push(recorder.clone());
         self.is_on.store(true, Relaxed);
         recorder
     }
 
     pub(super) fn stop(&self, recorder: &Arc<Recorder>) {
         let mut recorders = lock(&self.recorders);
-        *recorders = recorders.iter().filter(|other| !Arc::ptr_eq(other, recorder)).cloned().collect();
+        Arc::make_mut(&mut recorders).retain(|other| !Arc::ptr_eq(other, recorder));
         self.is_on.store(!recorders.is_empty(), Relaxed);
     }
 
@@ -204,6 +202,7 @@ impl Drop for Span {
             calls: u64::from(!matches!(self.kind, Kind::Upload | Kind::Download)),
             work: Default::default(),
             is_small: false,
+            is_estimate: false,
         };
         self.note.recorders.iter().for_each(|recorder| lock(&recorder.tally).add(&entry));
     }

@@ -9,8 +9,9 @@ use std::time::{Duration, Instant};
 
 use wgpu::wgt::PollType;
 
+use super::flight::Flight;
 use super::{Queue, unreachable_device};
-use crate::{Error, Result};
+use crate::{Error, Result, platform};
 
 /// Memory that has been idle for between one and two of these goes back to the system.
 const SWEEP_EVERY: Duration = Duration::from_secs(3);
@@ -46,13 +47,12 @@ impl Driver {
         let mut driver = Self { queue: queue.clone(), threads: Vec::new() };
         for (name, job) in [("lanework-submit", submit as fn(&Arc<Queue>)), ("lanework-watch", watch)] {
             let queue = queue.clone();
-            let thread = thread::Builder::new().name(name.into()).spawn(move || {
+            let run = Box::new(move || {
                 let _guard = FailWaitersOnPanic(&queue);
                 job(&queue);
             });
-            driver
-                .threads
-                .push(thread.map_err(|error| Error::OutOfMemory(format!("open: cannot start a thread: {error}")))?);
+            let failed = |error| Error::OutOfMemory(format!("open: cannot start a thread: {error}"));
+            driver.threads.push(platform::spawn(name, run).map_err(failed)?);
         }
         Ok(driver)
     }
@@ -125,12 +125,12 @@ fn watch(queue: &Arc<Queue>) {
     let timeline = &queue.timeline;
     loop {
         let idle =
-            |state: &mut super::timeline::State| !state.closing && (state.running.is_empty() || state.lost.is_some());
+            |state: &mut super::state::State| !state.closing && (state.running.is_empty() || state.lost.is_some());
         let state = timeline.started.wait_while(timeline.state(), idle).unwrap_or_else(PoisonError::into_inner);
         if state.closing {
             return;
         }
-        let oldest = state.running.front().and_then(|flight| flight.index);
+        let oldest = state.running.front().and_then(Flight::next_to_end);
         drop(state);
         if let Some(index) = oldest.filter(|_| !queue.is_guest) {
             queue.poll(PollType::Wait { submission_index: Some(index), timeout: Some(WAIT_SLICE) });
