@@ -70,13 +70,7 @@ gpu_tests! {
         let bytes = Host::from_fn(&[70_001, 15], |at| (at[0] * 7 + at[1] * 31) as u8);
         let whole = bytes.upload(&gpu)?;
         let parts = [whole.slice(s![.., ..9])?, whole.slice(s![.., 9..10])?, whole.slice(s![.., 10..])?];
-        bytes.clone().check(&Array::concatenate(parts, 1)?, "many bytes".into()).await?;
-        // A long stretch that starts inside a word has its odd ends written apart.
-        let line = whole.reshape([whole.len()])?;
-        let twice = Array::concatenate([&line, &line], 0)?;
-        let parts = [line.slice(s![..5])?, twice.clone(), line.slice(s![..3])?, twice.slice(s![3..9])?, line.slice(s![..1])?];
-        let data = [&bytes.data[..5], &bytes.data, &bytes.data, &bytes.data[..9], &bytes.data[..1]].concat();
-        Host { shape: vec![data.len()], data }.check(&Array::concatenate(parts, 0)?, "a long stretch".into()).await?;
+        bytes.check(&Array::concatenate(parts, 1)?, "many bytes".into()).await?;
         refused(Array::concatenate([&a], 2), &["concatenate: axis 2"]);
         refused(Array::stack([&a], 3), &["stack: axis 3"]);
         refused(Array::<i32>::stack([&a; 0], 0), &["stack", "no arrays"]);

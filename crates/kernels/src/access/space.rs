@@ -3,9 +3,6 @@
 use super::{Leaf, Source};
 use crate::view::{Layout, len};
 
-/// From this many positions on, storing whole words saves more time than two launches take.
-const LONG: usize = 1 << 21;
-
 /// How a run of neighbouring positions gets at a view's elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Reach {
@@ -62,25 +59,6 @@ impl Space {
             leaves: merged.by_ref().take(leaves.len()).collect(),
             targets: merged.collect(),
         }
-    }
-
-    /// Itself, or for a long stretch of elements that share words, its odd ends and the whole runs between them.
-    pub fn aligned_pieces(self) -> Vec<Self> {
-        let (&[count @ LONG..=usize::MAX], [target]) = (&self.sizes[..], &self.targets[..]) else { return vec![self] };
-        if target.ty.size() >= 4 || target.layout.strides[0] != 1 {
-            return vec![self];
-        }
-        let head = (-target.layout.offset).rem_euclid(16) as usize;
-        let piece = |ends: &[usize]| {
-            let size = ends[1] - ends[0];
-            let cut = |leaf: &Leaf| {
-                let stride = leaf.layout.strides[0];
-                Leaf { layout: Layout::of([(size, stride)], leaf.layout.offset + stride * ends[0] as i64), ..*leaf }
-            };
-            let (leaves, targets) = (self.leaves.iter().map(cut).collect(), vec![cut(target)]);
-            (size > 0).then(|| Self { sizes: vec![size], outer: 0, leaves, targets })
-        };
-        [0, head, count - (count - head) % 16, count].windows(2).filter_map(piece).collect()
     }
 
     /// The positions along the inner axes.

@@ -98,9 +98,7 @@ impl Map {
             let mut arguments = Vec::new();
             part.scalars.iter().for_each(|&scalar| arguments.extend(words[scalar as usize].clone()));
             let space = Space::new(&fused.shape, &[], &axes, &leaves, &targets);
-            for piece in if self.within.is_some() { space.aligned_pieces() } else { vec![space] } {
-                add_kernel(&mut buffers, &piece, part.code.clone(), &arguments, workgroup_size)?;
-            }
+            add_kernel(&mut buffers, &space, part.code, &arguments, workgroup_size)?;
         }
         // SAFETY: a lane leaves unless its first run starts inside the space, and clamps the others. There is no loop and no workgroup memory.
         Ok(unsafe { access::finish(buffers.plan, code) })
