@@ -2,7 +2,7 @@
 
 use compute_core::Capabilities;
 
-use crate::access::{Leaf, RUN_COST, Source, Space};
+use crate::access::{Buffers, Leaf, RUN_COST, Source, Space};
 use crate::view::len;
 
 /// Any size from 128 up reaches memory's speed. This is the largest that every device runs.
@@ -46,6 +46,13 @@ fn picked_axis(space: &Space, row: usize) -> Option<usize> {
             && has(&|leaf| leaf.source == Source::Index && runs_along(leaf) && leaf.layout.strides[axis] == 0)
             && has(&|leaf| leaf.is_elements() && runs_along(leaf) && leaf.layout.strides[axis] != 0)
     })
+}
+
+/// Whether to [stagger](Space::is_staggered) the runs of `space`, whose elements would else be spliced into words one by one.
+pub(super) fn staggers(buffers: &Buffers, space: &Space, width: u32) -> bool {
+    let ([target], last) = (&space.targets[..], space.sizes.len() - 1) else { return false };
+    let has_rows = target.layout.strides[last] == 1 && space.sizes[last] as u64 >= SHORTEST_ROW;
+    target.ty.size() < 4 && has_rows && buffers.scatters(space, target, width)
 }
 
 pub(super) fn workgroup_size(capabilities: &Capabilities) -> u32 {
