@@ -9,7 +9,9 @@ use smallvec::SmallVec;
 use crate::pipeline::Pipeline;
 use crate::platform::lock;
 
-const CAPACITY: usize = 256;
+/// Each call that checks its indices has a status word of its own until its batch ends, and all pending batches may be
+/// full of those.
+const CAPACITY: usize = 4096;
 
 /// The addresses of a pipeline and of the blocks that are bound to it, with their offsets and sizes.
 pub(super) type GroupKey = SmallVec<[u64; 12]>;
