@@ -34,7 +34,7 @@ struct Params {
 @group(0) @binding({{ next_binding }}) var<storage, read_write> sums: array<atomic<u32>>;
 
 // Additions to one word of device memory wait for each other, so a workgroup has sums of its own for some bins: all if
-// they are few, and else those in the sample, among which is any that is common.
+// they are few, and else those of its first numbers, among which is any that is common.
 const SLOTS = {{ slots }}u;
 var<workgroup> owners: array<atomic<u32>, SLOTS>;
 var<workgroup> near: array<atomic<u32>, {{ 3 * slots }}>;
@@ -78,8 +78,10 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
     if workgroupUniformLoad(&has_work) == 0u {
         return;
     }
+    let start = group * params.turns * {{ workgroup_size }}u;
+    let nearby = compute(locate(0u, min(start + lane, params.count - 1u)), 0u)[0].out0;
     // Every workgroup draws the same sample.
-    let sample = compute(locate(0u, lane * 0x9e3779b1u % params.count), 0u)[0];
+    let sample = compute(locate(0u, lane % 32u * 0x9e3779b1u % params.count), 0u)[0].out1;
     for (var slot = lane; slot < SLOTS; slot += {{ workgroup_size }}u) {
         atomicStore(&owners[slot], slot);
 {% for word in range(3) %}
@@ -87,17 +89,17 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
 {% endfor %}
     }
     workgroupBarrier();
-    atomicStore(&owners[sample.out0 % SLOTS], sample.out0);
-    if lane < 64u {
-        atomicMax(&largest, exponent_of(sample.out1) % SPECIAL);
+    atomicStore(&owners[nearby % SLOTS], nearby);
+    if lane < 32u {
+        atomicMax(&largest, exponent_of(sample) % SPECIAL);
     }
     workgroupBarrier();
-    let usual_top = min(atomicLoad(&largest) + 1u, SPECIAL - 1u);
+    let usual_top = min(atomicLoad(&largest) + 2u, SPECIAL - 1u);
     let plane = select(USUAL, OUTLIERS, takes_outliers);
 
     var has_outlier = false;
-    let end = min((group + 1u) * params.turns * {{ workgroup_size }}u, params.count);
-    for (var i = group * params.turns * {{ workgroup_size }}u + lane; i < end; i += {{ workgroup_size }}u) {
+    let end = min(start + params.turns * {{ workgroup_size }}u, params.count);
+    for (var i = start + lane; i < end; i += {{ workgroup_size }}u) {
         let results = compute(locate(0u, i), 1u)[0];
         let bin = min(results.out0, params.bins - 1u);
         let exponent = exponent_of(results.out1);

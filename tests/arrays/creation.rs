@@ -66,7 +66,7 @@ gpu_tests! {
         assert_eq!(Array::concatenate([a.slice(s![..0])?, a.clone()], 0)?.read().await?, [0, 1, 2, 3, 4, 5]);
         assert_eq!(Array::stack([&a + 0, -&a, &a * 2], 2)?.slice(s![1])?.read().await?, [3, -3, 6, 4, -4, 8, 5, -5, 10]);
         refused(Array::concatenate([&a, &a.transpose()?], 0), &["concatenate", "[2, 3] and [3, 2]"]);
-        // So many bytes in rows that share words are gathered by one kernel.
+        // So many bytes in such short rows are gathered by one kernel.
         let bytes = Host::from_fn(&[70_001, 15], |at| (at[0] * 7 + at[1] * 31) as u8);
         let whole = bytes.upload(&gpu)?;
         let parts = [whole.slice(s![.., ..9])?, whole.slice(s![.., 9..10])?, whole.slice(s![.., 10..])?];

@@ -14,7 +14,7 @@ pub fn use_skeletons(gpu: &Gpu) -> Outcome {
     let cumulative = long.cast::<Complex<f32>>().cumsum(0)?;
     drop(cumulative.segments(Array::<u32>::zeros(gpu, [1 << 16])?, 1)?.sum()?);
     drop((bytes.reshape([1 << 16])?.slice(s![1..])?.sum()?, long.searchsorted(0.0, Side::Left)?.eval()?));
-    let (longer, halves) = (Array::<f32>::zeros(gpu, [1 << 21])?, long.cast::<f16>().eval()?);
+    let (longer, halves) = (Array::<f32>::zeros(gpu, [1 << 23])?, long.cast::<f16>().eval()?);
     drop((bytes.compact(true)?, longer.sort_by_key(&longer, 0)?, halves.searchsorted(&halves, Side::Right)?.eval()?));
     drop(longer.slice(s![..1 << 18])?.sort(0)?);
     drop(long.is_nan().eval()?.searchsorted(true, Side::Left)?.eval()?);

@@ -53,15 +53,9 @@ impl<T: Element> Array<T> {
         }
         let mut shape = Shape::clone(first);
         shape[axis] = ends[parts.len()];
-        let stretches = || places.iter().map(|(_, part)| len(&part[axis..]) * size_of::<T>() as u64);
-        let is_fine = stretches().all(|bytes| bytes <= FINE_BYTES);
-        let shares_words = parts.len() <= MOST_INTERLEAVED / 2 && stretches().any(|bytes| bytes % 4 != 0);
-        let picks = if checked_len::<T>(gpu, operation, &shape)? < FEW {
-            is_fine && shape[axis] == parts.len()
-        } else {
-            is_fine || shares_words
-        };
-        if picks && parts.len() <= MOST_INTERLEAVED && stretches().all(|bytes| bytes > 0) {
+        let is_fine = |part: &Shape| (1..=FINE_BYTES).contains(&(len(&part[axis..]) * size_of::<T>() as u64));
+        let is_worthwhile = checked_len::<T>(gpu, operation, &shape)? >= FEW || shape[axis] == parts.len();
+        if is_worthwhile && parts.len() <= MOST_INTERLEAVED && places.iter().all(|(_, part)| is_fine(part)) {
             // One kernel picks among the parts, and stores whole words and sectors.
             let along = Expr::coordinate_in(gpu, &shape, axis)?;
             let stretched = |i: usize| match (ends[i] as u32, (ends[i + 1] - ends[i]) as u32) {

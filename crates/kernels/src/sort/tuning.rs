@@ -26,8 +26,10 @@ pub(super) const WAYS: u32 = 4;
 /// core and each digit.
 const MERGED_TO_A_CORE: u64 = 512;
 
-/// Up to this many parts' counts, added up over all workgroups, are read sooner than a scan of them is launched.
-const UNSCANNED: u64 = 1 << 17;
+/// Up to this many parts' counts, added up over all workgroups, are read sooner than a scan of them is launched. Parts
+/// grow up to so many times to keep within that.
+const UNSCANNED: u64 = 1 << 16;
+const MOST_GROWTH: u32 = 5;
 
 /// A workgroup that adds up counts gives a lane four digits.
 const SUMMING_LANES: u32 = (1 << DIGIT_BITS) / 4;
@@ -69,8 +71,8 @@ impl Tile {
     pub fn new(capabilities: &Capabilities, lines: u64, count: u32) -> Self {
         let tile = Self::largest(capabilities);
         // Where the card is mostly idle, a short line is done sooner if more lanes share it.
-        let small = Self { held: 4, ..tile };
-        let is_idle = count <= small.len() && lines * u64::from(count) <= (capabilities.cores() * small.len()).into();
+        let small = Self { held: count.div_ceil(4 * tile.lanes).min(tile.held / 4) * 4, ..tile };
+        let is_idle = lines * u64::from(count) <= (capabilities.cores() * small.len()).into();
         if is_idle && count > SHORT && Unrolling::of(capabilities) == Unrolling::Full { small } else { tile }
     }
 
@@ -107,8 +109,11 @@ impl Tile {
             return [(Pass::Lines(self.lanes / team), 0)].into_iter().chain(merges).collect();
         }
         let tiles = TUNED_PART.chosen(capabilities).unwrap_or(PART).div_ceil(self.len());
-        let parts = u64::from(count.div_ceil(tiles * self.len()));
-        let is_scanned = self.lanes < SUMMING_LANES || lines * parts * parts > UNSCANNED;
+        let has_few_parts = |&tiles: &u32| {
+            self.lanes >= SUMMING_LANES && lines * u64::from(count.div_ceil(tiles * self.len())).pow(2) <= UNSCANNED
+        };
+        let grown = (1..=MOST_GROWTH).map(|times| times * tiles).find(has_few_parts);
+        let (tiles, is_scanned) = (grown.unwrap_or(tiles), grown.is_none());
         (0..bits).step_by(DIGIT_BITS as usize).map(|done| (Pass::Digit { tiles, is_scanned }, done)).collect()
     }
 }
