@@ -26,13 +26,7 @@ fn rounded(sum: vec3u, top: u32) -> f32 {
     return select(size, -size, is_negative);
 }
 
-@compute @workgroup_size({{ workgroup_size }})
-fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let group = group_number(params.span, id);
-    let bin = group * {{ workgroup_size }}u + lane;
-    if group >= params.span.end || bin >= params.bins {
-        return;
-    }
+fn visit(bin: u32) {
     if params.clears != 0u {
         for (var plane = 0u; plane <= TOPS; plane++) {
             sums[word_of(plane, bin)] = 0u;
@@ -56,5 +50,17 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
     }
     if top != 0u || any(usual != vec3u()) {
         totals[bin] += opaque_f32(sum);
+    }
+}
+
+@compute @workgroup_size({{ workgroup_size }})
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let group = group_number(params.span, id);
+    if group >= params.span.end {
+        return;
+    }
+    let end = min((group + 1u) * {{ held * workgroup_size }}u, params.bins);
+    for (var bin = group * {{ held * workgroup_size }}u + lane; bin < end; bin += {{ workgroup_size }}u) {
+        visit(bin);
     }
 }

@@ -70,7 +70,10 @@ gpu_tests! {
         let bytes = Host::from_fn(&[70_001, 15], |at| (at[0] * 7 + at[1] * 31) as u8);
         let whole = bytes.upload(&gpu)?;
         let parts = [whole.slice(s![.., ..9])?, whole.slice(s![.., 9..10])?, whole.slice(s![.., 10..])?];
-        bytes.check(&Array::concatenate(parts, 1)?, "many bytes".into()).await?;
+        bytes.clone().check(&Array::concatenate(parts, 1)?, "many bytes".into()).await?;
+        let rows = whole.slice(s![..135])?.reshape([5, 405])?;
+        let joined = Array::concatenate([rows.slice(s![.., ..201])?, rows.slice(s![.., 201..])?], 1)?;
+        assert!(joined.read().await? == bytes.data[..5 * 405], "long rows that start inside words");
         refused(Array::concatenate([&a], 2), &["concatenate: axis 2"]);
         refused(Array::stack([&a], 3), &["stack: axis 3"]);
         refused(Array::<i32>::stack([&a; 0], 0), &["stack", "no arrays"]);

@@ -21,5 +21,6 @@ pub fn use_skeletons(gpu: &Gpu) -> Outcome {
     long.clone().scatter_add(&ids, 1.0)?;
     ids.clone().scatter_add(&ids, 1)?;
     ids.clone().scatter(&ids, 1)?;
+    bytes.assign(s![.., 1..], 1)?;
     bytes.scatter_add(&ids, 1)
 }

@@ -12,6 +12,9 @@ const MOST_INTERLEAVED: usize = 8;
 /// Stretches of up to so many bytes would each write a little of a sector of memory.
 const FINE_BYTES: u64 = 16;
 
+/// Up to so many, the words that two stretches share take longer to splice than a few parts take to compute.
+const SPLICED_BYTES: u64 = 512;
+
 /// Fewer elements are written part by part sooner than the host builds an expression that gathers them.
 const FEW: usize = 1 << 20;
 
@@ -53,9 +56,12 @@ impl<T: Element> Array<T> {
         }
         let mut shape = Shape::clone(first);
         shape[axis] = ends[parts.len()];
-        let is_fine = |part: &Shape| (1..=FINE_BYTES).contains(&(len(&part[axis..]) * size_of::<T>() as u64));
-        let is_worthwhile = checked_len::<T>(gpu, operation, &shape)? >= FEW || shape[axis] == parts.len();
-        if is_worthwhile && parts.len() <= MOST_INTERLEAVED && places.iter().all(|(_, part)| is_fine(part)) {
+        let stretches = || places.iter().map(|(_, part)| len(&part[axis..]) * size_of::<T>() as u64);
+        let is_many = checked_len::<T>(gpu, operation, &shape)? >= FEW;
+        let shares_words = parts.len() <= MOST_INTERLEAVED / 2 && stretches().any(|bytes| bytes % 4 != 0);
+        let most = if is_many && shares_words { SPLICED_BYTES } else { FINE_BYTES };
+        let is_fine = parts.len() <= MOST_INTERLEAVED && stretches().all(|bytes| (1..=most).contains(&bytes));
+        if is_fine && (is_many || shape[axis] == parts.len()) {
             // One kernel picks among the parts, and stores whole words and sectors.
             let along = Expr::coordinate_in(gpu, &shape, axis)?;
             let stretched = |i: usize| match (ends[i] as u32, (ends[i + 1] - ends[i]) as u32) {

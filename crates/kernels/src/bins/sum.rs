@@ -21,8 +21,11 @@ const FEW_BINS: usize = 1 << 16;
 /// The most bins that a workgroup has sums of its own for. Each takes four words.
 const SLOTS: u32 = 1024;
 
-/// As many as a core holds at once, as each has its slots to clear and to hand on.
-const GROUPS_TO_A_CORE: u32 = 8;
+/// Each has its slots to clear and to hand on, and this many keep the atomics busy.
+const GROUPS_TO_A_CORE: u32 = 2;
+
+/// The bins that a lane clears or rounds.
+const HELD: u32 = 4;
 
 /// Some software drivers cut a long loop short.
 const TURNS: std::ops::RangeInclusive<u32> = 2..=4096;
@@ -67,7 +70,7 @@ impl Source for SumShader {
         let Self { slots, workgroup_size, .. } = *self;
         match &self.access {
             Some(access) => render("bins/sum.wgsl", context! { slots, workgroup_size, ..access.context(1)? }),
-            None => render("bins/total.wgsl", context! { workgroup_size }),
+            None => render("bins/total.wgsl", context! { held => HELD, workgroup_size }),
         }
     }
 }
@@ -84,7 +87,7 @@ impl Job {
         let (access, bound) = buffers.bind(&space, code.clone(), 0..code.arguments(), 1)?;
 
         let (count, lanes) = (len(shape) as u32, workgroup_size(capabilities, 256, 1));
-        let slots = SLOTS.min(capabilities.limits.max_compute_workgroup_storage_size / 16 - 2);
+        let slots = SLOTS.min(capabilities.limits.max_compute_workgroup_storage_size / 16 - 4);
         let turns = count.div_ceil(cores(capabilities) * GROUPS_TO_A_CORE * lanes).clamp(*TURNS.start(), *TURNS.end());
         let shader = |access| Shader::new(SumShader { access, slots, workgroup_size: lanes });
         let each_bin = |clears: bool| {
@@ -94,9 +97,9 @@ impl Job {
                 reads: Vec::new(),
                 writes: vec![totals, sums],
                 grid: [1; 3],
-                work: Work { bytes: 16, operations: 30 }.times(lanes.into()),
+                work: Work { bytes: 16, operations: 30 }.times((lanes * HELD).into()),
             };
-            spread(capabilities, &one, bins.div_ceil(lanes))
+            spread(capabilities, &one, bins.div_ceil(lanes * HELD))
         };
         let each_number = |takes_outliers: bool| {
             let own = [count, bins, turns, takes_outliers.into()].map(Word::Fixed);

@@ -11,6 +11,9 @@ const WORKGROUP_SIZE: u32 = 256;
 /// Fewer positions than this in a row do not fill the loads of neighbouring lanes.
 const SHORTEST_ROW: u64 = 16;
 
+/// Shorter rows of bytes have so many odd ends that splicing all of their words is faster.
+const SHORTEST_STAGGERED_BYTES: u64 = 192;
+
 /// A square tile of 32-bit elements reads and writes whole cache lines.
 const TILE_ROWS: u32 = 32;
 const PATCH_ROWS: u32 = 8;
@@ -51,7 +54,8 @@ fn picked_axis(space: &Space, row: usize) -> Option<usize> {
 /// Whether to [stagger](Space::is_staggered) the runs of `space`, whose elements would else be spliced into words one by one.
 pub(super) fn staggers(buffers: &Buffers, space: &Space, width: u32) -> bool {
     let ([target], last) = (&space.targets[..], space.sizes.len() - 1) else { return false };
-    let has_rows = target.layout.strides[last] == 1 && space.sizes[last] as u64 >= SHORTEST_ROW;
+    let least = if target.ty.size() == 1 { SHORTEST_STAGGERED_BYTES } else { SHORTEST_ROW };
+    let has_rows = target.layout.strides[last] == 1 && space.sizes[last] as u64 >= least;
     target.ty.size() < 4 && has_rows && buffers.scatters(space, target, width)
 }
 
