@@ -20,7 +20,7 @@ pub fn use_skeletons(gpu: &Gpu) -> Outcome {
     drop(long.is_nan().eval()?.searchsorted(true, Side::Left)?.eval()?);
     long.clone().scatter_add(&ids, 1.0)?;
     ids.clone().scatter_add(&ids, 1)?;
-    ids.clone().scatter(&ids, 1)?;
+    ids.clone().scatter(ids.cast::<i32>(), 1)?;
     bytes.assign(s![.., 1..], 1)?;
     bytes.scatter_add(&ids, 1)
 }

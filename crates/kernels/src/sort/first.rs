@@ -19,6 +19,15 @@ const LEAST_TO_A_CORE: u32 = 4096;
 
 impl<T: Ordered> Sorting<T> {
     /// The first `k` of the sorted keys, and their positions along the axis.
+    ///
+    /// ```
+    /// # use kernels::Array;
+    /// # let gpu = compute_core::Gpu::open().wait()?;
+    /// let distances = Array::from_slice(&gpu, [4], &[7.0f32, 2.0, 9.0, 4.0])?;
+    /// let (_, nearest) = distances.sorting(0).first(2)?;
+    /// assert_eq!(nearest.read().wait()?, [1, 3]);
+    /// # Ok::<(), compute_core::Error>(())
+    /// ```
     pub fn first(&self, k: usize) -> Result<(Array<T>, Array<u32>)> {
         let ((gpu, shape), axis) = (self.place("top_k")?, self.axis);
         if k > shape[axis] {
