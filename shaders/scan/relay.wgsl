@@ -14,8 +14,10 @@
 // code and so to the same bits, and then starts again.
 
 {{ tile.declare() }}
-// The notes are all zeros at first. Their second word counts the tiles that have been taken. Only single words are atomic,
+// The notes are all zeros at first. Their first word counts the tiles that have been taken. Only single words are atomic,
 // so each of a note's has 16 bits of it, and says that it is there.
+@group(0) @binding({{ next_binding }}) var<storage, read_write> notes: array<atomic<u32>>;
+
 const THERE = 0x10000u;
 const NONE = 0xffffffffu;
 
@@ -23,23 +25,22 @@ var<workgroup> announced: u32;
 var<workgroup> first_missing: atomic<u32>;
 
 fn word_of(number: u32, word: u32) -> u32 {
-    return 2u + word * params.lines * params.parts + number;
+    return 1u + word * params.lines * params.parts + number;
 }
 
-fn publish(number: u32, total: Stretch) {
-    let flags = THERE{{ " | (total.restarts << 17u)" if segmented }};
+fn publish(number: u32, total: State) {
 {% for field in fields %}
 {% set f = loop.index0 %}
 {% for part in parts %}
 {% set n = f * (parts | length) + loop.index0 %}
 {% for h in range(halves) %}
-    atomicStore(&notes[word_of(number, {{ n * halves + h }}u)], flags | (u32(bitcast<u{{ bits }}>(total.state{{ field }}{{ part }}) >> {{ 16 * h }}u) & 0xffffu));
+    atomicStore(&notes[word_of(number, {{ n * halves + h }}u)], THERE | (u32(bitcast<u{{ bits }}>(total{{ field }}{{ part }}) >> {{ 16 * h }}u) & 0xffffu));
 {% endfor %}
 {% endfor %}
 {% endfor %}
 }
 
-fn receive(number: u32) -> Stretch {
+fn receive(number: u32) -> State {
 {% for w in range(note_words) %}
     var word{{ w }} = 0u;
 {% endfor %}
@@ -59,17 +60,14 @@ fn receive(number: u32) -> Stretch {
 {% endfor %}
         }
     }
-    var total = empty();
+    var total = nothing();
 {% for field in fields %}
 {% set f = loop.index0 %}
 {% for part in parts %}
 {% set n = f * (parts | length) + loop.index0 %}
-    total.state{{ field }}{{ part }} = bitcast<{{ value.word }}>({% for h in range(halves) %}{{ " | " if h }}(u{{ bits }}(word{{ n * halves + h }} & 0xffffu) << {{ 16 * h }}u){% endfor %});
+    total{{ field }}{{ part }} = bitcast<{{ value.word }}>({% for h in range(halves) %}{{ " | " if h }}(u{{ bits }}(word{{ n * halves + h }} & 0xffffu) << {{ 16 * h }}u){% endfor %});
 {% endfor %}
 {% endfor %}
-{% if segmented %}
-    total.restarts = word0 >> 17u;
-{% endif %}
     return total;
 }
 
@@ -81,7 +79,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
     // Tiles are handed out as workgroups start, so a note that is awaited has a workgroup that has begun.
     let last = params.lines * params.parts - 1u;
     if lane == 0u {
-        announced = min(atomicAdd(&notes[1], 1u), last + params.lag);
+        announced = min(atomicAdd(&notes[0], 1u), last + params.lag);
         atomicStore(&first_missing, NONE);
     }
     let ticket = workgroupUniformLoad(&announced);
@@ -106,7 +104,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
         var missing = NONE;
         if is_head || scans {
             let earlier = (max(part, 1u) - 1u) / team * team + lane;
-            var note = all_empty();
+            var note = all_nothing();
             if earlier < part {
                 note[0] = receive(number - part + earlier);
             }
@@ -116,7 +114,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
             }
             missing = workgroupUniformLoad(&announced);
             if missing == NONE && is_head && lane == 0u {
-                publish(number, join(carry[0], scanned.total[0]));
+                publish(number, combine(carry[0], scanned.total[0]));
             }
             if missing == NONE && scans {
 {{ tile.store() | indent(8, true) }}

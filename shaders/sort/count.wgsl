@@ -2,7 +2,11 @@
 // Counts how often each digit occurs in each part of a line.
 
 {% include "sort/keys.wgsl" %}
+{% if is_scanned %}
 // By line, digit and part, so that one scan along a line gives each part's first place for each digit.
+{% else %}
+// By line, part and digit.
+{% endif %}
 @group(0) @binding({{ next_binding }}) var<storage, read_write> counts: array<u32>;
 
 var<workgroup> tally: array<atomic<u32>, 256>;
@@ -30,12 +34,12 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
 {% endfor %}
 {% for u in range(runs) %}
 {% for j in range(width) %}
-        atomicAdd(&tally[digit(run{{ u }}[{{ j }}].out0, params.first_bit)], u32(live{{ u }} > {{ j }}u));
+        atomicAdd(&tally[digit(run{{ u }}[{{ j }}].out0, params.done)], u32(live{{ u }} > {{ j }}u));
 {% endfor %}
 {% endfor %}
     }
     workgroupBarrier();
     for (var d = lane; d < 256u; d += {{ workgroup_size }}u) {
-        counts[(line * 256u + d) * params.parts + part] = atomicLoad(&tally[d]);
+        counts[{{ "(line * 256u + d) * params.parts + part" if is_scanned else "(line * params.parts + part) * 256u + d" }}] = atomicLoad(&tally[d]);
     }
 }

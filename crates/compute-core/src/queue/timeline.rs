@@ -12,6 +12,10 @@ use crate::platform::lock;
 use crate::profile::{Kind, Note, Probe};
 use crate::{Error, Result};
 
+/// So many batches that are brief cost as much as a full one.
+#[cfg(not(target_family = "wasm"))]
+const BRIEF: u64 = 256;
+
 pub(crate) struct Hold<'a>(&'a Timeline);
 
 impl Drop for Hold<'_> {
@@ -123,6 +127,13 @@ impl Timeline {
     pub fn hold(&self) -> Hold<'_> {
         self.state().holds += 1;
         Hold(self)
+    }
+
+    /// How many commands the open batch has, if nothing is ahead of it and it would run for no longer than a submission takes.
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) fn brief_len(&self) -> Option<usize> {
+        let state = self.state();
+        (state.pending.is_empty() && state.open.cost < self.capacity.cost / BRIEF).then(|| state.open.commands.len())
     }
 
     /// Seals the batch of `ticket`, if it is still open.

@@ -67,13 +67,13 @@ impl Code {
         })
     }
 
-    /// The WGSL for the value of `instruction`.
-    fn text(&self, instruction: &Instruction, look_up: &str) -> Result<String> {
+    /// The WGSL that gives the value of `instruction` the name `result`.
+    fn statement(&self, result: String, instruction: &Instruction, look_up: &str) -> Result<String> {
         let x: Vec<_> = instruction.operands.iter().map(|&operand| name(operand)).collect();
         if let Some(function) = self.library_function(instruction) {
-            return Ok(format!("{}({})", function.name, x.join(", ")));
+            return Ok(format!("let {result} = {}({});", function.name, x.join(", ")));
         }
-        Ok(match &instruction.operator {
+        let value = match &instruction.operator {
             Operator::Identity => x[0].clone(),
             Operator::Named(name) => {
                 let [before, between, after] = self.own_form("expression", instruction, name)?;
@@ -82,9 +82,15 @@ impl Code {
             Operator::Cast => format!("{}({})", instruction.ty.register(), x[0]),
             Operator::Select => format!("select({}, {}, {})", x[2], x[1], x[0]),
             Operator::Load => format!("{look_up}_{}(min({}, {}))", x[0], x[1], x[2]),
+            &Operator::Search { halvings, is_right } => {
+                let (table, ty) = (format!("{look_up}_{}", x[0]), self.type_of(instruction.operands[0]).context());
+                let context = context! { result, table, key => x[1], len => x[2], halvings, is_right, type => ty };
+                return template::fill("bins/search.wgsl", context);
+            }
             Operator::Check(_) => format!("checked({}, {}, is_live)", x[0], x[1]),
             Operator::User(Shared(function)) => format!("{}({})", function.alias(), x.join(", ")),
-        })
+        };
+        Ok(format!("let {result} = {value};"))
     }
 
     /// Roughly the machine instructions that `instruction` takes.
@@ -92,6 +98,7 @@ impl Code {
         match &instruction.operator {
             Operator::User(Shared(function)) if function.has_loop() => function.operations().max(RUN_COST + 1),
             Operator::User(Shared(function)) => function.operations(),
+            Operator::Search { halvings, .. } => 10 * (halvings + 1),
             _ => self.library_function(instruction).map_or(1, |function| function.cost),
         }
     }
@@ -143,7 +150,7 @@ impl Code {
         let (results, mut lines): (Vec<_>, _) = (self.outputs.iter().copied().map(name).collect(), Vec::new());
         let output = |(&value, name): (&Value, &String)| context! { name, type => self.type_of(value).context() };
         for (i, instruction) in self.instructions.iter().enumerate() {
-            lines.push(format!("let v{i} = {};", self.text(instruction, look_up)?));
+            lines.push(self.statement(format!("v{i}"), instruction, look_up)?);
         }
         Ok(context! {
             lines,

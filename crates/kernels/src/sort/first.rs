@@ -7,32 +7,42 @@ use compute_core::{Error, Result};
 
 use super::Sorting;
 use crate::element::Type;
-use crate::expr::node::{self, Term, cast};
-use crate::view::{Layout, Shape, len};
+use crate::expr::node::{Term, cast};
+use crate::view::{Shape, len};
 use crate::{Array, Expr, Ordered, Select};
 
 /// Shorter blocks leave too much to sort.
 const LEAST_BLOCK: usize = 8;
 
-/// With fewer elements than this, the kernels that choose blocks take longer to launch than a sort takes.
-const LEAST_LEN: u64 = 1 << 13;
+/// With fewer elements than this to each core, the kernels that choose blocks take longer to launch than a sort takes.
+const LEAST_TO_A_CORE: u32 = 4096;
 
 impl<T: Ordered> Sorting<T> {
     /// The first `k` of the sorted keys, and their positions along the axis.
+    ///
+    /// ```
+    /// # use kernels::Array;
+    /// # let gpu = compute_core::Gpu::open().wait()?;
+    /// let distances = Array::from_slice(&gpu, [4], &[7.0f32, 2.0, 9.0, 4.0])?;
+    /// let (_, nearest) = distances.sorting(0).first(2)?;
+    /// assert_eq!(nearest.read().wait()?, [1, 3]);
+    /// # Ok::<(), compute_core::Error>(())
+    /// ```
     pub fn first(&self, k: usize) -> Result<(Array<T>, Array<u32>)> {
-        let (shape, axis) = (self.place("top_k")?.1, self.axis);
+        let ((gpu, shape), axis) = (self.place("top_k")?, self.axis);
         if k > shape[axis] {
             return Err(Error::Invalid(format!("top_k: {k} is more than axis {axis} of the shape {shape:?} has")));
         }
         let block = 1 << (shape[axis] / k.max(1)).isqrt().max(1).ilog2();
-        let positions = if k == 0 || block < LEAST_BLOCK || len(&shape) < LEAST_LEN {
-            self.leading(k)?.eval()?
-        } else {
-            let candidates =
-                Blocks { axis, shape, block, k, is_descending: self.is_descending }.candidates(self.rank())?;
-            let keys = self.keys.pick(&candidates, axis)?.eval()?.into();
-            candidates.pick(Self { keys, ..*self }.leading(k)?, axis)?.eval()?
-        };
+        let positions =
+            if k == 0 || block < LEAST_BLOCK || len(&shape) < (gpu.capabilities().cores() * LEAST_TO_A_CORE).into() {
+                self.leading(k)?.eval()?
+            } else {
+                let candidates =
+                    Blocks { axis, shape, block, k, is_descending: self.is_descending }.candidates(self.rank())?;
+                let keys = self.keys.pick(&candidates, axis)?.eval()?.into();
+                candidates.pick(Self { keys, ..*self }.leading(k)?, axis)?.eval()?
+            };
         Ok((self.keys.pick(&positions, axis)?.eval()?, positions))
     }
 
@@ -63,7 +73,7 @@ impl Blocks {
         let (&Self { axis, block, k, .. }, count) = (self, self.shape[self.axis]);
         let mut shape = self.shape.clone();
         shape[axis] = k * block + count % block;
-        let slot = Expr::<u32>::new(node::index(chosen.gpu(), Layout::coordinate(&shape, axis)));
+        let slot = Expr::coordinate_in(chosen.gpu(), &shape, axis)?;
         let which = &slot / block as u32;
         let start = chosen.pick(which.minimum(k as u32 - 1), axis)?;
         (which.less(k as u32).select(start, (count / block) as u32) * block as u32 + slot % block as u32).eval()
