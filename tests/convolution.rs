@@ -155,7 +155,7 @@ gpu_tests! {
             let (on_bias, on_shortcut) = (bias.upload::<f32>(&gpu, &mut rng, Lay::Dense)?, shortcut.upload::<f32>(&gpu, &mut rng, Lay::Dense)?);
             let (epilogue, before) = (|y: Expr<f32>| (y + &on_bias + &on_shortcut).maximum(0.0), gpu.stats().allocated_bytes);
             let result = layer(&pair, walk, 2).eval_with(epilogue)?;
-            assert!(gpu.stats().allocated_bytes - before <= result.len() as u64 * 4 * 9 / 8);
+            assert!(gpu.stats().allocated_bytes <= before + result.len() as u64 * 4 * 9 / 8);
             assert_eq!(layer(&pair, walk, 2).wgsl(epilogue)?.len(), 1);
             let exact = convolve(walk, counts, &pair.hosts).then(|sum, at| (sum + bias.at(at) + shortcut.at(at)).max(0.0));
             exact.check(&result, pair.describe()).await?;

@@ -118,7 +118,7 @@ gpu_tests! {
         stencil.clone().team(STRIP).steps_per_pass(2).run_in_place(&mut state, 50)?;
         gpu.finish().await?;
         let after = gpu.stats();
-        assert!(after.allocated_bytes - before.allocated_bytes < 2 * BYTES, "{before:?} {after:?}");
+        assert!(after.allocated_bytes < before.allocated_bytes + 2 * BYTES, "{before:?} {after:?}");
         assert!(after.submissions - before.submissions >= 40, "{before:?} {after:?}");
         assert_eq!(stencil.field(&state, &b)?.read().await?, [100; 256 * 256]);
     }

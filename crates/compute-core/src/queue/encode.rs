@@ -31,7 +31,8 @@ pub(super) fn encode(
     let begin = || queue.device.create_command_encoder(&Default::default());
     let stamps_at = timing.and_then(|timing| timing.stamps_at);
     let queries = stamps_at.map(|_| queue.timeline.timer.queries(&queue.device));
-    let mut encoder = Encoder { queue, data, receipt, queries, next_query: 0, pass: None, raw: begin() };
+    let mut encoder =
+        Encoder { queue, data, receipt, queries, next_query: 0, pass: None, pipeline: None, raw: begin() };
     let (mut parts, whole) = (Vec::new(), 0..batch.commands.len());
     encoder.timestamp();
     for group in timing.map_or(std::slice::from_ref(&whole), |timing| &timing.sharing.groups) {
@@ -67,6 +68,8 @@ struct Encoder<'a> {
     next_query: u32,
     /// Dispatches in a row share a pass.
     pass: Option<wgpu::ComputePass<'static>>,
+    /// The one that the pass has. Setting it again would be one more call into a browser.
+    pipeline: Option<*const Pipeline>,
     raw: wgpu::CommandEncoder,
 }
 
@@ -119,6 +122,7 @@ impl Encoder<'_> {
 
     fn pass(&mut self) -> &mut wgpu::ComputePass<'static> {
         self.pass.get_or_insert_with(|| {
+            self.pipeline = None;
             let at_its_end = self.queries.filter(|queries| !queries.are_inline);
             let timestamp_writes = at_its_end.map(|queries| wgpu::ComputePassTimestampWrites {
                 query_set: &queries.set,
@@ -137,8 +141,11 @@ impl Encoder<'_> {
         group: &wgpu::BindGroup,
         offsets: &[u32],
     ) -> &mut wgpu::ComputePass<'static> {
+        self.pass();
+        if self.pipeline.replace(pipeline) != Some(pipeline) {
+            self.pass().set_pipeline(&pipeline.raw);
+        }
         let pass = self.pass();
-        pass.set_pipeline(&pipeline.raw);
         pass.set_bind_group(0, group, offsets);
         pass
     }
