@@ -95,16 +95,13 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
 {% endfor %}
         let scanned = team_scan(upto{{ links - 1 }}, lane, member, params.team);
         let before = join(carry, scanned.before);
-        // In long segments most lanes meet no other id.
-        if ({% for k in range(links) %}{{ " | " if k }}(upto{{ k }}.id ^ before.id){% endfor %}) != 0u {
 {% for k in range(links) %}
-            let ended{{ k }} = {{ "join(before, upto" ~ (k - 1) ~ ")" if k else "before" }};
-            if (upto{{ k }}.id != ended{{ k }}.id) & (max(upto{{ k }}.id, ended{{ k }}.id) != NONE) {
-                falls |= upto{{ k }}.id < ended{{ k }}.id;
-                close(ended{{ k }}, first, part, column);
-            }
-{% endfor %}
+        let ended{{ k }} = {{ "join(before, upto" ~ (k - 1) ~ ")" if k else "before" }};
+        if (upto{{ k }}.id != ended{{ k }}.id) & (max(upto{{ k }}.id, ended{{ k }}.id) != NONE) {
+            falls |= upto{{ k }}.id < ended{{ k }}.id;
+            close(ended{{ k }}, first, part, column);
         }
+{% endfor %}
         carry = join(carry, scanned.total);
     }
 
