@@ -118,6 +118,9 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
             }
             if missing == NONE && scans {
 {{ tile.store() | indent(8, true) }}
+{% if returns_early %}
+                return;
+{% endif %}
             }
         }
         if missing == NONE && number == goal {

@@ -11,7 +11,7 @@ gpu_tests! {
     async fn bad_input_is_refused_by_its_cause() {
         let gpu = open().await?;
         let (x, bins) = (Array::<f32>::zeros(&gpu, [3, 8])?, Array::<Complex<f32>>::zeros(&gpu, [3, 5])?);
-        let empty = x.slice(s![..0])?;
+        let (empty, compiled) = (x.slice(s![..0])?, gpu.stats().compiled_pipelines);
         refused(x.fft(2), &["fft: axis 2 is out of range", "[3, 8]"]);
         refused(x.rfft(usize::MAX), &["rfft: axis", "out of range"]);
         refused(bins.irfft(2, 8), &["irfft: axis 2 is out of range"]);
@@ -35,12 +35,12 @@ gpu_tests! {
 
         assert_eq!(empty.fft(1)?.shape(), [0, 8]);
         assert_eq!(empty.rfft(1)?.irfft(1, 9)?.shape(), [0, 9]);
-        assert_eq!(gpu.stats().compiled_pipelines, 0);
+        assert_eq!(gpu.stats().compiled_pipelines, compiled);
     }
 
     async fn what_no_buffer_can_hold_is_refused_at_once() {
         let gpu = open_small().await?;
-        let one = Array::<f32>::zeros(&gpu, [1])?;
+        let one = Array::from_slice(&gpu, [1], &[0.0f32])?;
         refused(one.broadcast_to([4_000_000_007])?.fft(0), &["fft", "past this device's limit"]);
         refused(one.broadcast_to([100_003])?.fft(0), &["fft: a length of 100003 is padded", "past this device's limit"]);
         refused(one.broadcast_to([1 << 30])?.fft_convolve(one.broadcast_to([9])?, Extent::Same), &["fft_convolve", "limit"]);

@@ -27,11 +27,6 @@ pub(crate) fn spread_in_waves(capabilities: &Capabilities, one: &Step, groups: u
     (0..groups).step_by(each as usize).map(dispatch).collect()
 }
 
-/// A guess at how many cores run workgroups side by side, as no API tells. Guessing high costs little.
-pub(crate) fn cores(capabilities: &Capabilities) -> u32 {
-    capabilities.cores()
-}
-
 /// An error from `operation`, unless the device runs workgroups of `invocations` that share `bytes` of memory.
 pub(crate) fn check_workgroup(
     capabilities: &Capabilities,

@@ -5,7 +5,7 @@ use compute_core::{Error, Gpu, Result, Storage};
 
 use super::Side;
 use crate::access::{self, Access, Bindings, Buffers, Fused, RUN_COST, Space};
-use crate::dispatch::{Unrolling, cores, spread, workgroup_size};
+use crate::dispatch::{Unrolling, spread, workgroup_size};
 use crate::element::Type;
 use crate::expr::node::{Checked, Term};
 use crate::map::fuse_cheap;
@@ -159,7 +159,7 @@ impl Job {
         let tiles = count.div_ceil(width * in_flight * lanes);
         // A workgroup counts at least as many elements as it has words to clear and to add up.
         let least = room.div_ceil(width * in_flight * lanes).max(1);
-        let turns = tiles.div_ceil(cores(capabilities) * LANES_TO_A_CORE / lanes).max(least).min(MAX_TURNS).min(tiles);
+        let turns = tiles.div_ceil(capabilities.cores() * LANES_TO_A_CORE / lanes).max(least).min(MAX_TURNS).min(tiles);
         let one = Step {
             shader: Shader::new(CountShader { access, room, in_flight, workgroup_size: lanes }),
             params: [count, *bins, turns, copies].map(Word::Fixed).into_iter().chain(bound.params).collect(),

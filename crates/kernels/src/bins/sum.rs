@@ -4,7 +4,7 @@ use compute_core::plan::{Plan, Shader, Source, Step, Word, Work};
 use compute_core::{Capabilities, Gpu, Result};
 
 use crate::access::{self, Access, Buffers, Fused, RUN_COST, Space};
-use crate::dispatch::{cores, spread, workgroup_size};
+use crate::dispatch::{spread, workgroup_size};
 use crate::expr::node::Term;
 use crate::map::fuse_cheap;
 use crate::template::{context, render};
@@ -88,7 +88,7 @@ impl Job {
 
         let (count, lanes) = (len(shape) as u32, workgroup_size(capabilities, 256, 1));
         let slots = SLOTS.min(capabilities.limits.max_compute_workgroup_storage_size / 16 - 4);
-        let turns = count.div_ceil(cores(capabilities) * GROUPS_TO_A_CORE * lanes).clamp(*TURNS.start(), *TURNS.end());
+        let turns = count.div_ceil(capabilities.cores() * GROUPS_TO_A_CORE * lanes).clamp(*TURNS.start(), *TURNS.end());
         let shader = |access| Shader::new(SumShader { access, slots, workgroup_size: lanes });
         let each_bin = |clears: bool| {
             let one = Step {

@@ -6,7 +6,6 @@ use super::Tile;
 use super::job::Job;
 use super::loader::Reader;
 use super::tile::tile;
-use crate::dispatch::cores;
 use crate::tune::{Knob, Setting};
 
 /// Each is named by its rows, columns and depth, and then its block's rows and columns.
@@ -63,7 +62,7 @@ pub(crate) fn knobs() -> [Knob; 4] {
 
 /// The tile that the device is tuned to for products like `job`, if any. It may not fit the device's limits.
 pub(super) fn chosen(job: &Job, capabilities: &Capabilities) -> Option<Tile> {
-    let per_core = job.len() / u64::from(cores(capabilities));
+    let per_core = job.len() / u64::from(capabilities.cores());
     if job.m.min(job.n) < LEAST_SIDE || job.b.image.is_some() || job.sum().size() > 4 || job.planes() > 1 {
         return None;
     }

@@ -13,7 +13,7 @@ use super::tiled::{Tiled, Tiling};
 use super::tuning;
 use super::variant::{Round, Variant, parameters};
 use crate::access::{self, Buffers};
-use crate::dispatch::{cores, spread_in_waves};
+use crate::dispatch::spread_in_waves;
 use crate::view::Layout;
 
 /// The most terms that an invocation adds up in one dispatch. Some software drivers end a loop after 65,535 turns
@@ -154,7 +154,7 @@ impl Schedule {
 
 /// The workgroups that keep a card busy.
 fn wave(capabilities: &Capabilities) -> u32 {
-    2 * cores(capabilities)
+    2 * capabilities.cores()
 }
 
 impl Job {

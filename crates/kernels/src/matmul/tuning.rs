@@ -11,7 +11,7 @@ use super::job::{Job, MAX_PARTS};
 use super::plan::Method;
 use super::tile::tile;
 use super::tiled::Tiling;
-use crate::dispatch::{Unrolling, cores};
+use crate::dispatch::Unrolling;
 
 struct Candidate {
     tile: Tile,
@@ -135,7 +135,7 @@ pub(super) fn tiles(job: &Job, capabilities: &Capabilities) -> Result<(Tiling, u
     if let Some(tile) = job.choices.tile {
         return Ok((Tiling::new(job, tile, capabilities)?, job.choices.parts.unwrap_or(1)));
     }
-    let (cores, most) = (cores(capabilities), (job.k / SHORTEST_PART).clamp(1, MAX_PARTS));
+    let (cores, most) = (capabilities.cores(), (job.k / SHORTEST_PART).clamp(1, MAX_PARTS));
     let mut options = Vec::new();
     // Its figures only decide the parts.
     let tuned = super::knobs::chosen(job, capabilities).map(|tile| {
@@ -164,7 +164,7 @@ pub(super) fn fits_units(job: &Job, capabilities: &Capabilities) -> bool {
 
 /// The workgroups of teams that keep a card's memory busy.
 fn enough_teams(capabilities: &Capabilities) -> u64 {
-    8 * u64::from(cores(capabilities))
+    8 * u64::from(capabilities.cores())
 }
 
 /// Teams grow while their members have many loads each, or while there are too few to fill the card.

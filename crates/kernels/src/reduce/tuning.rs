@@ -2,7 +2,7 @@
 
 use compute_core::Capabilities;
 
-use crate::dispatch::{Unrolling, cores};
+use crate::dispatch::Unrolling;
 use crate::tune::{Knob, Setting, setting};
 
 pub(super) const WORKGROUP_SIZE: u32 = 256;
@@ -88,7 +88,7 @@ impl Sharing {
 
         let (blocks, all_turns) = (slots.div_ceil(lanes / team), steps.div_ceil(team * in_flight));
         let wanted =
-            TUNED_GROUPS.chosen(capabilities).unwrap_or(cores(capabilities) * GROUPS_TO_A_CORE).div_ceil(blocks);
+            TUNED_GROUPS.chosen(capabilities).unwrap_or(capabilities.cores() * GROUPS_TO_A_CORE).div_ceil(blocks);
         let wanted = if part_bytes > FEW_BYTES { wanted.min(all_turns.div_ceil(PART_TURNS).max(2)) } else { wanted };
         let turns = if all_turns <= FEW_TURNS { all_turns } else { all_turns.div_ceil(wanted).min(MAX_TURNS) };
         let turns = turns.min((most_runs / in_flight).max(1));

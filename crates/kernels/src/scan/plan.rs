@@ -56,6 +56,8 @@ struct ScanShader {
     along_rows: bool,
     has_parts: bool,
     only_totals: bool,
+    /// Whether a relay returns from inside its loop. That is quicker, but FXC, which has no subgroups, cannot compile it.
+    returns_early: bool,
     held: u32,
     workgroup_size: u32,
 }
@@ -64,12 +66,12 @@ impl Source for ScanShader {
     const LABEL: &str = "scan";
 
     fn wgsl(&self) -> Result<String> {
-        let Self { form, along_rows, has_parts, only_totals, held, workgroup_size, .. } = *self;
+        let Self { form, along_rows, has_parts, only_totals, returns_early, held, workgroup_size, .. } = *self;
         let exclusive = form == Form::Exclusive;
         let access = self.access.context(1 + usize::from(has_parts && !along_rows && !only_totals))?;
         let path = if has_parts && along_rows { "scan/relay.wgsl" } else { "scan/walk.wgsl" };
         let context = context! {
-            exclusive, along_rows, has_parts, only_totals, held, workgroup_size,
+            exclusive, along_rows, has_parts, only_totals, returns_early, held, workgroup_size,
             ..self.state.context(), ..access
         };
         render(path, context)
@@ -122,6 +124,7 @@ impl Job {
                 along_rows,
                 has_parts: parts > 1,
                 only_totals,
+                returns_early: notes.is_some() && capabilities.subgroups.is_some(),
                 held,
                 workgroup_size: lanes,
             };

@@ -4,7 +4,7 @@ use compute_core::Capabilities;
 use compute_core::wgpu::DeviceType;
 
 use crate::access::RUN_COST;
-use crate::dispatch::{Unrolling, cores, workgroup_size};
+use crate::dispatch::{Unrolling, workgroup_size};
 
 /// The runs that a lane loads at once.
 pub(super) const HELD: u32 = 4;
@@ -41,13 +41,13 @@ pub(super) fn held(capabilities: &Capabilities, cost: u32, most: u32) -> u32 {
 /// The tiles that a workgroup walks, where `blocks` lines of `tiles` each are cut into parts that no kernel reads twice.
 pub(super) fn turns(capabilities: &Capabilities, tiles: u32, blocks: u32) -> u32 {
     // Several rounds of workgroups leave less of the card idle at the end.
-    let wanted = (4 * cores(capabilities) * GROUPS_TO_A_CORE).div_ceil(blocks);
+    let wanted = (4 * capabilities.cores() * GROUPS_TO_A_CORE).div_ceil(blocks);
     if tiles <= FEW_TURNS / 2 { tiles } else { tiles.div_ceil(wanted).min(MAX_TURNS) }
 }
 
 /// How many of its `tiles`, each of about `bytes`, a relay's scans keep behind its notes.
 pub(super) fn lag(capabilities: &Capabilities, tiles: u32, bytes: u32) -> u32 {
-    let lag = cores(capabilities) * LAG_TO_A_CORE / bytes;
+    let lag = capabilities.cores() * LAG_TO_A_CORE / bytes;
     // A short scan has all its workgroups running at once, and would only read twice.
     if tiles > 4 * lag { lag } else { 0 }
 }
@@ -108,8 +108,8 @@ impl Lines {
 
         let (blocks, tiles) = (slots.div_ceil(lanes / team), steps.div_ceil(team * held));
         // Cutting a line means reading it twice, which pays only where the card would be mostly idle.
-        let fills_card = blocks >= cores(capabilities) && tiles <= MAX_TURNS;
-        let wanted = (cores(capabilities) * GROUPS_TO_A_CORE).div_ceil(blocks).max(tiles.isqrt());
+        let fills_card = blocks >= capabilities.cores() && tiles <= MAX_TURNS;
+        let wanted = (capabilities.cores() * GROUPS_TO_A_CORE).div_ceil(blocks).max(tiles.isqrt());
         let turns = if tiles <= FEW_TURNS || fills_card { tiles } else { tiles.div_ceil(wanted) };
         Sharing { lanes, team, held, turns, parts: tiles.div_ceil(turns), blocks }
     }

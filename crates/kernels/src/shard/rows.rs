@@ -52,12 +52,6 @@ pub(crate) fn from_row(view: View) -> View {
     View { layout: view.layout.splice(0..1, []), ..view }
 }
 
-/// `view`, with the size 1 along the axes that only repeat its elements.
-pub(crate) fn unrepeated(view: &View) -> View {
-    let axes = view.layout.axes().map(|(size, stride)| (if stride == 0 { size.min(1) } else { size }, stride));
-    View { layout: Layout::of(axes, view.layout.offset), ..view.clone() }
-}
-
 /// `shape` with `rows` along `axis`.
 pub(crate) fn with_rows(shape: &[usize], axis: usize, rows: usize) -> Shape {
     let mut shape = Shape::from_slice(shape);

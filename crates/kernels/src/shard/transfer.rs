@@ -12,7 +12,7 @@ use super::devices::Member;
 use super::parts::{Parts, Placement};
 use super::ranks::Awaited;
 use super::read::all;
-use super::rows::{Cut, Rows, as_row, from_row, in_order, narrowed, overlap, unrepeated, with_rows};
+use super::rows::{Cut, Rows, as_row, from_row, in_order, narrowed, overlap, with_rows};
 use crate::view::{Shape, View};
 
 /// Rows that some rank holds.
@@ -202,7 +202,7 @@ pub(crate) async fn bring(
     part: Option<(usize, &Rows)>,
     gpu: &Gpu,
 ) -> Result<View> {
-    let view = as_row(&unrepeated(view));
+    let view = as_row(&view.unrepeated());
     let (axis, rows) = match part {
         Some((axis, rows)) if view.layout.shape[axis + 1] > 1 => (axis + 1, rows.clone()),
         _ => (0, smallvec![Range { start: 0, end: 1 }]),

@@ -4,7 +4,6 @@ use compute_core::Capabilities;
 
 use super::Walk;
 use crate::access::KERNEL_COST;
-use crate::dispatch::cores;
 use crate::view::Layout;
 
 pub(super) const WORKGROUP_SIZE: u32 = 128;
@@ -39,7 +38,7 @@ const MORE_LINES: usize = 8;
 
 /// Whether sliding is the way to `results` that each take `depth` channels, with so many `filters` to a group.
 pub(crate) fn suits(capabilities: &Capabilities, walk: &Walk, depth: usize, filters: usize, results: u64) -> bool {
-    let ([rows, columns], busy) = (walk.window, CORE_LANES * u64::from(cores(capabilities)));
+    let ([rows, columns], busy) = (walk.window, CORE_LANES * u64::from(capabilities.cores()));
     let turns = depth.saturating_mul(columns);
     let is_quick = || match depth {
         ..=FEW_CHANNELS => turns * rows <= FEW_TAPS || results >= busy,
@@ -65,7 +64,7 @@ pub(super) fn block(
 ) -> [usize; 2] {
     // Equal shares leave the last invocation the least to waste.
     let share = |all: usize, most: usize| all.div_ceil(all.div_ceil(most.max(1)));
-    let spare = (results / (CORE_LANES * u64::from(cores(capabilities)))).min((KERNEL_COST / cost.max(1)).into());
+    let spare = (results / (CORE_LANES * u64::from(capabilities.cores()))).min((KERNEL_COST / cost.max(1)).into());
     let filters = share(filters, LANE_FILTERS.min(spare as usize));
     let new_lines = if walk.dilation[0] == 1 { walk.stride[0].min(walk.window[0]) } else { walk.window[0] };
     // A window of one row shares no pixel, and is quicker in more invocations.

@@ -13,7 +13,7 @@ use super::tuning::Options;
 use crate::element::Type;
 use crate::expr::node::{self, Input};
 use crate::map::evaluate_one;
-use crate::shard::rows::unrepeated;
+use crate::order::sort_by;
 use crate::view::{Layout, View};
 
 /// The most cells along an axis. Kernels fold positions with signed 32-bit numbers.
@@ -89,12 +89,12 @@ fn shrink(gpu: &Gpu, views: &mut [View], excess: usize) -> Result<()> {
     let (buffers, numbers) = buffers_of(views);
     let mut read = vec![0; buffers.len()];
     for (view, &number) in views.iter().zip(&numbers) {
-        let bytes = unrepeated(view).layout.len() * u64::from(view.ty.size());
+        let bytes = view.unrepeated().layout.len() * u64::from(view.ty.size());
         let is_table = view.layout.shape.is_empty();
         read[number] += if is_table { view.storage.bytes() } else { bytes };
     }
     let mut order: Vec<_> = (0..buffers.len()).collect();
-    order.sort_by_key(|&number| read[number]);
+    sort_by(&mut order, &|a, b| read[a].cmp(&read[b]));
     let pair = |&number: &usize| {
         let least = *order.iter().find(|&&other| buffers[other].ty == buffers[number].ty)?;
         (least != number).then_some([least, number])
@@ -105,7 +105,7 @@ fn shrink(gpu: &Gpu, views: &mut [View], excess: usize) -> Result<()> {
         if read[numbers[i]] >= views[i].storage.bytes() {
             return Ok(views[i].clone());
         }
-        let copy = evaluate_one("stencil", &node::input(Input::View(unrepeated(&views[i]))))?;
+        let copy = evaluate_one("stencil", &node::input(Input::View(views[i].unrepeated())))?;
         Ok(View { layout: copy.layout.stretched(&views[i].layout.shape), ..copy })
     };
     let packed = pack(gpu, &chosen.iter().map(trim).collect::<Result<Vec<_>>>()?)?;

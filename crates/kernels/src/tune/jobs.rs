@@ -12,7 +12,6 @@ use compute_core::{Gpu, Pending, Result, f16};
 use num_complex::{Complex32, Complex64};
 
 use super::{Algorithm, Knob};
-use crate::dispatch::cores;
 use crate::expr::node;
 use crate::view::Layout;
 use crate::{Array, Boundary, Element, Expr, Factor, Stencil, fft, matmul, reduce, sort, stencil};
@@ -70,7 +69,7 @@ pub(super) fn of(algorithm: Algorithm) -> Vec<Job> {
 
 /// The words of an array that keeps every core busy, and is larger than a card's cache.
 fn words(gpu: &Gpu) -> usize {
-    (u64::from(cores(gpu.capabilities())) << 17).min(gpu.capabilities().max_buffer_bytes() / 8) as usize
+    (u64::from(gpu.capabilities().cores()) << 17).min(gpu.capabilities().max_buffer_bytes() / 8) as usize
 }
 
 /// That of a large square matrix.

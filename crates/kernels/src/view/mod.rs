@@ -34,6 +34,12 @@ impl View {
     pub fn is_dense(&self) -> bool {
         self.layout.is_contiguous() && self.layout.len() * u64::from(self.ty.size()) == self.storage.bytes()
     }
+
+    /// The same with the size 1 along the axes that only repeat its elements.
+    pub fn unrepeated(&self) -> Self {
+        let axes = self.layout.axes().map(|(size, stride)| (if stride == 0 { size.min(1) } else { size }, stride));
+        Self { layout: Layout::of(axes, self.layout.offset), ..self.clone() }
+    }
 }
 
 /// A view of an expression is the same view of each array in it.

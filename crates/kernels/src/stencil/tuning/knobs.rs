@@ -3,7 +3,6 @@
 use compute_core::Capabilities;
 
 use super::Budget;
-use crate::dispatch::cores;
 use crate::stencil::fused::Team;
 use crate::stencil::plan::Job;
 use crate::tune::{Knob, Setting, setting};
@@ -63,7 +62,7 @@ pub(super) struct Taste {
 
 impl Taste {
     pub fn usual(capabilities: &Capabilities) -> Self {
-        let (budget, cores) = (Budget::preferred(capabilities), cores(capabilities));
+        let (budget, cores) = (Budget::preferred(capabilities), capabilities.cores());
         Self { budget, memory: 1.0, shuffles: None, lanes: None, cores }
     }
 

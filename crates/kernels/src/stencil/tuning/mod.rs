@@ -21,7 +21,6 @@ use super::lower::Lowering;
 use super::memory::Strides;
 use super::plan::{Job, Target};
 use super::system::X;
-use crate::dispatch::cores;
 use crate::element::Type;
 
 /// The numbers of steps in a pass that are tried.
@@ -95,7 +94,7 @@ impl Budget {
 impl Job {
     /// Whether the grid is so small that a pass takes little more than its launch.
     pub(super) fn is_small(&self, capabilities: &Capabilities) -> bool {
-        self.steps > 1 && self.shape.iter().product::<u32>() <= cores(capabilities) * 8192
+        self.steps > 1 && self.shape.iter().product::<u32>() <= capabilities.cores() * 8192
     }
 
     /// The kernel of `team` for `steps` steps, if it is right on this grid and within `budget`.
