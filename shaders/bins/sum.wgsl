@@ -34,7 +34,7 @@ struct Params {
 @group(0) @binding({{ next_binding }}) var<storage, read_write> sums: array<atomic<u32>>;
 
 // Additions to one word of device memory wait for each other, so a workgroup has sums of its own for some bins: all if
-// they are few, and else those of its first numbers, among which is any that is common.
+// they are few, and else those of its first numbers, which are likely to be the common ones. A slot has one owner.
 const SLOTS = {{ slots }}u;
 var<workgroup> owners: array<atomic<u32>, SLOTS>;
 var<workgroup> near: array<atomic<u32>, {{ 3 * slots }}>;

@@ -60,6 +60,7 @@ gpu_tests! {
         }
         let specials = Array::from_slice(&gpu, [4], &[-0.0, 0.0, f32::INFINITY, f32::NAN])?;
         assert_eq!(specials.searchsorted(&specials, Side::Left)?.eval()?.read().await?, [0, 0, 2, 3]);
+        assert_eq!(specials.searchsorted(1.0, Side::Left)?.broadcast_to([3])?.eval()?.read().await?, [2; 3]);
         refused(specials.reshape([2, 2])?.searchsorted(0.0, Side::Left), &["searchsorted", "[2, 2]"]);
     }
 

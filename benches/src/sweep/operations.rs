@@ -67,7 +67,8 @@ macro_rules! functions {
 }
 
 pub(super) const FUNCTIONS: &[Operation] = functions! {
-    [f32 f16 f64] abs sqrt exp ln sin tanh erf round, minimum less powf;
+    [f32 f16 f64] abs sqrt exp ln sin round, minimum less;
+    [f32 f16] tanh erf, powf;
     [f32] signum recip floor ceil trunc round_ties_even fract cbrt exp2 exp_m1 ln_1p log2 log10 cos tan asin acos atan
         sinh cosh asinh acosh atanh is_nan is_finite, maximum equal hypot atan2 copysign;
     [i32] count_ones leading_zeros, rem_euclid;

@@ -37,6 +37,8 @@ const MAX_KINDS: usize = 4096;
 #[derive(Clone, Copy)]
 struct Likeness {
     key: u64,
+    /// The same with its scope. A gather's or a scatter's time depends on its data, which may differ with that.
+    scoped: u64,
     is_steady: bool,
 }
 
@@ -52,10 +54,12 @@ impl Likeness {
         (operation, work.cost()).hash(&mut hasher);
         if let Command::Dispatch(Dispatch { pipeline, grid, .. }) = command {
             let Grid::Direct(grid) = grid else { return None };
-            // A plan's work says all about its launch. What a user's kernel does may differ from scope to scope.
+            // A plan's work says most about its launch, but a user's kernel may do anything in another scope.
             (Arc::as_ptr(pipeline), grid, operation.is_empty().then_some(&place.path)).hash(&mut hasher);
         }
-        Some(Self { key: hasher.finish(), is_steady })
+        let key = hasher.finish();
+        place.path.hash(&mut hasher);
+        Some(Self { key, scoped: hasher.finish(), is_steady })
     }
 }
 
@@ -82,7 +86,7 @@ impl Samples {
     }
 }
 
-/// The samples of each kind, by its [`Likeness::key`].
+/// The samples of each kind, by its [`Likeness::key`], and again by [`Likeness::scoped`].
 #[derive(Default)]
 pub(super) struct Sampler(FxHashMap<u64, Samples>);
 
@@ -113,12 +117,14 @@ impl Sampler {
     /// Adds to `shares` the nanoseconds of each command of a `group` that took `nanos`.
     fn share_out(&mut self, group: &[Option<Likeness>], nanos: f64, shares: &mut Vec<f64>) {
         if let [only] = group {
-            only.iter().for_each(|only| self.0.entry(only.key).or_default().add(nanos));
+            let keys = only.iter().flat_map(|only| [only.key, only.scoped]);
+            keys.for_each(|key| self.0.entry(key).or_default().add(nanos));
             return shares.push(nanos);
         }
         // Its usual time, and its claim on what the group took more or less than usual.
         let expect = |likeness: &Likeness| {
-            let (usual, spread) = self.0.get(&likeness.key).map_or((0.0, 0.0), |kind| (kind.usual, kind.spread));
+            let kind = self.0.get(&likeness.scoped).filter(|kind| kind.taken > 1).or(self.0.get(&likeness.key));
+            let (usual, spread) = kind.map_or((0.0, 0.0), |kind| (kind.usual, kind.spread));
             (usual.max(1.0), if likeness.is_steady { 0.0 } else { spread + usual / 4.0 + 1.0 })
         };
         let expected = || group.iter().flatten().map(expect);
@@ -160,10 +166,10 @@ impl Sharing {
         shares
     }
 
-    /// Whether the command at `index` is timed together with one of another kind.
+    /// Whether the command at `index` is timed together with one of another kind or scope.
     pub(super) fn is_mixed(&self, index: usize) -> bool {
         let group = self.groups[self.groups.partition_point(|group| group.end <= index)].clone();
-        let key = |likeness: Option<Likeness>| likeness.map(|likeness| likeness.key);
+        let key = |likeness: Option<Likeness>| likeness.map(|likeness| likeness.scoped);
         self.commands[group].iter().any(|&other| key(other) != key(self.commands[index]))
     }
 }
@@ -174,7 +180,8 @@ mod tests {
 
     #[test]
     fn sharing_saves_marks_and_keeps_each_kinds_total() {
-        // `a` and `b` are steady, and the first `a` is compiled. `L` and `M` have loops, and `L`'s is erratic. `x` is long.
+        // `a` and `b` are one steady kernel in two scopes, and the first `a` is compiled. `L` and `M` have loops, and
+        // `L`'s is erratic. `x` is long.
         let kinds: Vec<_> = ["aLbM".repeat(3), "x".into()].concat().repeat(400).chars().collect();
         let time = |(i, kind): (usize, &char)| match kind {
             'a' if i > 0 => 10e3,
@@ -184,7 +191,10 @@ mod tests {
             _ => 1e6,
         };
         let exact: Vec<_> = kinds.iter().enumerate().map(time).collect();
-        let likeness = |kind: &char| Some(Likeness { key: *kind as u64, is_steady: kind.is_lowercase() });
+        let likeness = |&kind: &char| {
+            let key = if kind == 'b' { 'a' } else { kind } as u64;
+            Some(Likeness { key, scoped: !(kind as u64), is_steady: kind.is_lowercase() })
+        };
 
         let (mut sampler, mut shares, mut marks) = (Sampler::default(), Vec::new(), 0);
         for (kinds, exact) in kinds.chunks(16).zip(exact.chunks(16)) {

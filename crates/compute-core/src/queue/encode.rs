@@ -37,6 +37,9 @@ pub(super) fn encode(
     encoder.timestamp();
     for group in timing.map_or(std::slice::from_ref(&whole), |timing| &timing.sharing.groups) {
         if group.start > 0 && queries.is_none() {
+            if let Some(at) = timing.and_then(|timing| timing.proofs_at) {
+                encoder.stamp(at + STAMP_BYTES * parts.len() as u64);
+            }
             parts.push(std::mem::replace(encoder.outside_pass(), begin()).finish());
         }
         batch.commands[group.clone()].iter().for_each(|command| encoder.command(command));
@@ -53,7 +56,7 @@ pub(super) fn encode(
         }
     }
     if is_stamped {
-        encoder.copy((&data.raw, 0, STAMP_BYTES), (receipt, 0, STAMP_BYTES));
+        encoder.stamp(0);
     }
     encoder.pass = None;
     parts.push(encoder.raw.finish());
@@ -104,6 +107,11 @@ impl Encoder<'_> {
                 }
             }
         }
+    }
+
+    /// Has the batch's serial number written to its receipt.
+    fn stamp(&mut self, at: u64) {
+        self.copy((&self.data.raw, 0, STAMP_BYTES), (self.receipt, at, STAMP_BYTES));
     }
 
     /// Has the time written at which all commands so far have ended, if the batch has timestamps.

@@ -82,7 +82,11 @@ impl Flight {
         let block = self.receipt.as_ref().map_err(Clone::clone)?.block();
         let receipt =
             block.raw.get_mapped_range(..self.batch.receipt_bytes).map_err(|_| unreachable_device())?.to_vec();
-        if self.is_stamped && receipt[..STAMP_BYTES as usize] != self.batch.data[..STAMP_BYTES as usize] {
+        let serial = &self.batch.data[..STAMP_BYTES as usize];
+        let earlier = self.timing.as_ref().and_then(|timing| timing.proofs_at).map_or(receipt.len(), |at| at as usize);
+        let has_run =
+            receipt.starts_with(serial) && receipt[earlier..].chunks(serial.len()).all(|stamp| stamp == serial);
+        if self.is_stamped && !has_run {
             return Err(Error::Fault("the device stopped before the end of a submission".into()));
         }
         Ok(receipt)

@@ -20,11 +20,14 @@ impl Queue {
     pub(super) fn submit(self: &Arc<Self>, mut batch: Batch, data: &Block) {
         let receipt = self.lease_now(&self.pools.download, RECEIPT_BYTES);
         let mut timing = Sharing::of(&batch.commands, &batch.notes, self.has_timestamps()).map(|sharing| {
-            let stamps_at = self.has_timestamps().then(|| batch.reserve(8 * (sharing.groups.len() as u64 + 1)));
-            Timing { sharing, submitted: Instant::now(), stamps_at, ends: Arc::default() }
+            let groups = sharing.groups.len() as u64;
+            let stamps_at = self.has_timestamps().then(|| batch.reserve(8 * (groups + 1)));
+            let proofs_at = (self.stamps_all && stamps_at.is_none()).then(|| batch.reserve(STAMP_BYTES * (groups - 1)));
+            Timing { sharing, submitted: Instant::now(), stamps_at, ends: Arc::default(), proofs_at }
         });
-        // Mapping a receipt waits for its batch only if the batch writes to it.
-        let is_stamped = self.stamps_all || batch.receipt_bytes == STAMP_BYTES;
+        // Mapping a receipt waits only for the last submission that writes to it.
+        let is_stamped =
+            self.stamps_all || batch.receipt_bytes == STAMP_BYTES || timing.as_ref().is_some_and(Timing::is_in_parts);
         let (direct, verdict) = scope::watch(&self.device, || {
             let receipt = &receipt.as_ref().ok()?.block().raw;
             let direct = self.stage_data(&batch);

@@ -131,7 +131,7 @@ fn watch(queue: &Arc<Queue>) {
             return;
         }
         // A thread that sleeps in the driver wakes too late to time a short kernel.
-        let is_timing = state.running.iter().any(|flight| flight.timing.as_ref().is_some_and(Timing::needs_watching));
+        let is_timing = state.running.iter().any(|flight| flight.timing.as_ref().is_some_and(Timing::is_in_parts));
         let oldest = state.running.front().and_then(|flight| flight.index);
         drop(state);
         if let Some(index) = oldest.filter(|_| !queue.is_guest && !is_timing) {

@@ -28,12 +28,13 @@ pub(super) struct Timing {
     pub stamps_at: Option<u64>,
     /// If not, when its groups have ended so far. The last ends with the batch.
     pub ends: Arc<Mutex<Vec<Instant>>>,
+    /// Where those before the last stamp the receipt, on a device that hides killed work.
+    pub proofs_at: Option<u64>,
 }
 
 impl Timing {
-    /// Whether the host has to see the ends of its groups.
-    #[cfg(not(target_family = "wasm"))]
-    pub fn needs_watching(&self) -> bool {
+    /// Whether it is several submissions, whose ends the host has to see.
+    pub fn is_in_parts(&self) -> bool {
         self.stamps_at.is_none() && self.sharing.groups.len() > 1
     }
 }

@@ -117,6 +117,9 @@ fn parse_card(value: Value, what: &str) -> Result<(Card, Tuning), String> {
         return Err(format!("{what} has {} choices, past the limit of {MAX_CHOICES}", choices.len()));
     }
     for (knob, candidate) in &choices {
+        if tuning.get(knob).is_some() {
+            return Err(format!("`choices` of {what} has {knob:?} twice"));
+        }
         tuning = tuning.with(knob, text(knob, *candidate)?);
     }
     if text("checksum", values[KEYS.len() + 1])? != card.checksum(&tuning) {

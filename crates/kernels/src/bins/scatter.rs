@@ -83,8 +83,8 @@ impl<T: Element> Array<T> {
 }
 
 impl<T: Number> Array<T> {
-    /// As [`scatter`](Self::scatter), but adds to the rows. The result has the same bits in every run, and the values of
-    /// one index lose no more to rounding than in a [`sum`](Expr::sum).
+    /// As [`scatter`](Self::scatter), but adds to the rows. The result has the same bits in every run. The values of
+    /// one index are added pairwise as in a [`sum`](Expr::sum), or in fixed point and then rounded to within 2 ulp.
     pub fn scatter_add<I: Integer>(&mut self, indices: impl Into<Expr<I>>, values: impl Operand<T>) -> Result<()> {
         const OPERATION: &str = "scatter_add";
         let (ids, values) = self.rows(OPERATION, indices.into(), values.into_expr())?;

@@ -6,7 +6,7 @@ use super::{check_rows, upright};
 use crate::access::{Fused, RUN_COST};
 use crate::element::Type;
 use crate::expr::node::{Checked, cast};
-use crate::map::{evaluate_over, fuse_cheap, is_cheap};
+use crate::map::{evaluate_over, fuse_cheap, is_cheap, settled};
 use crate::reduce::state::Reduction;
 use crate::scan::reduce_segments;
 use crate::view::{Shape, checked_coordinate};
@@ -40,7 +40,7 @@ impl<T: Element> Expr<T> {
         check_rows("segments", &ids, &shape, count)?;
         Type::U32.bytes(gpu.capabilities(), "segments", &[count])?;
         shape[0] = count;
-        let ids = Expr::new(checked_coordinate(Checked::Segment, ids.node, count));
+        let ids = Expr::new(checked_coordinate(Checked::Segment, settled("segments", &ids.node)?, count));
         Ok(Segments { values: self.clone(), ids, shape })
     }
 }

@@ -6,6 +6,7 @@ use compute_core::{Gpu, Result};
 use super::tuning::{self, LANES_ACROSS};
 use crate::access::{self, Access, Bindings, Buffers, Fused, Leaf, Space};
 use crate::dispatch::{Unrolling, spread, workgroup_size};
+use crate::element::Type;
 use crate::reduce::state::{Reduction, State};
 use crate::template::{context, render};
 use crate::view::len;
@@ -55,7 +56,8 @@ impl Job {
         let (&Self { operation, ref fused, state, segments }, capabilities) = (self, gpu.capabilities());
         let Fused { code, shape, leaves, .. } = fused;
         code.check(gpu, operation)?;
-        state.output.bytes(capabilities, operation, shape)?;
+        // A kernel counts the elements in 32 bits.
+        Type::U8.bytes(capabilities, operation, shape)?;
         let mut buffers = Buffers::reading(operation, capabilities, fused);
         let (mut rows, columns) = (shape[0] as u32, len(&shape[1..]) as u32);
         let bytes = u64::from(segments) * u64::from(columns) * u64::from(state.output.size());

@@ -63,7 +63,7 @@ fn pack(gpu: &Gpu, views: &[View]) -> Result<Vec<View>> {
         if alike().next().is_some_and(|(number, _)| number != first) || alike().count() == 1 {
             continue;
         }
-        let room = |buffer: &View| buffer.storage.bytes().next_multiple_of(16);
+        let room = |buffer: &View| buffer.storage.bytes().max(1).next_multiple_of(16);
         let bytes = alike().map(|(_, buffer)| u128::from(room(buffer))).sum::<u128>();
         let bytes = gpu.capabilities().buffer_bytes::<u8>("stencil: its coefficients in one binding", bytes)?;
         let (mut all, mut starts, mut start) = (gpu.empty::<u8>(bytes as usize)?, vec![0; buffers.len()], 0);

@@ -1,5 +1,5 @@
-//! What templates may call. They mean what Jinja's do, of which minijinja's whole set takes as long to build as the rest
-//! of it.
+//! What templates may call. In the forms that `shaders/` uses they mean what Jinja's do. minijinja's own set is slow to
+//! build.
 
 use minijinja::value::Rest;
 use minijinja::{Environment, Error, ErrorKind, Value};

@@ -18,7 +18,7 @@ pub struct Report {
 pub struct Search {
     /// The job, such as `matmul.large`. Its knobs' names start with this.
     pub job: &'static str,
-    /// Its seconds before and after, timed afresh once the search had ended, if it got any time.
+    /// Its seconds before and after, if it got any time. If a candidate won, both are timed afresh at the end.
     pub seconds: Option<[f64; 2]>,
     /// In the order in which they were made.
     pub trials: Vec<Trial>,
