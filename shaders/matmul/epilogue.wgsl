@@ -44,7 +44,7 @@ fn first_column(quad: u32) -> u32 {
 fn store(matrix: u32, row: u32, column: u32, sums: vec4<{{ sum }}>) {
     let at = (matrix * params.m + row) * params.n + column;
 {% for j in range(4 // c_width) %}
-    if (row < params.m) & (column + {{ j * gap }}u < params.n) {
+    if row < params.m && column + {{ j * gap }}u < params.n {
         put(at + {{ j * gap }}u, sums{{ "" if c_width == 4 else "[" ~ j ~ "]" }});
     }
 {% endfor %}
