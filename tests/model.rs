@@ -49,6 +49,10 @@ impl Model {
                 Err(Error::OutOfMemory(_)) => self.failed_allocations += 1,
                 other => other?,
             }
+            if self.buffers.len() < 2 {
+                // With nothing to read, nothing else would let a browser free what queued work holds.
+                self.gpu.finish().await?;
+            }
             self.settle(6).await?;
         }
         self.reads.extend(self.buffers.iter().map(|(buffer, host)| (buffer.read(), host.clone())));

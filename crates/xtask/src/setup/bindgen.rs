@@ -17,7 +17,12 @@ pub fn install(workspace: &Workspace) -> Result<PathBuf> {
     let package: &'static str = format!("wasm-bindgen-cli@{version}").leak();
     let bundle = Bundle { name: "wasm-bindgen", packages: vec![package].leak() };
     let root = bundle.get_or_install(|root| {
-        workspace.cargo("install").args([package, "--locked", "--debug", "--root"]).arg(root).run()
+        // The default feature is TLS, which is half of the build and which a local driver does not need.
+        workspace
+            .cargo("install")
+            .args([package, "--locked", "--debug", "--no-default-features", "--root"])
+            .arg(root)
+            .run()
     })?;
     Ok(root.join("bin"))
 }

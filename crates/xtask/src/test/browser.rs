@@ -16,9 +16,22 @@ use crate::workspace::Workspace;
 /// For a whole pass. A panic outside a test's own future leaves the test waiting, and only this ends it.
 const TIMEOUT_SECONDS: u32 = 1800;
 
-/// These take a quarter of a pass on a software adapter, for their size alone. Only a thorough run has them.
-const LONG: [&str; 5] =
-    ["a_hundred_thousand_frames", "a_loop_that_never_reads", "a_large_sort", "the_longest_lengths", "shard::memory::"];
+/// These take long on a software adapter, and other tests compile the same templates. Only a thorough run has them.
+const LONG: [&str; 13] = [
+    "a_hundred_thousand_frames",
+    "a_loop_that_never_reads",
+    "the_pipeline_cache_is_bounded",
+    "the_longest_lengths",
+    "a_large_sort",
+    "narrow_keys_and_pairs",
+    "pairs_are_stable_around",
+    "a_bound_on_the_bits",
+    "one_line_is_right_around",
+    "long_float_sums",
+    "shard::memory::",
+    "shard::results_equal",
+    "shard::every_reduction",
+];
 
 /// WebGPU on SwiftShader, and no traffic of the browser's own.
 const CHROMIUM_FLAGS: [&str; 7] = [

@@ -44,9 +44,18 @@ const NO_SUBGROUPS: &[&str] = &[
     "tuning::",
 ];
 
-/// These compile many of matmul's kernels, which use subgroups only on the matrix units, so one width is enough.
-const ONE_WIDTH: [&str; 5] =
-    ["matmul::shapes::", "matmul::epilogues::", "::the_split_mode", "convolution::", "resnet::"];
+/// These compile many kernels, and one width is enough: matmul uses subgroups only on the matrix units, and other tests
+/// cover a stencil's shuffles.
+const ONE_WIDTH: [&str; 8] = [
+    "matmul::shapes::",
+    "matmul::epilogues::",
+    "::the_split_mode",
+    "convolution::",
+    "resnet::",
+    "stencil::gathers::",
+    "stencil::features::",
+    "random_rules_as_expressions",
+];
 
 #[derive(Default)]
 pub struct Pass {
