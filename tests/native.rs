@@ -39,6 +39,10 @@ fn child_process() {
 
 /// Threads, open files and resident pages, where the system tells.
 fn footprint() -> Option<[usize; 3]> {
+    // Under Wine these paths lead to its server, which all programs share.
+    if !cfg!(target_os = "linux") {
+        return None;
+    }
     let count = |folder| std::fs::read_dir(folder).ok().map(Iterator::count);
     let pages = std::fs::read_to_string("/proc/self/statm").ok()?.split(' ').nth(1)?.parse().ok()?;
     Some([count("/proc/self/task")?, count("/proc/self/fd")?, pages])

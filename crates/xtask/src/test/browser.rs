@@ -106,8 +106,8 @@ impl Browser {
         Ok(())
     }
 
-    /// How often it is started for the whole suite. Firefox keeps devices and pipelines until it collects garbage, and
-    /// runs out of memory on some hundreds of tests.
+    /// How often it is started for the whole suite. Firefox runs out of memory on some hundreds of tests, probably as it
+    /// keeps devices and pipelines until it collects garbage.
     fn runs(self) -> usize {
         match self {
             Self::Chromium => 1,
