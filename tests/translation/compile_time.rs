@@ -12,16 +12,22 @@ use crate::harness::platform::run;
 
 const LIMIT: Duration = Duration::from_secs(10);
 
-/// The processor time of this thread, which is the one that compiles. Other work on the machine does not count.
-fn thread_time() -> Duration {
+/// The processor time of this process, as an FFT's kernels compile on threads of their own.
+/// Other work on the machine does not count.
+fn process_time() -> Duration {
     unsafe extern "system" {
-        safe fn GetCurrentThread() -> *mut c_void;
-        fn GetThreadTimes(thread: *mut c_void, start: &mut u64, end: &mut u64, kernel: &mut u64, user: &mut u64)
-        -> i32;
+        safe fn GetCurrentProcess() -> *mut c_void;
+        fn GetProcessTimes(
+            process: *mut c_void,
+            start: &mut u64,
+            end: &mut u64,
+            kernel: &mut u64,
+            user: &mut u64,
+        ) -> i32;
     }
     let [mut start, mut end, mut kernel, mut user] = [0; 4];
-    // SAFETY: the handle is this thread's, and a FILETIME is a little-endian count of 100 ns in 64 bits.
-    assert_ne!(unsafe { GetThreadTimes(GetCurrentThread(), &mut start, &mut end, &mut kernel, &mut user) }, 0);
+    // SAFETY: the handle is this process's, and a FILETIME is a little-endian count of 100 ns in 64 bits.
+    assert_ne!(unsafe { GetProcessTimes(GetCurrentProcess(), &mut start, &mut end, &mut kernel, &mut user) }, 0);
     Duration::from_nanos((kernel + user) * 100)
 }
 
@@ -32,9 +38,9 @@ fn no_pipeline_takes_ten_seconds_to_compile() {
         let gpu = open().await?;
         let mut slow = Vec::new();
         let mut time = |name: &str, compile: &dyn Fn()| {
-            let start = thread_time();
+            let start = process_time();
             compile();
-            let taken = thread_time() - start;
+            let taken = process_time() - start;
             println!("{:>6.2} s  {name}", taken.as_secs_f64());
             slow.extend((taken > LIMIT).then(|| name.to_string()));
         };
