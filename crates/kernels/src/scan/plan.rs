@@ -33,10 +33,7 @@ pub(crate) fn scan(
     axis_size(operation, &fused.shape, axis)?;
     let (gpu, state) = (&bindings.gpu, State { reduction, value: roots[0].ty(), output });
     let job = Job { operation, fused, axis, state, form };
-    let (program, shape) = (gpu.program(&job, |_| job.plan(gpu))?, &job.fused.shape);
-    let mut storage = output.allocate(gpu, operation, shape)?;
-    bindings.run(&program, &mut [&mut storage])?;
-    Ok(View::dense(storage, output, shape))
+    bindings.make(operation, &gpu.program(&job, |_| job.plan(gpu))?, output, &job.fused.shape)
 }
 
 #[derive(Hash)]

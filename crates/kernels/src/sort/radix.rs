@@ -83,9 +83,7 @@ impl Radix {
 fn run_pass(mut job: Job, mut bindings: Bindings, written: &'static [&'static str]) -> Result<Vec<View>> {
     let (&Job { operation, axis, .. }, gpu) = (&job, &bindings.gpu.clone());
     if let Some(shape) = job.counts() {
-        let mut counts = Type::U32.allocate(gpu, operation, &shape)?;
-        bindings.run(&gpu.program(&job, |_| job.plan(gpu))?, &mut [&mut counts])?;
-        let mut counts = View::dense(counts, Type::U32, &shape);
+        let mut counts = bindings.make(operation, &gpu.program(&job, |_| job.plan(gpu))?, Type::U32, &shape)?;
         if let Pass::Digit { is_scanned: true, .. } = job.pass {
             counts =
                 scan(operation, &[node::input(Input::View(counts))], 1, Reduction::Sum, Form::Exclusive, Type::U32)?;
