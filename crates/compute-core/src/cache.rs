@@ -27,6 +27,8 @@ impl Key {
 }
 
 impl Hasher for Key {
+    /// Out of line, as every field of every key comes here.
+    #[inline(never)]
     fn write(&mut self, bytes: &[u8]) {
         self.0.extend_from_slice(bytes);
     }
@@ -46,12 +48,15 @@ impl<V: Clone> Cache<V> {
 
     /// `make` runs outside the lock, so a slow compile holds up no other thread.
     pub fn get_or_make(&self, key: &Key, make: impl FnOnce() -> Result<V>) -> Result<V> {
-        if let Some(value) = lock(&self.0).get(&key.0[..]) {
-            return Ok(value.clone());
-        }
-        let value = make()?;
+        self.get(key).map_or_else(|| make().inspect(|value| self.put(key, value)), Ok)
+    }
+
+    fn get(&self, key: &Key) -> Option<V> {
+        lock(&self.0).get(&key.0[..]).cloned()
+    }
+
+    fn put(&self, key: &Key, value: &V) {
         let _evicted = lock(&self.0).push(key.0[..].into(), value.clone());
-        Ok(value)
     }
 
     pub fn values(&self) -> Vec<V> {

@@ -36,14 +36,18 @@ impl Gpu {
     /// Keys are told apart as for [`program`](Self::program). The cache keeps the last 256 buffers, up to 1 GiB or the
     /// size of the device's largest buffer in all, until [`trim`](Self::trim), or until an allocation fails.
     pub fn constant<K: Hash + 'static>(&self, key: &K, make: impl FnOnce() -> Result<Storage>) -> Result<Arc<Storage>> {
-        let (key, Constants(cache)) = (Key::of(key), &self.0.constants);
-        if let Some(storage) = lock(cache).get(&key).and_then(|kept| kept.attach(self)) {
-            return Ok(Arc::new(storage));
-        }
-        let storage = make()?;
+        let key = Key::of(key);
+        self.kept_constant(&key).map_or_else(|| self.keep_constant(key, make()?), Ok)
+    }
+
+    fn kept_constant(&self, key: &Key) -> Option<Arc<Storage>> {
+        lock(&self.0.constants.0).get(key).and_then(|kept| kept.attach(self)).map(Arc::new)
+    }
+
+    fn keep_constant(&self, key: Key, storage: Storage) -> Result<Arc<Storage>> {
         self.check_same(storage.gpu(), "constant", "the buffer")?;
         let room = MOST_BYTES.min(self.capabilities().max_buffer_bytes());
-        let mut cache = lock(cache);
+        let mut cache = lock(&self.0.constants.0);
         if storage.bytes() <= room {
             cache.put(key, storage.detach());
         }

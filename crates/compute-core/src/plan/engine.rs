@@ -51,7 +51,13 @@ impl Gpu {
         key: &K,
         plan: impl FnOnce(&Capabilities) -> Result<Plan>,
     ) -> Result<Program> {
-        let program = self.program_cache().get_or_make(&Key::of(key), || self.prepare(plan(self.capabilities())?))?;
+        let mut plan = Some(plan);
+        self.program_for(&Key::of(key), &mut || plan.take().expect("it is called once")(self.capabilities()))
+    }
+
+    /// All of [`program`](Self::program) that is the same for every key, and so is built once.
+    fn program_for(&self, key: &Key, plan: &mut dyn FnMut() -> Result<Plan>) -> Result<Program> {
+        let program = self.program_cache().get_or_make(key, || self.prepare(plan()?))?;
         if cfg!(target_family = "wasm") {
             // A browser refuses a shader only after its program has been cached.
             program.0.pipelines.iter().flatten().try_for_each(|pipeline| pipeline.check())?;

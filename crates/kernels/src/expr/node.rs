@@ -1,4 +1,5 @@
-//! The nodes of the tree. They carry their types as values, so that all but the thinnest layer is compiled once.
+//! The nodes of the tree. They carry their types as values, so that all but the thinnest layer is compiled once. What
+//! makes a node is kept out of line, as it has hundreds of callers.
 
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -148,6 +149,7 @@ impl Drop for Node {
     }
 }
 
+#[inline(never)]
 pub(crate) fn input(input: Input) -> Term {
     Arc::new(Node::Input(input))
 }
@@ -159,7 +161,12 @@ pub(crate) fn index(gpu: &Gpu, layout: Layout) -> Term {
 pub(crate) fn scalar<T: Element>(value: T) -> Term {
     let mut words = [0; 4];
     bytemuck::bytes_of_mut(&mut words)[..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&value));
-    Arc::new(Node::Scalar(T::TYPE, words))
+    bits(T::TYPE, words)
+}
+
+#[inline(never)]
+fn bits(ty: Type, words: [u32; 4]) -> Term {
+    Arc::new(Node::Scalar(ty, words))
 }
 
 pub(crate) fn apply(operator: Operator, ty: Type, operands: impl IntoIterator<Item = Term>) -> Term {
@@ -168,17 +175,20 @@ pub(crate) fn apply(operator: Operator, ty: Type, operands: impl IntoIterator<It
     applied(operator, ty, all)
 }
 
+#[inline(never)]
 fn applied(operator: Operator, ty: Type, operands: Operands) -> Term {
     let depth = operands.iter().map(|operand| operand.depth() + 1).max().unwrap_or(0);
     Arc::new(Node::Apply { operator, ty, operands, depth })
 }
 
 /// `term` as arithmetic takes it.
+#[inline(never)]
 pub(crate) fn widened(term: Term) -> Term {
     if term.ty() == Type::F16 { apply(Operator::Named("widen"), Type::F32, [term]) } else { term }
 }
 
 /// `term` as an array of `ty` holds it.
+#[inline(never)]
 pub(crate) fn stored(term: Term, ty: Type) -> Term {
     if term.ty() == ty { term } else { apply(Operator::Named("narrow"), ty, [term]) }
 }
@@ -208,7 +218,7 @@ pub(crate) fn cast(term: Term, to: Type) -> Term {
         return term;
     }
     let term = widened(term);
-    let (from, zero) = (term.ty(), |ty| Arc::new(Node::Scalar(ty, [0; 4])));
+    let (from, zero) = (term.ty(), |ty| bits(ty, [0; 4]));
     let part = |name| cast(convert(name, from.real(), [term.clone()]), to.real());
     match (from.is_complex(), to.is_complex()) {
         _ if from == to => term,

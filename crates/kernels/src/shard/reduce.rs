@@ -78,11 +78,13 @@ macro_rules! part {
     };
 }
 
-/// Each reduction as a method of [`ShardedExpr`], and as one of [`Sharded`] over all axes.
+/// Each reduction as a method of [`ShardedExpr`], and as one of [`Sharded`] over all axes. They are `#[inline]`, so that
+/// those of `bool`, like the generic ones, are built only by a program that calls them.
 macro_rules! reductions {
     ($($bound:ident)?, $element:ty: $($name:ident -> $result:ty = $combine:expr $(, with $helping:expr)?;)*) => {
         impl$(<T: $bound>)? ShardedExpr<$element> {$(
             #[doc = concat!("As [`Along::", stringify!($name), "`], over all axes unless some are [chosen](Self::along).")]
+            #[inline]
             pub fn $name(&self) -> Pending<'static, Sharded<$result>> {
                 self.reduce(stringify!($name), vec![part!($name -> $result = $combine) $(, $helping)?])
             }
@@ -90,6 +92,7 @@ macro_rules! reductions {
 
         impl$(<T: $bound>)? Sharded<$element> {$(
             #[doc = concat!("As [`Expr::", stringify!($name), "`]. The result is replicated.")]
+            #[inline]
             pub fn $name(&self) -> Pending<'static, Sharded<$result>> {
                 self.sharded().$name()
             }

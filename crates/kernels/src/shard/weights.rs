@@ -16,6 +16,8 @@ const BATCH_WAITS: f64 = 4.0;
 
 impl Devices {
     /// The same devices, weighted by their speeds on a 5-point stencil. That takes about a second for each GPU of a rank.
+    // Only a program that calls it builds its future.
+    #[inline]
     pub fn measured(&self) -> Pending<'static, Self> {
         let smooth = Stencil::new(|u| (u.at([-1, 0]) + u.at([1, 0]) + u.at([0, -1]) + u.at([0, 1])) * 0.25);
         self.measure(move |gpu| {

@@ -7,7 +7,7 @@ use compute_core::plan::Source;
 
 use super::memory::Access;
 use super::system::{Edge, System, Tap, sides};
-use crate::template::{Value, context, render};
+use crate::template::{context, list, render};
 
 #[derive(Hash)]
 pub(super) struct Direct {
@@ -41,14 +41,14 @@ impl Source for Direct {
                 (Edge::Constant(word), cells @ 1..) => Some(context! { axis, side, cells, word }),
                 _ => None,
             });
-            context! { field => tap.field, shifts => numbers.to_vec(), constants => constants.collect::<Value>() }
+            context! { field => tap.field, shifts => numbers.to_vec(), constants => list(constants) }
         };
-        let taps: Value = stage.iter().flat_map(|stage| &stage.taps).map(tap).collect();
+        let taps = list(stage.iter().flat_map(|stage| &stage.taps).map(tap));
         let context = context! {
             taps,
-            shifts => shifts.iter().map(|&(axis, cells, fold)| context! { axis, cells, fold }).collect::<Value>(),
+            shifts => list(shifts.iter().map(|&(axis, cells, fold)| context! { axis, cells, fold })),
             stage => self.stage.map(|number| system.stages[number].context(system, number)).transpose()?,
-            copied => system.stored().filter(|&field| !is_computed(field)).collect::<Value>(),
+            copied => list(system.stored().filter(|&field| !is_computed(field))),
             workgroup_size => self.workgroup_size,
             ..self.access.context(system)
         };

@@ -2,7 +2,7 @@
 
 use super::system::{System, X};
 use crate::element::Type;
-use crate::template::{Value, context};
+use crate::template::{Value, context, list};
 use crate::view::Layout;
 
 impl Type {
@@ -132,7 +132,7 @@ impl Access {
     /// What `shaders/stencil/grid.wgsl` takes.
     pub fn context(&self, system: &System) -> Value {
         context! {
-            reads => self.reads.iter().map(Binding::context).collect::<Value>(),
+            reads => list(self.reads.iter().map(Binding::context)),
             views => self.views.clone(),
             write => self.write.context(),
             splices => self.splices,

@@ -1,6 +1,5 @@
 //! A system, a grid, a number of steps and a device, to passes over memory.
 
-use std::iter::repeat_n;
 use std::sync::Arc;
 
 use compute_core::plan::{Plan, Shader, Slot, Step, Word, Work};
@@ -179,14 +178,19 @@ impl Job {
 
     /// The shader's `Params`, after its span.
     fn params(&self, ends: Ends, clock: [Word; 4], regions: &[u32], probes: u32) -> Vec<Word> {
-        let views = self.views(ends).into_iter().chain([ends.destination]).flat_map(|view| view.words());
         let room = self.access(ends, 1, probes).probes;
         let arguments = |first: u32, count: u32| (first..first + count).map(|index| Word::Argument(index as usize));
-        (self.shape.into_iter().chain([probes]).map(Word::Fixed).chain(clock))
-            .chain(views.chain(regions.iter().copied()).map(Word::Fixed))
-            .chain(arguments(1, probes).chain(repeat_n(Word::Fixed(0), (room - probes) as usize)))
-            .chain(arguments(1 + self.probes, self.system.scalars))
-            .collect()
+        let mut params = self.shape.map(Word::Fixed).to_vec();
+        params.push(Word::Fixed(probes));
+        params.extend_from_slice(&clock);
+        for view in self.views(ends).into_iter().chain([ends.destination]) {
+            params.extend_from_slice(&view.words().map(Word::Fixed));
+        }
+        params.extend(regions.iter().copied().map(Word::Fixed));
+        params.extend(arguments(1, probes));
+        params.resize(params.len() + (room - probes) as usize, Word::Fixed(0));
+        params.extend(arguments(1 + self.probes, self.system.scalars));
+        params
     }
 
     fn launch(&self, capabilities: &Capabilities, pass: Pass, ends: Ends) -> Launch {

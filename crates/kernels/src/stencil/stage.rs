@@ -5,7 +5,7 @@ use compute_core::Result;
 use super::system::{Edge, Sides, System, Tap, sides};
 use crate::expr::code::{self, Code};
 use crate::expr::node::Operator;
-use crate::template::{Value, context};
+use crate::template::{Value, context, list};
 
 /// What one input of a stage's code stands for.
 #[derive(Clone, Copy, Debug, Hash)]
@@ -125,18 +125,18 @@ impl Stage {
         };
         let output = |output: &Output| {
             let held = Self::held(system, output).map(|(axis, side, cells)| context! { axis, side, cells });
-            context! { field => output.field, held => held.collect::<Value>() }
+            context! { field => output.field, held => list(held) }
         };
         let handed = |number: usize| context! { number, type => self.code.instructions[number].ty.register() };
         Ok(context! {
             expression => self.code.emit_from(self.first_scalar as usize, &look_up)?,
             look_up,
-            served => self.served().into_iter().map(Value::from).collect::<Value>(),
+            served => self.served(),
             steady => self.steady.clone(),
-            handed_on => self.handed_on().map(handed).collect::<Value>(),
-            operands => self.operands.iter().map(operand).collect::<Value>(),
-            taps => self.taps.iter().map(|tap| tap.field).collect::<Value>(),
-            outputs => self.outputs.iter().map(output).collect::<Value>(),
+            handed_on => list(self.handed_on().map(handed)),
+            operands => list(self.operands.iter().map(operand)),
+            taps => list(self.taps.iter().map(|tap| tap.field)),
+            outputs => list(self.outputs.iter().map(output)),
         })
     }
 }

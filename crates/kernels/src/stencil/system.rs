@@ -2,13 +2,12 @@
 //!
 //! Every grid has three axes here. One of lower rank gets leading axes of size 1.
 
-use std::collections::BTreeSet;
-
 use super::Boundary;
 use super::stage::Stage;
 use crate::element::Type;
 use crate::expr::code::Code;
-use crate::template::{Value, context};
+use crate::order::distinct;
+use crate::template::{Value, context, list};
 
 /// The last axis, along which cells are next to each other in memory.
 pub(crate) const X: usize = 2;
@@ -138,13 +137,13 @@ impl System {
             let (view, index) = field.source.map(|[view, index]| (view, index)).unzip();
             context! { type => field.element.cell_context(), view, index, target => field.target }
         };
-        let functions: BTreeSet<_> = self.user_functions().map(|function| function.wgsl()).collect();
+        let functions = distinct(self.user_functions().map(|function| function.wgsl()));
         context! {
-            fields => self.fields.iter().map(field).collect::<Value>(),
-            stored => self.stored().collect::<Value>(),
+            fields => list(self.fields.iter().map(field)),
+            stored => list(self.stored()),
             element => self.element().cell_context(),
             reports => self.reporting().is_some(),
-            all_stages => context! { arguments => self.scalars, functions => functions.into_iter().collect::<Value>() },
+            all_stages => context! { arguments => self.scalars, functions },
         }
     }
 }

@@ -32,9 +32,10 @@ pub(super) struct Runner {
     pub steps: Vec<Step>,
 }
 
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
+fn median(values: Vec<f64>) -> f64 {
+    let mut order: Vec<_> = (0..values.len()).collect();
+    crate::order::sort_by(&mut order, &|a, b| values[a].total_cmp(&values[b]));
+    values[order[order.len() / 2]]
 }
 
 impl Runner {

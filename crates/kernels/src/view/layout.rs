@@ -27,7 +27,8 @@ pub(crate) fn checked_len(operation: &str, shape: &[usize]) -> Result<u64> {
     Ok(len(shape))
 }
 
-/// The elements in a shape that has been checked.
+/// The elements in a shape that has been checked. Inlined, its loop would be vectorised at each of its many callers.
+#[inline(never)]
 pub(crate) fn len(shape: &[usize]) -> u64 {
     shape.iter().map(|&size| size as u64).product()
 }

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use crate::stencil::stage::Stage;
 use crate::stencil::system::{Edge, System, Tap, X};
-use crate::template::{Value, context};
+use crate::template::{Value, context, list};
 
 /// WGSL allows a function 255 parameters, and long before that a window is out of registers.
 pub(crate) const MAX_TAPS: usize = 128;
@@ -135,10 +135,10 @@ impl Border {
             context! { field => *field, usual => cell(usual), instead => cell(instead), axis => *axis, side => *side, gap => *gap }
         };
         context! {
-            taps => self.taps.iter().map(|tap| tap.field).collect::<Value>(),
-            picks => self.picks.iter().map(pick).collect::<Value>(),
-            operands => self.operands.iter().map(cell).collect::<Value>(),
-            old => self.old.iter().map(|&old| Value::from(old)).collect::<Value>(),
+            taps => list(self.taps.iter().map(|tap| tap.field)),
+            picks => list(self.picks.iter().map(pick)),
+            operands => list(self.operands.iter().map(cell)),
+            old => self.old,
         }
     }
 }

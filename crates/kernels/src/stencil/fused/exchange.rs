@@ -1,12 +1,11 @@
 //! How a lane gets the cells that other lanes hold: by a shuffle, or from a shelf in workgroup memory.
 
-use std::collections::BTreeMap;
-
 use super::Team;
 use super::flow::{Flow, Level};
 use crate::element::Type;
+use crate::order::distinct;
 use crate::stencil::system::{System, X};
-use crate::template::{Value, context};
+use crate::template::{Value, context, list};
 
 /// One register of a lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,8 +27,14 @@ struct Cell {
 #[derive(Debug, Default)]
 struct Round {
     first_level: usize,
-    /// Each with its type, and its shelf among those of that type.
-    lent: BTreeMap<Held, (Type, u32)>,
+    /// In order, each with its type, and its shelf among those of that type.
+    lent: Vec<(Held, Type, u32)>,
+}
+
+impl Round {
+    fn find(&self, held: Held) -> Result<usize, usize> {
+        self.lent.binary_search_by_key(&held, |lent| lent.0)
+    }
 }
 
 #[derive(Debug)]
@@ -50,7 +55,7 @@ impl Exchange {
             let mut lent: Vec<_> = exchange.borrowed(level).filter(|cell| exchange.is_shelved(cell)).collect();
             lent.dedup_by_key(|cell| cell.held);
             let has_room = |round: &Round| {
-                let all = round.lent.keys().chain(lent.iter().map(|cell| &cell.held));
+                let all = round.lent.iter().map(|lent| &lent.0).chain(lent.iter().map(|cell| &cell.held));
                 all.map(|held| element(held).register_bytes()).sum::<u32>() <= room
             };
             // A row that is computed after the barrier cannot be lent before it.
@@ -63,8 +68,10 @@ impl Exchange {
             }
             for Cell { held, .. } in lent {
                 let round = exchange.rounds.last_mut().expect("one was begun above");
-                let shelf = round.lent.values().filter(|(other, _)| *other == element(&held)).count() as u32;
-                round.lent.entry(held).or_insert((element(&held), shelf));
+                if let Err(place) = round.find(held) {
+                    let shelf = round.lent.iter().filter(|(_, other, _)| *other == element(&held)).count() as u32;
+                    round.lent.insert(place, (held, element(&held), shelf));
+                }
             }
         }
         exchange
@@ -85,11 +92,7 @@ impl Exchange {
 
     /// The cells that a lane needs from others for `level`, in order and once each.
     fn borrowed(&self, level: usize) -> impl Iterator<Item = Cell> + use<> {
-        let mut cells: Vec<_> =
-            self.cells[level].iter().flatten().filter(|cell| cell.lanes != [0, 0]).copied().collect();
-        cells.sort_unstable();
-        cells.dedup();
-        cells.into_iter()
+        distinct(self.cells[level].iter().flatten().filter(|cell| cell.lanes != [0, 0]).copied()).into_iter()
     }
 
     fn is_shelved(&self, cell: &Cell) -> bool {
@@ -109,7 +112,7 @@ impl Exchange {
 
     /// Every shelf that is used, by type and number. One may come more than once.
     pub fn shelves(&self) -> impl Iterator<Item = (Type, u32)> {
-        self.rounds.iter().flat_map(|round| round.lent.values().copied())
+        self.rounds.iter().flat_map(|round| round.lent.iter().map(|&(_, element, shelf)| (element, shelf)))
     }
 
     /// A lane's shuffles and accesses to shelves in one turn.
@@ -130,15 +133,17 @@ impl Exchange {
         let lends = round.filter(|round| round.first_level == level).into_iter().flat_map(|round| &round.lent);
         let borrowed: Vec<_> = self.borrowed(level).collect();
         let borrow = |cell: &Cell| {
-            let shelf = round.filter(|_| self.is_shelved(cell)).map(|round| round.lent[&cell.held].1);
+            let shelf = round
+                .filter(|_| self.is_shelved(cell))
+                .map(|round| round.lent[round.find(cell.held).expect("it is lent")].2);
             context! { shelf, distance => self.distance(cell), ..held(cell.held) }
         };
         let tap = |cell: &Cell| context! { borrowed => borrowed.binary_search(cell).ok(), ..held(cell.held) };
         context! {
             round => number,
-            lends => lends.map(|(&lent, &(_, shelf))| context! { shelf, ..held(lent) }).collect::<Value>(),
-            borrows => borrowed.iter().map(borrow).collect::<Value>(),
-            windows => self.cells[level].iter().map(|taps| taps.iter().map(tap).collect::<Value>()).collect::<Value>(),
+            lends => list(lends.map(|&(lent, _, shelf)| context! { shelf, ..held(lent) })),
+            borrows => list(borrowed.iter().map(borrow)),
+            windows => list(self.cells[level].iter().map(|taps| list(taps.iter().map(tap)))),
         }
     }
 }

@@ -5,7 +5,6 @@ mod exchange;
 mod flow;
 mod regions;
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use compute_core::Result;
@@ -19,7 +18,8 @@ pub(super) use self::regions::Regions;
 use super::memory::Access;
 use super::system::{Edge, Sides, System, X};
 use crate::element::Type;
-use crate::template::{Value, context, render};
+use crate::order::distinct;
+use crate::template::{Value, context, list, render};
 
 /// The invocations that step one block of a grid together, with the block in their registers.
 ///
@@ -171,8 +171,8 @@ impl Layout {
         self.inner.exchange.barriers()
     }
 
-    fn shelves(&self) -> BTreeSet<(Type, u32)> {
-        self.inner.exchange.shelves().chain(self.border.exchange.shelves()).collect()
+    fn shelves(&self) -> Vec<(Type, u32)> {
+        distinct(self.inner.exchange.shelves().chain(self.border.exchange.shelves()))
     }
 
     /// The cells at each end of a shelf that only stale lanes read.
@@ -197,9 +197,9 @@ impl Walk {
             context! { stage, step, delay, writes => level.writes.clone(), ..exchange.context(number) }
         };
         context! {
-            planes => flow.planes.iter().map(plane).collect::<Value>(),
-            levels => flow.levels.iter().enumerate().map(level).collect::<Value>(),
-            states => flow.states.iter().cloned().collect::<Value>(),
+            planes => list(flow.planes.iter().map(plane)),
+            levels => list(flow.levels.iter().enumerate().map(level)),
+            states => flow.states,
             lead => flow.halo[walk][0],
             lag => flow.halo[walk][1],
             depth => flow.planes.iter().map(|plane| plane.delay).max(),
@@ -225,9 +225,9 @@ impl Source for Fused {
             border_in_flight => self.border_in_flight(),
             walk_axis => team.walk(),
             across_axis => team.across(),
-            halo => layout.halo.iter().map(|sides| sides.to_vec()).collect::<Value>(),
+            halo => list(layout.halo.iter().map(|sides| sides.to_vec())),
             written => layout.written().to_vec(),
-            shelves => layout.shelves().iter().map(shelf).collect::<Value>(),
+            shelves => list(layout.shelves().iter().map(shelf)),
             padding => layout.padding(),
             outside => system.outside.fold(),
             is_ring => system.outside == Edge::Periodic,
@@ -237,7 +237,7 @@ impl Source for Fused {
             inner => layout.inner.context(team.walk()),
             border => layout.border.context(team.walk()),
             stages => system.stages.iter().enumerate().map(|(number, stage)| stage.context(system, number)).collect::<Result<Value>>()?,
-            borders => layout.stages.iter().map(Border::context).collect::<Value>(),
+            borders => list(layout.stages.iter().map(Border::context)),
             ..self.access.context(system)
         };
         render("stencil/fused.wgsl", context)

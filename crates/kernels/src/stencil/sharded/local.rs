@@ -59,7 +59,9 @@ impl<'a> Survey<'a> {
             survey.stages.push((stage, survey.reach));
         }
         // These come first, so that no rank waits for rows of one that has failed by itself.
-        survey.arrays.sort_by_key(|input| !matches!(input, Input::Sharded(parts) if parts.placement.axis.is_some()));
+        let is_cut = |input: &&Input| matches!(input, Input::Sharded(parts) if parts.placement.axis.is_some());
+        let others: Vec<_> = survey.arrays.extract_if(.., |input| !is_cut(input)).collect();
+        survey.arrays.extend(others);
         Ok(survey)
     }
 

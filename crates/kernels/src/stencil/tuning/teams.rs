@@ -25,9 +25,11 @@ pub(super) fn candidates(job: &Job, capabilities: &Capabilities, is_small: bool,
     let (lanes, cells): (Vec<_>, &[_]) = if tiled {
         let sizes: &[u32] = if is_volume { &[384, 256, 128, 32] } else { &[256, 128, 32] };
         let shuffled = narrowest.map(|width| (width.min(16), true));
-        let rows = shuffled.into_iter().chain([(16, false), (8, false)]);
-        let sized = rows.flat_map(|(row, shuffles)| sizes.iter().map(move |size| ([size / row, row], shuffles)));
-        (sized.collect(), &[[4, 4], [3, 4], [2, 4], [2, 2], [1, 2]])
+        let mut sized = Vec::new();
+        for (row, shuffles) in shuffled.into_iter().chain([(16, false), (8, false)]) {
+            sized.extend(sizes.iter().map(|size| ([size / row, row], shuffles)));
+        }
+        (sized, &[[4, 4], [3, 4], [2, 4], [2, 2], [1, 2]])
     } else {
         let shelved = [32, 64, 128, 256].map(|size| ([1, size], false));
         (narrowest.map(|width| ([1, width], true)).into_iter().chain(shelved).collect(), &[[1, 4], [1, 2], [1, 1]])
@@ -42,11 +44,16 @@ pub(super) fn candidates(job: &Job, capabilities: &Capabilities, is_small: bool,
         let most = if cells[1] == 1 && most_in_flight > 2 { 2 * most_in_flight } else { most_in_flight };
         Team { tiled, lanes, cells, shuffles, in_flight: in_flight.clamp(1, most) }
     };
-    let teams = cells.iter().flat_map(|&cells| lanes.iter().map(move |lanes| team(lanes, cells)));
-    // Fewer rows in flight leave registers for a border.
-    let teams =
-        teams.flat_map(|team| [Some(team), (team.in_flight > 4).then_some(Team { in_flight: 4, ..team })]).flatten();
-    teams.filter(|&team| check(capabilities, system, team).is_ok()).collect()
+    let mut teams = Vec::new();
+    for team in cells.iter().flat_map(|&cells| lanes.iter().map(move |lanes| team(lanes, cells))) {
+        teams.push(team);
+        if team.in_flight > 4 {
+            // Fewer rows in flight leave registers for a border.
+            teams.push(Team { in_flight: 4, ..team });
+        }
+    }
+    teams.retain(|&team| check(capabilities, system, team).is_ok());
+    teams
 }
 
 pub(super) fn check(capabilities: &Capabilities, system: &System, team: Team) -> Result<()> {
