@@ -89,7 +89,10 @@ fn none_found(backends: Backends) -> Error {
         none if none.is_empty() => ", as no back end is allowed (check WGPU_BACKEND)".into(),
         some => format!(" on {}", some.iter_names().map(|(name, _)| name).collect::<Vec<_>>().join(", ")),
     };
-    Error::NoAdapter(format!("open: no GPU adapter found{among}: {ADVICE}"))
+    let lacks_gl = cfg!(not(any(target_family = "wasm", target_vendor = "apple")))
+        && (backends - wgpu::Instance::enabled_backend_features()).contains(Backends::GL);
+    let gl = if lacks_gl { "; OpenGL needs the cargo feature `gl`" } else { "" };
+    Error::NoAdapter(format!("open: no GPU adapter found{among}: {ADVICE}{gl}"))
 }
 
 /// Adds the adapters of `backends` to those `found`, which stay in order of rank.

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::native::readme_project;
 use super::project::Folder;
@@ -38,11 +38,14 @@ pub fn check(workspace: &Workspace, folder: &Folder, source: &Source, summary: &
     notes.iter().for_each(|note| summary.note(note));
 }
 
-/// The workspace's own requirements of wgpu, and of what waits for its futures.
+/// The workspace's versions of wgpu and of what waits for its futures, each with its default features.
 fn wgpu_alone(workspace: &Workspace) -> Result<String> {
     let manifest = fs::read_to_string(workspace.root.join("Cargo.toml"))?;
-    let lines = manifest.lines().filter(|line| line.starts_with("wgpu = \"") || line.starts_with("pollster = \""));
-    Ok(format!("[dependencies]\n{}\n", lines.collect::<Vec<_>>().join("\n")))
+    let requirement = |name: &str| {
+        let version = manifest.lines().find_map(|line| line.strip_prefix(&format!("{name} = "))?.split('"').nth(1));
+        version.map(|version| format!("{name} = \"{version}\"\n")).with_context(|| format!("Cargo.toml has no {name}"))
+    };
+    Ok(format!("[dependencies]\n{}{}", requirement("wgpu")?, requirement("pollster")?))
 }
 
 /// Times a build from nothing, downloads aside, and keeps Cargo's report as `NAME.html`.

@@ -24,6 +24,12 @@ pub fn check(workspace: &Workspace, folder: &Folder, source: &Source, summary: &
     summary.step(&format!("{source}: the README's example"), || {
         run_on_adapter(&mut folder.cargo(workspace, &readme_project(workspace, folder, source)?, "run"))
     });
+    summary.step(&format!("{source}: OpenGL without its feature"), || {
+        let mut run = folder.cargo(workspace, &readme_project(workspace, folder, source)?, "run");
+        let complaint = String::from_utf8(run.env("WGPU_BACKEND", "gl").output()?.stderr)?;
+        ensure!(complaint.contains("the cargo feature `gl`"), "the error does not name the feature: {complaint}");
+        Ok(())
+    });
     summary.step(&format!("{source}: the default tree"), || {
         let crates = *count.insert(tree(workspace, &readme_project(workspace, folder, source)?)?.len());
         ensure!(crates <= MAX_CRATES, "the default tree has {crates} crates, past its limit of {MAX_CRATES}");
