@@ -71,11 +71,13 @@ impl KernelBuilder {
     /// Checks the source as [`build`](Self::build) does, for no device in particular.
     ///
     /// naga does not check that barriers are in uniform control flow, so a browser may still refuse it.
+    #[inline]
     pub fn inspect(&self) -> Result<Inspection, Mistake> {
         with_deep_stack(|| with_elect(self, inspect))?
     }
 }
 
+#[inline]
 fn inspect(options: &KernelBuilder) -> Result<Inspection, Mistake> {
     let text = Text { file: &options.file, source: &options.source };
     depth::check(text.source)?;
@@ -116,6 +118,7 @@ fn inspect(options: &KernelBuilder) -> Result<Inspection, Mistake> {
     Ok(Inspection { features, kernels })
 }
 
+#[inline]
 fn features(module: &Module) -> Vec<&'static str> {
     let everywhere = Capabilities::default() | Capabilities::LINEAR_INTERPOLATION;
     if validate(module, everywhere).is_ok() {

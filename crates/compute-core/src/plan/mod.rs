@@ -207,6 +207,7 @@ impl PlanBuilder {
     }
 
     /// Adds steps that run in order, `times` over.
+    #[inline(never)]
     pub fn repeat(&mut self, times: u64, steps: impl IntoIterator<Item = Step>) {
         if times > 0 {
             self.0.rounds.push(Round { times, steps: steps.into_iter().collect() });

@@ -37,6 +37,7 @@ impl Code {
         Value::Result(self.instructions.len() as u32 - 1)
     }
 
+    #[inline(never)]
     pub fn type_of(&self, value: Value) -> Type {
         match value {
             Value::Input(i) => self.inputs[i as usize],

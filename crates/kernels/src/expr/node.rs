@@ -154,6 +154,7 @@ pub(crate) fn input(input: Input) -> Term {
     Arc::new(Node::Input(input))
 }
 
+#[inline(never)]
 pub(crate) fn index(gpu: &Gpu, layout: Layout) -> Term {
     input(Input::Index(gpu.clone(), layout))
 }

@@ -138,6 +138,7 @@ impl Job {
         }
     }
 
+    #[inline(never)]
     pub fn batches(&self) -> u32 {
         self.batch.iter().product()
     }

@@ -134,6 +134,7 @@ impl Transfer<'_> {
     }
 
     /// Queues the copies that stay on one `Gpu` for the target with this `number`, and lists the others.
+    #[inline]
     fn request(&self, number: usize, Wanted { member, rows }: &Wanted, hops: &mut Hops) -> Result<Target> {
         let (Self { cut, held, .. }, mut pieces, mut count) = (self, Vec::new(), 0);
         for range in rows {

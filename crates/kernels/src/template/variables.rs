@@ -47,6 +47,7 @@ impl<T: Variable> Variable for Vec<T> {
 }
 
 pub(crate) fn list(items: impl IntoIterator<Item: Variable>) -> Value {
+    #[inline(never)]
     fn of(next: &mut dyn FnMut() -> Option<Value>) -> Value {
         std::iter::from_fn(next).collect()
     }

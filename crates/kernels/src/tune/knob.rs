@@ -20,11 +20,13 @@ pub(crate) use setting;
 
 impl<T: Copy> Setting<T> {
     /// The candidate that the device is tuned to, if any.
+    #[inline(never)]
     pub fn chosen(&self, capabilities: &Capabilities) -> Option<T> {
         let chosen = capabilities.tuning.get(self.name)?;
         self.candidates.iter().find(|(name, _)| *name == chosen).map(|&(_, value)| value)
     }
 
+    #[inline(never)]
     pub fn knob(&self) -> Knob {
         Knob { name: self.name, candidates: self.candidates.iter().map(|&(name, _)| name).collect() }
     }

@@ -87,6 +87,7 @@ impl Layout {
     }
 
     /// The layout whose element numbers are the coordinates along `axis`.
+    #[inline(never)]
     pub fn coordinate(shape: &[usize], axis: usize) -> Self {
         Self::of(shape.iter().enumerate().map(|(i, &size)| (size, (i == axis).into())), 0)
     }

@@ -46,6 +46,7 @@ fn is_same(a: &Input, b: &Input) -> bool {
 }
 
 impl<'a> Survey<'a> {
+    #[inline]
     pub fn new(rules: &'a Rules, grid: Placement) -> Result<Self> {
         let flatten =
             |updates: &'a Vec<(_, Term)>| Flat::new(OPERATION, updates.iter().map(|(_, rule)| rule), MAX_OPERATIONS);
@@ -139,6 +140,7 @@ impl<'a> Survey<'a> {
     }
 
     /// `views` has the patch's part of each of the arrays.
+    #[inline]
     fn rules_of(&self, patch: &Patch, gpu: &Gpu, views: &[View], per_round: u64) -> Result<Rules> {
         let view = |input: &Input| self.arrays.iter().position(|known| is_same(known, input)).map(|i| views[i].clone());
         let cut = |field: &&Arc<Named>| {

@@ -47,6 +47,7 @@ pub(super) struct Patches {
 
 impl Patches {
     /// For steps that together reach `depth` rows, on a grid that `wraps` if any field is periodic along its rows.
+    #[inline]
     pub fn new(slabs: &Slabs, depth: usize, wraps: bool) -> Self {
         let (count, mut interiors, mut targets) = (slabs.rows(), Vec::new(), Vec::<(usize, Range<usize>)>::new());
         for (device, rows) in slabs.iter() {
