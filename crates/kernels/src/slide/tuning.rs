@@ -42,8 +42,9 @@ pub(crate) fn suits(capabilities: &Capabilities, walk: &Walk, depth: usize, filt
     let turns = depth.saturating_mul(columns);
     let is_quick = || match depth {
         ..=FEW_CHANNELS => turns * rows <= FEW_TAPS || results >= busy,
-        // An invocation waits for each channel in turn, and a product loads the pixels of one tap faster.
-        _ => walk.window != [1; 2] && results >= 4 * busy,
+        // An invocation waits for each channel in turn, and a product loads the pixels of one tap faster. But a product
+        // finds each tap for each pixel, however few filters share that.
+        _ => walk.window != [1; 2] && (results >= 4 * busy || results / filters as u64 * rows as u64 >= 3 * busy),
     };
     (1..=MAX_FILTERS).contains(&filters) && rows <= MAX_ROWS && (1..=MAX_TURNS).contains(&turns) && is_quick()
 }
