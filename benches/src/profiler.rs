@@ -2,57 +2,115 @@
 
 use anyhow::{Result, ensure};
 use lanework::profile::{Kind, Profile};
-use lanework::{Gpu, include_kernel};
+use lanework::{Gpu, include_kernel, s};
+use web_time::Instant;
 
 use crate::case::{Area, Measurement};
 use crate::common::input;
-use crate::timing::{self, Effort};
+use crate::timing::{self, Effort, block};
 
 pub(crate) const CASES: Area = Area {
     named: &[
-        ("profiled", |gpu| Box::pin(async { built_in(gpu, words_in_100_microseconds(gpu).await?).await })),
-        ("profiled_loops", |gpu| Box::pin(loops(gpu))),
+        ("profiled", |gpu| Box::pin(built_in(gpu, None, Twist::None))),
+        ("profiled_sizes", |gpu| Box::pin(built_in(gpu, None, Twist::NewSizes))),
+        ("profiled_reads", |gpu| Box::pin(built_in(gpu, None, Twist::Waits))),
+        ("profiled_loops", |gpu| Box::pin(loops(gpu, Twist::None))),
+        ("profiled_grids", |gpu| Box::pin(loops(gpu, Twist::NewSizes))),
+        ("profiled_indirect", |gpu| Box::pin(loops(gpu, Twist::Indirect))),
+        ("profiled_scopes", |gpu| Box::pin(loops(gpu, Twist::NewScopes))),
+        ("profiled_waits", |gpu| Box::pin(loops(gpu, Twist::Waits))),
+        ("profiled_short", |gpu| Box::pin(loops(gpu, Twist::Short))),
     ],
-    sized: &[("profiled:N", |gpu, sizes| Box::pin(built_in(gpu, sizes[0])))],
+    sized: &[("profiled:N", |gpu, sizes| Box::pin(built_in(gpu, Some(sizes[0]), Twist::None)))],
 };
 
+/// What makes launches hard to time cheaply.
+#[derive(Clone, Copy, PartialEq)]
+enum Twist {
+    None,
+    NewSizes,
+    Indirect,
+    NewScopes,
+    Waits,
+    /// The profiler runs for only 50 launches, of twelve kernels.
+    Short,
+}
+
 /// The card is warm after the first of a case's several timings.
-const EFFORT: Effort = Effort { warm_up_seconds: 0.3, batch_seconds: 0.05, batches: 7 };
+const EFFORT: Effort = Effort { warm_up_seconds: 0.1, batch_seconds: 0.025, batches: 9 };
 
-/// The length of an addition that takes that long on this card.
-async fn words_in_100_microseconds(gpu: &Gpu) -> Result<usize> {
-    let len = (100e-6 * gpu.calibrate().await?.memory / 12.0) as usize;
-    Ok(len.clamp(4, gpu.capabilities().max_buffer_bytes() as usize / 4) / 4 * 4)
+/// From half of `len` to one and a half, and another at each call.
+fn new_size(len: usize, call: usize) -> usize {
+    (len / 2 + (call as f64 * 0.618_034 % 1.0 * len as f64) as usize).next_multiple_of(4)
 }
 
-/// Adds and multiplies `len` elements by turns.
-async fn built_in(gpu: &Gpu, len: usize) -> Result<Measurement> {
-    let ((_, a), (_, b)) = (input(gpu, &[len], 1)?, input(gpu, &[len], 2)?);
-    profiled(gpu, &mut |call| Ok(if call % 2 == 0 { &a + &b } else { &a * &b }.eval().map(drop)?)).await
-}
-
-/// Three kernels of a user's by turns, whose loops take 50, 100 and 150 µs.
-async fn loops(gpu: &Gpu) -> Result<Measurement> {
-    let len = 8192 * gpu.capabilities().cores() as usize;
-    let (before, mut after) = (gpu.zeros::<u32>(len)?, gpu.empty::<u32>(len)?);
-    let build = |label| include_kernel!("wgsl/churn.wgsl").label(label).build(gpu);
-    let kernels = [build("short")?, build("medium")?, build("long")?];
-    let mut launch = |which: usize, rounds: u32| {
-        let args = kernels[which].args().input("before", &before).output("after", &mut after);
-        Ok(args.value("rounds", rounds).launch(len)?)
+/// Adds and multiplies `len` elements by turns, or as many as take 100 µs.
+async fn built_in(gpu: &Gpu, len: Option<usize>, twist: Twist) -> Result<Measurement> {
+    let len = match len {
+        Some(len) => len,
+        None => {
+            let len = (100e-6 * gpu.calibrate().await?.memory / 12.0) as usize;
+            len.clamp(8, gpu.capabilities().max_buffer_bytes() as usize / 8) / 8 * 8
+        }
     };
-    let rounds = (1000.0 * 50e-6 / timing::median(gpu, async || launch(0, 1000)).await?).ceil() as u32;
-    profiled(gpu, &mut |call| launch(call % 3, rounds * (call % 3 + 1) as u32)).await
+    let room = if twist == Twist::NewSizes { len + len / 2 } else { len };
+    let ((_, a), (_, b), (_, mut sums)) = (input(gpu, &[room], 1)?, input(gpu, &[room], 2)?, input(gpu, &[room], 3)?);
+    profiled(gpu, async |call| {
+        if twist == Twist::NewSizes {
+            // A new result of each size would time the driver's allocator.
+            let part = s![..new_size(len, call)];
+            return Ok(sums.assign(part, a.slice(part)? + b.slice(part)?)?);
+        }
+        let result = if call % 2 == 0 { &a + &b } else { &a * &b }.eval()?;
+        if twist == Twist::Waits {
+            block(result.slice(s![..1])?.read()).await?;
+        }
+        Ok(())
+    })
+    .await
+}
+
+/// Kernels of a user's by turns, whose loops take 50, 100 and 150 µs.
+async fn loops(gpu: &Gpu, twist: Twist) -> Result<Measurement> {
+    let len = 8192 * gpu.capabilities().cores() as usize;
+    let (before, mut after) = (gpu.zeros::<u32>(2 * len)?, gpu.empty::<u32>(2 * len)?);
+    let counts = gpu.upload(&Vec::from_iter((0..89).map(|call| new_size(len, call) as u32)))?;
+    let build = |i| include_kernel!("wgsl/churn.wgsl").label(format!("loop {i}")).build(gpu);
+    let kernels = (0..if twist == Twist::Short { 12 } else { 3 }).map(build).collect::<Result<Vec<_>, _>>()?;
+    let mut launch = |call: usize, rounds: u32, twist| {
+        let _scope = (twist == Twist::NewScopes).then(|| gpu.scope(call));
+        let args = kernels[call % kernels.len()].args().input("before", &before).output("after", &mut after);
+        let args = args.value("rounds", rounds * (call % 3 + 1) as u32);
+        match twist {
+            Twist::Indirect => args.launch_indirect(counts.slice(call % 89..call % 89 + 1)?),
+            Twist::NewSizes => args.launch(new_size(len, call)),
+            _ => args.launch(len),
+        }
+    };
+    let effort = Effort { warm_up_seconds: 0.5, ..EFFORT };
+    let seconds = timing::median_with(gpu, effort, async || Ok(launch(0, 1000, Twist::None)?)).await?;
+    let rounds = (1000.0 * 50e-6 / seconds).ceil() as u32;
+    if twist == Twist::Short {
+        return short(gpu, &mut |call| launch(call, rounds, twist)).await;
+    }
+    profiled(gpu, async |call| {
+        launch(call, rounds, twist)?;
+        if twist == Twist::Waits {
+            block(gpu.finish()).await?;
+        }
+        Ok(())
+    })
+    .await
 }
 
 /// The time of a launch under the profiler, and its ratio to the mean of the times before and after. `launch` is given the
 /// number of its call. The log compares the profile with one that times every launch.
-async fn profiled(gpu: &Gpu, launch: &mut dyn FnMut(usize) -> Result<()>) -> Result<Measurement> {
+async fn profiled(gpu: &Gpu, mut launch: impl AsyncFnMut(usize) -> Result<()>) -> Result<Measurement> {
     let mut time = async || {
         let (_scope, mut calls) = (gpu.scope("case"), 0);
         let work = async || {
             calls += 1;
-            launch(calls)
+            launch(calls).await
         };
         timing::median_with(gpu, EFFORT, work).await.map(|seconds| (seconds, calls as u64))
     };
@@ -63,18 +121,49 @@ async fn profiled(gpu: &Gpu, launch: &mut dyn FnMut(usize) -> Result<()>) -> Res
     let profile = profiler.stop().await?;
     let (after, _) = time().await?;
 
-    let kernels =
-        |profile: &Profile| Vec::from_iter(profile.rows.iter().filter(|row| row.kind == Kind::Kernel).cloned());
-    let recorded: u64 = kernels(&profile).iter().map(|row| row.calls).sum();
+    let recorded: u64 = profile.rows.iter().filter(|row| row.kind == Kind::Kernel).map(|row| row.calls).sum();
     ensure!(recorded >= calls, "the profile has {recorded} of {calls} launches");
     if log::log_enabled!(log::Level::Info) {
         let profiler = gpu.profile().time_every_launch();
         let (exact, _) = time().await?;
-        log::info!("a launch takes {before:.3e} s before, {after:.3e} s after, and {exact:.3e} s if each is timed");
-        for (shared, alone) in kernels(&profile).iter().zip(kernels(&profiler.stop().await?)) {
-            let [shared, each] = [shared, &alone].map(|row| row.device_seconds / row.calls as f64);
-            log::info!("`{}` is said to take {shared:.3e} s, and {each:.3e} s if each is timed", alone.label);
-        }
+        compare([before, after, exact], &profile, &profiler.stop().await?);
     }
     Ok(Measurement { seconds: during, rate: 2.0 * during / (before + after), unit: "times as long" })
+}
+
+/// As [`profiled`], with a new profiler for every 50 launches.
+async fn short(gpu: &Gpu, launch: &mut dyn FnMut(usize) -> lanework::Result<()>) -> Result<Measurement> {
+    let (mut times, mut profiles) = ([[0.0; 41]; 4], Vec::new());
+    for turn in 0..41 {
+        profiles.clear();
+        for (way, times) in times.iter_mut().enumerate() {
+            let profiler =
+                (way % 2 == 1).then(|| gpu.profile()).map(|it| if way == 3 { it.time_every_launch() } else { it });
+            let start = Instant::now();
+            (0..50).try_for_each(&mut *launch)?;
+            block(gpu.finish()).await?;
+            times[turn] = start.elapsed().as_secs_f64() / 50.0;
+            if let Some(profiler) = profiler {
+                profiles.push(profiler.stop().await?);
+            }
+        }
+    }
+    let [before, during, after, exact] = times.map(|mut times| *times.select_nth_unstable_by(20, f64::total_cmp).1);
+    compare([before, after, exact], &profiles[0], &profiles[1]);
+    Ok(Measurement { seconds: during, rate: 2.0 * during / (before + after), unit: "times as long" })
+}
+
+/// Logs what a launch of each kernel takes by a `profile`, and by one that timed `each`.
+fn compare([before, after, exact]: [f64; 3], profile: &Profile, each: &Profile) {
+    log::info!("a launch takes {before:.3e} s before, {after:.3e} s after, and {exact:.3e} s if each is timed");
+    let mut labels = Vec::from_iter(each.rows.iter().filter(|row| row.kind == Kind::Kernel).map(|row| &row.label));
+    labels.sort();
+    labels.dedup();
+    for label in labels {
+        let [shared, each] = [profile, each].map(|profile| {
+            let rows = profile.rows.iter().filter(|row| row.kind == Kind::Kernel && row.label == *label);
+            rows.clone().map(|row| row.device_seconds).sum::<f64>() / rows.map(|row| row.calls as f64).sum::<f64>()
+        });
+        log::info!("`{label}` is said to take {shared:.3e} s, and {each:.3e} s if each is timed");
+    }
 }

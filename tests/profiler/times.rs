@@ -5,7 +5,8 @@ use lanework::profile::Kind;
 use lanework::wgpu::Features;
 use web_time::Instant;
 
-use super::{churn, launch, row};
+use super::outputs::slices;
+use super::{churn, launch, of_kind, row};
 use crate::harness::{builder, open};
 
 gpu_tests! {
@@ -20,9 +21,9 @@ gpu_tests! {
             gpu.finish().await?;
 
             let (start, profiler) = (Instant::now(), gpu.profile());
-            (0..2).try_for_each(|_| launch(&slow, &mut x, 50_000))?;
-            launch(&quick, &mut x, 1)?;
             (0..4).try_for_each(|_| launch(&slow, &mut x, 50_000))?;
+            launch(&quick, &mut x, 1)?;
+            launch(&slow, &mut x, 50_000)?;
             x.slice(..1)?.to_buffer()?;
             gpu.finish().await?;
             let (profile, elapsed) = (profiler.stop().await?, start.elapsed().as_secs_f64());
@@ -70,5 +71,44 @@ gpu_tests! {
         (0..9).try_for_each(|_| round(1))?;
         let profile = profiler.stop().await?;
         assert!(!profile.has_timestamps || profile.rows.iter().all(|row| row.estimated_seconds == 0.0), "{profile}");
+    }
+
+    async fn a_loop_that_waits_is_estimated_openly_and_misses_no_long_launch() {
+        let gpu = open().await?;
+        let (kernel, mut x, count) = (churn().build(&gpu)?, gpu.zeros::<u32>(2048)?, gpu.upload(&[2048u32])?);
+        let mut run = async |profiler: lanework::profile::Profiler| {
+            let start = Instant::now();
+            // A browser may answer a wait only every 100 ms.
+            let turns = if cfg!(target_family = "wasm") { 3 } else { 30 };
+            for i in 0..=3 * turns {
+                let (_part, _step) = (gpu.scope(if i == 3 * turns { "long" } else { "short" }), gpu.scope(i));
+                let args = kernel.args().output("x", &mut x).value("rounds", if i == 3 * turns { 60_000u32 } else { 10 });
+                if i % 3 == 1 { args.launch_indirect(&count)? } else { args.launch(2048 - 32 * (i % 3 * i % 7))? }
+                gpu.finish().await?;
+            }
+            let profile = profiler.stop().await?;
+            let rows = || of_kind(&profile, Kind::Kernel).filter(|row| row.label == "churn");
+            assert_eq!(rows().map(|row| row.calls).sum::<u64>(), 3 * turns as u64 + 1);
+            assert!(rows().all(|row| row.estimated_seconds <= row.device_seconds), "{profile}");
+            assert!(rows().map(|row| row.device_seconds).sum::<f64>() <= start.elapsed().as_secs_f64() + 5e-3, "{profile}");
+            assert_eq!(profile.has_timestamps, gpu.capabilities().features.contains(Features::TIMESTAMP_QUERY));
+            let mut end = 0.0;
+            for slice in slices(&profile).iter().filter(|slice| slice["cat"] == "kernel") {
+                let [start, length] = ["ts", "dur"].map(|key| slice[key].as_f64().unwrap());
+                assert!(start >= end - 1e-4, "{slice} starts before {end}");
+                end = start + length;
+            }
+            let mut short: Vec<_> = rows().filter(|row| row.scope[0] == "short").map(|row| row.device_seconds).collect();
+            short.sort_by(f64::total_cmp);
+            if profile.has_timestamps {
+                assert!(row(&profile, &[], Kind::Scope, "long").device_seconds > 2.0 * short[turns], "{profile}");
+            }
+            Ok::<_, lanework::Error>(rows().map(|row| row.estimated_seconds).sum::<f64>())
+        };
+        assert_eq!(run(gpu.profile().time_every_launch()).await?, 0.0);
+        let estimated = run(gpu.profile()).await?;
+        // Where waits take longer, they pay for all marks.
+        let is_card = gpu.capabilities().device_type == lanework::wgpu::DeviceType::DiscreteGpu;
+        assert!(estimated > 0.0 || !is_card || cfg!(target_family = "wasm"));
     }
 }

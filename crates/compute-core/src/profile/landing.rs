@@ -48,9 +48,9 @@ impl Purpose {
 
 /// Records the `commands` that have `notes`: each with its index, and whether it goes on with an earlier one's call.
 pub(crate) fn land(commands: &[Command], notes: &[(usize, bool, Note)], sharing: &Sharing, times: &Times) {
-    let shares = match &times.groups {
+    let (shares, are_measured) = match &times.groups {
         Some(nanos) => sharing.share_out(nanos),
-        None => commands.iter().map(|command| Purpose::of(command).work.cost() as f64 + 1.0).collect(),
+        None => (commands.iter().map(|command| Purpose::of(command).work.cost() as f64 + 1.0).collect(), Vec::new()),
     };
     let bounds = times.bounds(&shares);
     for (index, continues, Note { recorders, place, .. }) in notes {
@@ -73,12 +73,12 @@ pub(crate) fn land(commands: &[Command], notes: &[(usize, bool, Note)], sharing:
             calls: u64::from(!continues),
             work,
             is_small: false,
-            is_estimate: times.groups.is_none() || sharing.is_mixed(*index),
+            is_estimate: are_measured.get(*index) != Some(&true),
         };
         for recorder in recorders.iter() {
             entry.is_small = kind == Kind::Kernel && workgroups < recorder.cores.into();
             let mut tally = lock(&recorder.tally);
-            tally.is_by_host_clock |= !times.are_stamped;
+            tally.is_by_host_clock |= times.is_by_host_clock;
             tally.add(&entry);
         }
     }

@@ -17,6 +17,7 @@
 //! # Ok::<(), compute_core::Error>(())
 //! ```
 
+mod budget;
 mod findings;
 mod json;
 mod landing;
@@ -24,6 +25,7 @@ mod page;
 mod probe;
 mod repeats;
 mod report;
+mod samples;
 mod sharing;
 #[cfg_attr(not(target_family = "wasm"), path = "environment.rs")]
 #[cfg_attr(target_family = "wasm", path = "console.rs")]
@@ -83,8 +85,8 @@ impl Profiler {
         self
     }
 
-    /// Times every command by itself. Otherwise short ones are timed in groups, which share their time by samples of each
-    /// kind. This costs each command some microseconds, and is for kernels whose time varies from launch to launch.
+    /// Times every command by itself. Otherwise only some short ones are, and the others' times are estimated from
+    /// those. This costs each command some microseconds, and is for kernels whose time varies from launch to launch.
     pub fn time_every_launch(self) -> Self {
         self.recorder.times_all.store(true, Relaxed);
         self

@@ -59,7 +59,7 @@ pub struct Row {
     pub calls: u64,
     /// Its time on the GPU. A scope has that of everything inside it.
     pub device_seconds: f64,
-    /// The part of its own time on the GPU that was not measured apart from other commands. See
+    /// The part of its own time on the GPU that was not measured, or not apart from other commands. See
     /// [`Profiler::time_every_launch`](super::Profiler::time_every_launch).
     pub estimated_seconds: f64,
     /// Its time on the host. For a transfer that is the copy to or from staging memory.

@@ -1,176 +1,116 @@
 //! Which commands of a batch are timed together, and how they share that time.
 //!
-//! Marking a time holds a card up: wgpu resets a timestamp's query right before it writes it, and a device without
-//! timestamps needs a submission for each mark. So short commands are timed in groups. Each kind of command is timed alone
-//! at first and then every so often, and these samples divide the groups' times.
+//! Short commands are timed in groups, as far as the [`Budget`] has no marks for them. Some are timed alone, and these
+//! [`Samples`] divide the groups' times.
 
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
-use rustc_hash::{FxHashMap, FxHasher};
+use rustc_hash::FxHasher;
 
-use super::tally::Recorder;
+use super::budget::{Budget, Prices};
+use super::samples::{Forecast, Likeness, Samples};
 use super::{Kind, Note, Purpose};
+use crate::Instant;
 use crate::platform::lock;
 use crate::queue::{Command, Dispatch, Grid};
 
-/// The most commands in a group, with timestamps and without.
-const GROUP_WITH_TIMESTAMPS: usize = 6;
-const GROUP_WITHOUT: usize = 16;
-
-/// A command that takes this many nanoseconds for each place in a group can afford a mark of its own.
-const LONG_NANOS: f64 = 50e3;
-
-/// So can a transfer of this many bytes.
+/// A transfer of this many bytes can afford a mark of its own.
 const LONG_TRANSFER_BYTES: u64 = 1 << 20;
 
-/// The launches of a new kind that are timed alone, and the latest samples that count.
-const FIRST_SAMPLES: usize = 4;
-const KEPT_SAMPLES: usize = 8;
-
-/// Past this many kinds, all are sampled afresh.
-const MAX_KINDS: usize = 4096;
-
-/// What commands of one kind have in common.
-#[derive(Clone, Copy)]
-struct Likeness {
-    key: u64,
-    /// The same with its scope. A gather's or a scatter's time depends on its data, which may differ with that.
-    scoped: u64,
-    is_steady: bool,
-}
-
-impl Likeness {
-    /// That of `command`, unless it is always timed alone.
-    fn of(command: &Command, Note { recorders, place, .. }: &Note) -> Option<Self> {
-        let Purpose { kind, operation, work, is_steady } = Purpose::of(command);
-        let is_long = Kind::LINK.contains(&kind) && work.bytes >= LONG_TRANSFER_BYTES;
-        if is_long || recorders.iter().any(|recorder| recorder.times_all.load(Relaxed)) {
-            return None;
-        }
-        let mut hasher = FxHasher::default();
-        (operation, work.cost()).hash(&mut hasher);
-        if let Command::Dispatch(Dispatch { pipeline, grid, .. }) = command {
-            let Grid::Direct(grid) = grid else { return None };
-            // A plan's work says most about its launch, but a user's kernel may do anything in another scope.
-            (Arc::as_ptr(pipeline), grid, operation.is_empty().then_some(&place.path)).hash(&mut hasher);
-        }
-        let key = hasher.finish();
-        place.path.hash(&mut hasher);
-        Some(Self { key, scoped: hasher.finish(), is_steady })
+/// That of `command`, unless it is always timed alone.
+fn likeness(command: &Command, Note { recorders, place, .. }: &Note) -> Option<Likeness> {
+    let Purpose { kind, operation, work, mut is_steady } = Purpose::of(command);
+    let is_long = Kind::LINK.contains(&kind) && work.bytes >= LONG_TRANSFER_BYTES;
+    if is_long || recorders.iter().any(|recorder| recorder.times_all.load(Relaxed)) {
+        return None;
     }
-}
-
-/// What is known of one kind's time.
-#[derive(Default)]
-struct Samples {
-    launches: usize,
-    taken: usize,
-    nanos: [f64; KEPT_SAMPLES],
-    /// Their mean without the longest, which may have been held up.
-    usual: f64,
-    spread: f64,
-}
-
-impl Samples {
-    fn add(&mut self, nanos: f64) {
-        // The second replaces the first, in which a driver may have compiled the kernel.
-        self.nanos[self.taken.saturating_sub(1) % KEPT_SAMPLES] = nanos;
-        let kept = &self.nanos[..self.taken.clamp(1, KEPT_SAMPLES)];
-        let (sum, least, most) = (kept.iter())
-            .fold((0.0, nanos, nanos), |(sum, least, most), &nanos| (sum + nanos, nanos.min(least), nanos.max(most)));
-        self.usual = if kept.len() > 2 { (sum - most) / (kept.len() - 1) as f64 } else { least };
-        (self.spread, self.taken) = (most - least, self.taken + 1);
-    }
-}
-
-/// The samples of each kind, by its [`Likeness::key`], and again by [`Likeness::scoped`].
-#[derive(Default)]
-pub(super) struct Sampler(FxHashMap<u64, Samples>);
-
-impl Sampler {
-    /// Cuts commands into groups of at most `most`.
-    fn group(&mut self, commands: &[Option<Likeness>], most: usize) -> Vec<Range<usize>> {
-        if self.0.len() >= MAX_KINDS {
-            self.0.clear();
-        }
-        let (mut groups, mut is_open) = (Vec::<Range<usize>>::new(), false);
-        for (i, likeness) in commands.iter().enumerate() {
-            let shares = likeness.is_some_and(|likeness| {
-                let kind = self.0.entry(likeness.key).or_default();
-                kind.launches += 1;
-                // An odd period, so that its samples fall on every place in a batch.
-                let is_sampled = kind.launches <= FIRST_SAMPLES || kind.launches.is_multiple_of(2 * most + 1);
-                !is_sampled && kind.usual < LONG_NANOS * most as f64
-            });
-            match groups.last_mut() {
-                Some(group) if shares && is_open && group.len() < most => group.end += 1,
-                _ => groups.push(i..i + 1),
+    let (mut size, mut kernel, mut groups) = (work.cost().max(1), std::ptr::null(), [0; 3]);
+    match command {
+        Command::Dispatch(Dispatch { pipeline, grid, .. }) => {
+            kernel = Arc::as_ptr(pipeline);
+            match grid {
+                Grid::Direct(grid) => groups = *grid,
+                Grid::Indirect(_) => is_steady = false,
             }
-            is_open = shares;
+            // The work of a user's kernel counts what is bound, however little of that a launch covers.
+            if operation.is_empty() {
+                size = groups.map(u64::from).iter().product::<u64>().max(1);
+            }
         }
-        groups
+        Command::Verify { .. } => size = 0,
+        _ => {}
     }
-
-    /// Adds to `shares` the nanoseconds of each command of a `group` that took `nanos`.
-    fn share_out(&mut self, group: &[Option<Likeness>], nanos: f64, shares: &mut Vec<f64>) {
-        if let [only] = group {
-            let keys = only.iter().flat_map(|only| [only.key, only.scoped]);
-            keys.for_each(|key| self.0.entry(key).or_default().add(nanos));
-            return shares.push(nanos);
-        }
-        // Its usual time, and its claim on what the group took more or less than usual.
-        let expect = |likeness: &Likeness| {
-            let kind = self.0.get(&likeness.scoped).filter(|kind| kind.taken > 1).or(self.0.get(&likeness.key));
-            let (usual, spread) = kind.map_or((0.0, 0.0), |kind| (kind.usual, kind.spread));
-            (usual.max(1.0), if likeness.is_steady { 0.0 } else { spread + usual / 4.0 + 1.0 })
-        };
-        let expected = || group.iter().flatten().map(expect);
-        let (usual, claims) = expected().fold((0.0, 0.0), |all, one| (all.0 + one.0, all.1 + one.1));
-        // A little of the difference is the clock's and the marks', and so everyone's.
-        let scale = (nanos / usual).clamp(0.95, 1.05);
-        let rest = (nanos - usual * scale) / f64::max(claims, 1.0);
-        let weights = || expected().map(|(usual, claim)| (usual * scale + claim * rest).max(1.0));
-        let total: f64 = weights().sum();
-        shares.extend(weights().map(|weight| nanos * weight / total));
-    }
+    let mut hasher = FxHasher::default();
+    (operation, kernel, groups[0] == 0, size.leading_zeros()).hash(&mut hasher);
+    let family = hasher.finish();
+    (work.cost(), groups).hash(&mut hasher);
+    let sized = hasher.finish();
+    place.path.hash(&mut hasher);
+    Some(Likeness { keys: [family, sized, hasher.finish()], size: size as f64, is_steady })
 }
 
-/// A batch's commands in groups, each of which ends in a mark.
+/// What a profiler carries from batch to batch.
+#[derive(Default)]
+pub(super) struct Sampler {
+    samples: Samples,
+    budget: Budget,
+    last_batch: Option<Instant>,
+}
+
+/// A batch's commands in groups.
 pub(crate) struct Sharing {
     pub groups: Vec<Range<usize>>,
+    /// Whether each group ends in a mark. If not, there is one group. With no timestamps, a batch's end is a mark.
+    pub is_marked: bool,
     commands: Vec<Option<Likeness>>,
-    /// Keeps the samples.
-    recorder: Arc<Recorder>,
+    prices: Prices,
+    sampler: Arc<Mutex<Sampler>>,
 }
 
 impl Sharing {
     /// That of a batch, if any profiler records it.
     pub fn of(commands: &[Command], notes: &[(usize, bool, Note)], has_timestamps: bool) -> Option<Self> {
-        let recorder = notes.iter().find_map(|(.., note)| note.recorders.first())?.clone();
+        let recorder = notes.iter().find_map(|(.., note)| note.recorders.first())?;
         let mut likenesses = vec![None; commands.len()];
-        notes.iter().for_each(|(index, _, note)| likenesses[*index] = Likeness::of(&commands[*index], note));
-        let most = if has_timestamps { GROUP_WITH_TIMESTAMPS } else { GROUP_WITHOUT };
-        let groups = lock(&recorder.sampler).group(&likenesses, most);
-        Some(Self { groups, commands: likenesses, recorder })
+        notes.iter().for_each(|(index, _, note)| likenesses[*index] = likeness(&commands[*index], note));
+        Some(Self::new(likenesses, recorder.sampler.clone(), Prices::of(has_timestamps), Instant::now()))
     }
 
-    /// Each command's nanoseconds, from each group's.
-    pub(super) fn share_out(&self, nanos: &[f64]) -> Vec<f64> {
-        let (mut sampler, mut shares) = (lock(&self.recorder.sampler), Vec::new());
+    fn new(commands: Vec<Option<Likeness>>, sampler: Arc<Mutex<Sampler>>, prices: Prices, now: Instant) -> Self {
+        let groups = {
+            let Sampler { samples, budget, last_batch } = &mut *lock(&sampler);
+            let elapsed = last_batch.replace(now).map_or(0.0, |last| (now - last).as_nanos() as f64);
+            budget.cut(&commands, samples, prices, elapsed)
+        };
+        let (is_marked, whole) = (groups.is_some() || !prices.are_timestamps, 0..commands.len());
+        Self { groups: groups.unwrap_or_else(|| vec![whole]), is_marked, commands, prices, sampler }
+    }
+
+    /// If it has no marks, what they would have shown by the samples, and whether its commands keep to those.
+    pub fn forecast(&self) -> Option<(Duration, bool)> {
+        let all = (!self.is_marked).then(|| Forecast::sum(&lock(&self.sampler).samples.forecasts(&self.commands)))?;
+        Some((Duration::from_nanos((all.nanos + self.prices.mark) as u64), all.doubt == 0.0))
+    }
+
+    /// Each command's nanoseconds, from each group's, and whether it was measured apart from other kinds and scopes.
+    pub(super) fn share_out(&self, nanos: &[f64]) -> (Vec<f64>, Vec<bool>) {
+        let (samples, mut shares, mut are_measured) = (&mut lock(&self.sampler).samples, Vec::new(), Vec::new());
         for (group, &nanos) in self.groups.iter().zip(nanos) {
-            sampler.share_out(&self.commands[group.clone()], nanos, &mut shares);
+            let commands = &self.commands[group.clone()];
+            let mut running = commands.iter().flatten().filter(|command| command.size > 0.0);
+            let first = running.next();
+            if let Some(only) = first.filter(|_| self.is_marked && running.clone().next().is_none()) {
+                samples.add(only, nanos, self.prices.mark);
+            }
+            let is_alike = running.all(|other| first.is_some_and(|first| first.keys == other.keys));
+            are_measured.resize(group.end, self.is_marked && is_alike);
+            Forecast::share_out(&samples.forecasts(commands), nanos, &mut shares);
         }
-        shares
-    }
-
-    /// Whether the command at `index` is timed together with one of another kind or scope.
-    pub(super) fn is_mixed(&self, index: usize) -> bool {
-        let group = self.groups[self.groups.partition_point(|group| group.end <= index)].clone();
-        let key = |likeness: Option<Likeness>| likeness.map(|likeness| likeness.scoped);
-        self.commands[group].iter().any(|&other| key(other) != key(self.commands[index]))
+        (shares, are_measured)
     }
 }
 
@@ -178,37 +118,82 @@ impl Sharing {
 mod tests {
     use super::*;
 
-    #[test]
-    fn sharing_saves_marks_and_keeps_each_kinds_total() {
-        // `a` and `b` are one steady kernel in two scopes, and the first `a` is compiled. `L` and `M` have loops, and
-        // `L`'s is erratic. `x` is long.
-        let kinds: Vec<_> = ["aLbM".repeat(3), "x".into()].concat().repeat(400).chars().collect();
-        let time = |(i, kind): (usize, &char)| match kind {
-            'a' if i > 0 => 10e3,
-            'b' => 70e3,
-            'L' => 20e3 + (i * i % 157) as f64 * 1e3,
-            'M' => 100e3,
-            _ => 1e6,
-        };
-        let exact: Vec<_> = kinds.iter().enumerate().map(time).collect();
-        let likeness = |&kind: &char| {
-            let key = if kind == 'b' { 'a' } else { kind } as u64;
-            Some(Likeness { key, scoped: !(kind as u64), is_steady: kind.is_lowercase() })
-        };
+    /// A launch of `kernel` at a `size` in a `scope`, and the nanoseconds that it takes. Capitals have loops.
+    fn launch(kernel: char, size: u64, scope: u64, nanos: f64) -> (char, Likeness, f64) {
+        let family = (kernel as u64) << 56 | u64::from(size.leading_zeros()) << 48;
+        let keys = [family, family | size << 20 | 1, family | size << 20 | (scope + 2)];
+        (kernel, Likeness { keys, size: size as f64, is_steady: kernel.is_lowercase() }, nanos)
+    }
 
-        let (mut sampler, mut shares, mut marks) = (Sampler::default(), Vec::new(), 0);
-        for (kinds, exact) in kinds.chunks(16).zip(exact.chunks(16)) {
-            let commands: Vec<_> = kinds.iter().map(likeness).collect();
-            for group in sampler.group(&commands, GROUP_WITH_TIMESTAMPS) {
-                sampler.share_out(&commands[group.clone()], exact[group].iter().sum(), &mut shares);
-                marks += 1;
+    /// Runs the launches on a card whose marks cost their prices. Checks what that adds, and each kernel's total.
+    fn check(name: &str, count: u64, batch: usize, nth: impl Fn(u64) -> (char, Likeness, f64)) {
+        let launches: Vec<_> = (0..count).map(nth).collect();
+        for has_timestamps in [true, false] {
+            let (sampler, prices, start) = (Arc::default(), Prices::of(has_timestamps), Instant::now());
+            let (mut clock, mut shares) = (0.0, Vec::new());
+            for batch in launches.chunks(batch) {
+                let commands = batch.iter().map(|launch| Some(launch.1)).collect();
+                let now = start + Duration::from_nanos(clock as u64);
+                let sharing = Sharing::new(commands, Arc::clone(&sampler), prices, now);
+                let time = |group: &Range<usize>| batch[group.clone()].iter().map(|it| it.2).sum::<f64>() + prices.mark;
+                let mut nanos: Vec<_> = sharing.groups.iter().map(time).collect();
+                clock += nanos.iter().sum::<f64>() - prices.mark;
+                match sharing.forecast() {
+                    Some((forecast, _)) => nanos[0] = forecast.as_nanos() as f64,
+                    None if has_timestamps || nanos.len() > 1 => clock += prices.batch,
+                    None => {}
+                }
+                let (own, are_measured) = sharing.share_out(&nanos);
+                assert!((own.iter().sum::<f64>() - nanos.iter().sum::<f64>()).abs() < 1.0);
+                for ((launch, share), is_measured) in batch.iter().zip(&own).zip(are_measured) {
+                    let is_right = (share - launch.2).abs() <= prices.mark + 1.0 || !launch.1.is_steady;
+                    assert!(!is_measured || (sharing.is_marked && is_right), "{name}");
+                }
+                shares.extend(own);
+            }
+            let exact: Vec<_> = launches.iter().map(|launch| launch.2).collect();
+            let cost = clock / exact.iter().sum::<f64>() - 1.0;
+            assert!(cost < if count < 100 { 0.05 } else { 0.04 }, "{name}, {has_timestamps}: costs {cost}");
+            for &(kernel, ..) in launches[..12].iter().filter(|launch| launch.2 > 0.0) {
+                let own = |times: &[f64]| {
+                    Vec::from_iter(launches.iter().zip(times).filter(|it| it.0.0 == kernel).map(|it| *it.1))
+                };
+                let [said, exact] =
+                    [&shares, &exact].map(|times| own(times).iter().sum::<f64>() / own(times).len() as f64);
+                // The marks are in the times, and a batch has at least one.
+                let slack = prices.mark / batch.min(3) as f64;
+                assert!(
+                    (0.95 * exact..1.05 * exact + slack).contains(&said),
+                    "{name}, {has_timestamps}: {kernel} {said}"
+                );
             }
         }
-        assert!(marks < kinds.len() * 2 / 5, "{marks}");
-        for (kind, tolerance) in [('a', 0.02), ('b', 0.02), ('L', 0.05), ('M', 0.05), ('x', 0.0)] {
-            let total = |times: &[f64]| kinds.iter().zip(times).filter(|it| *it.0 == kind).map(|it| it.1).sum::<f64>();
-            let error = total(&shares) / total(&exact) - 1.0;
-            assert!(error.abs() <= tolerance, "{kind}: {error}");
+    }
+
+    #[test]
+    fn marks_keep_to_the_budget_and_each_kernel_keeps_its_total() {
+        let by_turns = |i: u64, size: u64, scope| {
+            launch(['A', 'b', 'C'][i as usize % 3], size, scope, (50 * (i % 3 + 1) * size) as f64 / 100.0)
+        };
+        for batch in [1, 2, 5, 16, 256] {
+            check("by turns", 6000, batch, |i| by_turns(i, 100_000, 0));
+            check("new sizes", 6000, batch, |i| by_turns(i, 50_000 + i * 7919 % 100_000, 0));
+            check("new scopes", 6000, batch, |i| by_turns(i, 100_000, i));
         }
+        // `a` takes another time in its second scope, and its first launch is compiled. `L` is erratic, and `x` long.
+        check("mixed", 5200, 16, |i| match (i % 13, i % 13 % 4) {
+            (12, _) => launch('x', 1, 0, 1e6),
+            (_, 0) => launch('a', 1, 0, if i == 0 { 1e6 } else { 30e3 }),
+            (_, 1) => launch('L', 1, 0, 20e3 + (i * i % 157) as f64 * 1e3),
+            (_, 2) => ('b', launch('a', 1, 1, 0.0).1, 70e3),
+            _ => launch('M', 1, 0, 100e3),
+        });
+        // An indirect launch is a short kernel, a check that runs nothing, and a kernel of any length.
+        check("indirect", 6000, 48, |i| match i % 3 {
+            0 => launch('p', 1, 0, 6e3),
+            1 => launch('v', 0, 0, 0.0),
+            _ => launch(['I', 'J'][i as usize % 2], 1, 0, (50 + 50 * (i % 2) + i * i % 53) as f64 * 1e3),
+        });
+        check("short", 50, 50, |i| launch((b'a' + i as u8 % 12) as char, 1, 0, 45e3 + (i % 12) as f64 * 10e3));
     }
 }

@@ -75,7 +75,7 @@ impl Profile {
         if estimated > self.busy_seconds() / 100.0 {
             let share = 100.0 * estimated / self.busy_seconds();
             remarks.push(format!(
-                "{share:.0}% of the GPU's time was measured in groups, and divided by samples of each kind."
+                "{share:.0}% of the GPU's time was not measured launch by launch, and is estimated from samples."
             ));
         }
         if self.dropped_events > 0 {

@@ -71,7 +71,7 @@ pub(super) struct Entry {
     pub work: Work,
     /// Whether it is a launch that leaves cores idle.
     pub is_small: bool,
-    /// Whether its time is a share of one that was measured with commands of other kinds.
+    /// Whether its time is a forecast, or a share of one that was measured with commands of other kinds.
     pub is_estimate: bool,
 }
 
@@ -92,7 +92,7 @@ pub(super) struct Recorder {
     pub cores: u32,
     pub tally: Mutex<Tally>,
     pub repeats: Mutex<Repeats>,
-    pub sampler: Mutex<Sampler>,
+    pub sampler: Arc<Mutex<Sampler>>,
     /// Whether every command is timed alone.
     pub times_all: AtomicBool,
 }

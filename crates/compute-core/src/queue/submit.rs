@@ -21,7 +21,7 @@ impl Queue {
         let receipt = self.lease_now(&self.pools.download, RECEIPT_BYTES);
         let mut timing = Sharing::of(&batch.commands, &batch.notes, self.has_timestamps()).map(|sharing| {
             let groups = sharing.groups.len() as u64;
-            let stamps_at = self.has_timestamps().then(|| batch.reserve(8 * (groups + 1)));
+            let stamps_at = (self.has_timestamps() && sharing.is_marked).then(|| batch.reserve(8 * (groups + 1)));
             let proofs_at = (self.stamps_all && stamps_at.is_none()).then(|| batch.reserve(STAMP_BYTES * (groups - 1)));
             Timing { sharing, submitted: Instant::now(), stamps_at, ends: Arc::default(), proofs_at }
         });
@@ -42,7 +42,7 @@ impl Queue {
             for (i, part) in parts.into_iter().enumerate() {
                 self.raw.submit([part]);
                 if let Some(ends) = timing.as_ref().filter(|_| i < last).map(|timing| timing.ends.clone()) {
-                    self.raw.on_submitted_work_done(move || lock(&ends).push(Instant::now()));
+                    self.raw.on_submitted_work_done(move || lock(&ends).push(super::driver::noticed()));
                 }
             }
             direct

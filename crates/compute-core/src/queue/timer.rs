@@ -2,7 +2,8 @@
 //!
 //! The end of each group of them is marked. The device writes a timestamp there, and one before the first, and they come
 //! back in the receipt. So the times of a batch add up to its own, however coarse a browser makes them. With no timestamps
-//! each group is submitted by itself, all at once, and the host notes when each ends.
+//! each group is submitted by itself, all at once, and the host notes when each ends. A batch that cannot afford its
+//! timestamps has none, and takes what was forecast, as far as the host's clock agrees.
 
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
@@ -10,6 +11,7 @@ use std::time::Duration;
 use wgpu::{BufferUsages, Features};
 
 use super::batch::MAX_COMMANDS;
+use super::driver;
 use crate::Instant;
 use crate::platform::lock;
 use crate::profile::Sharing;
@@ -61,6 +63,8 @@ struct Last {
     end: Instant,
     /// The same by the device's clock.
     ticks: Option<u64>,
+    /// How much longer than their timestamps say the host has lately seen batches take.
+    lag: Option<Duration>,
 }
 
 /// When a batch ran, by the host's clock.
@@ -69,7 +73,7 @@ pub(crate) struct Times {
     whole: Duration,
     /// The nanoseconds that each group took, unless its marks cannot be right.
     pub groups: Option<Vec<f64>>,
-    pub are_stamped: bool,
+    pub is_by_host_clock: bool,
 }
 
 impl Timer {
@@ -103,6 +107,7 @@ impl Timer {
     pub fn times(&self, timing: &Timing, receipt: Option<&[u8]>) -> Times {
         let (now, mut last) = (Instant::now(), lock(&self.last));
         let earliest = last.map_or(timing.submitted, |last| last.end.max(timing.submitted));
+        let (seen, mut lag) = (now.saturating_duration_since(earliest), last.and_then(|last| last.lag));
         let period = f64::from(self.period);
         let between = |from: u64, to: u64| Some(Duration::from_nanos((to.checked_sub(from)? as f64 * period) as u64));
         let stamped = timing.stamps_at.zip(receipt).and_then(|(at, receipt)| {
@@ -113,19 +118,26 @@ impl Timer {
             let expected = last.and_then(|last| last.end.checked_add(between(last.ticks?, first)?));
             let start = expected.min(now.checked_sub(whole)).unwrap_or(earliest).max(earliest);
             let groups = Some(lengths(&stamps, period));
-            Some((Times { start, whole, groups, are_stamped: true }, Some(end)))
+            let late = seen.saturating_sub(whole);
+            lag = Some(lag.map_or(late, |lag| ((3 * lag + late) / 4).min(2 * late)));
+            Some((Times { start, whole, groups, is_by_host_clock: false }, Some(end)))
         });
         let (times, ticks) = stamped.unwrap_or_else(|| {
-            let whole = now.saturating_duration_since(earliest);
+            let polled = driver::noticed().checked_duration_since(earliest).unwrap_or(seen);
+            let whole = timing.sharing.forecast().map_or(polled, |(whole, is_sure)| {
+                // The host may be held up, so its clock lengthens only what may well take longer than its samples.
+                let least = lag.filter(|_| !is_sure).map_or(Duration::ZERO, |lag| seen.saturating_sub(lag));
+                whole.clamp(least, seen)
+            });
             let mut marks = vec![whole.as_nanos() as u64; timing.sharing.groups.len() + 1];
             marks[0] = 0;
             for (mark, end) in marks[1..].iter_mut().zip(&*lock(&timing.ends)) {
                 *mark = end.saturating_duration_since(earliest).as_nanos() as u64;
             }
             let groups = timing.stamps_at.is_none().then(|| lengths(&marks, 1.0));
-            (Times { start: earliest, whole, groups, are_stamped: false }, None)
+            (Times { start: earliest, whole, groups, is_by_host_clock: timing.sharing.is_marked }, None)
         });
-        *last = Some(Last { end: times.start + times.whole, ticks });
+        *last = Some(Last { end: times.start + times.whole, ticks, lag });
         times
     }
 }
