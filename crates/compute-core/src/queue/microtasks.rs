@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Queue;
-use crate::{Instant, Result};
+use crate::Result;
 
 pub(crate) struct Driver(Arc<Queue>);
 
@@ -21,10 +21,6 @@ impl Drop for Driver {
 
 /// A browser fails the pending mappings of a lost device, and every batch has one, so no callback is needed.
 pub(super) fn report_loss(_: &Arc<Queue>) {}
-
-pub(super) fn noticed() -> Instant {
-    Instant::now()
-}
 
 impl Queue {
     pub(super) fn kick(self: &Arc<Self>) {

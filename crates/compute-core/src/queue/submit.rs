@@ -42,7 +42,7 @@ impl Queue {
             for (i, part) in parts.into_iter().enumerate() {
                 self.raw.submit([part]);
                 if let Some(ends) = timing.as_ref().filter(|_| i < last).map(|timing| timing.ends.clone()) {
-                    self.raw.on_submitted_work_done(move || lock(&ends).push(super::driver::noticed()));
+                    self.raw.on_submitted_work_done(move || lock(&ends).push(Instant::now()));
                 }
             }
             direct

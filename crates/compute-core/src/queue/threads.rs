@@ -3,7 +3,6 @@
 //! wgpu takes longer to encode a small dispatch than a call takes to record it, so the first thread keeps that off the
 //! caller's. The second is apart from it so that waiting on the device never delays a submission.
 
-use std::cell::Cell;
 use std::sync::{Arc, PoisonError, TryLockError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -35,11 +34,6 @@ const SPIN: Duration = Duration::from_millis(1);
 
 /// The pause between polls that cannot wait.
 const NAP: Duration = Duration::from_micros(200);
-
-thread_local! {
-    /// When the poll began that this thread is in, unless that is one that waits.
-    static POLLED: Cell<Option<Instant>> = const { Cell::new(None) };
-}
 
 pub(crate) struct Driver {
     queue: Arc<Queue>,
@@ -149,12 +143,6 @@ fn watch(queue: &Arc<Queue>) {
     }
 }
 
-/// When the end of a submission was seen, for its callback. wgpu first frees its command buffers, which takes longer than
-/// a short kernel does.
-pub(super) fn noticed() -> Instant {
-    POLLED.get().unwrap_or_else(Instant::now)
-}
-
 /// The number of the last submission, unless it has ended.
 pub(super) fn last_submission(queue: &wgpu::Queue) -> Option<u64> {
     queue.as_core()?.on_submitted_work_done(Box::new(|| ()))
@@ -184,10 +172,7 @@ impl Queue {
         if let Some(Err(TryLockError::WouldBlock)) = turn {
             return thread::sleep(NAP);
         }
-        let outer = POLLED.replace(matches!(how, PollType::Poll).then(Instant::now));
-        let result = self.device.as_core().map(|device| device.poll(how));
-        POLLED.set(outer);
-        if let Some(Err(error)) = result
+        if let Some(Err(error)) = self.device.as_core().map(|device| device.poll(how))
             && error.to_poll_error().is_none()
         {
             self.timeline.lose(Error::DeviceLost(error.to_string()));

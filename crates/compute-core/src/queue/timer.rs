@@ -11,7 +11,6 @@ use std::time::Duration;
 use wgpu::{BufferUsages, Features};
 
 use super::batch::MAX_COMMANDS;
-use super::driver;
 use crate::Instant;
 use crate::platform::lock;
 use crate::profile::Sharing;
@@ -123,8 +122,7 @@ impl Timer {
             Some((Times { start, whole, groups, is_by_host_clock: false }, Some(end)))
         });
         let (times, ticks) = stamped.unwrap_or_else(|| {
-            let polled = driver::noticed().checked_duration_since(earliest).unwrap_or(seen);
-            let whole = timing.sharing.forecast().map_or(polled, |(whole, is_sure)| {
+            let whole = timing.sharing.forecast().map_or(seen, |(whole, is_sure)| {
                 // The host may be held up, so its clock lengthens only what may well take longer than its samples.
                 let least = lag.filter(|_| !is_sure).map_or(Duration::ZERO, |lag| seen.saturating_sub(lag));
                 whole.clamp(least, seen)
