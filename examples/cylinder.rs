@@ -133,8 +133,9 @@ impl Lattice {
 fn main() -> Result<()> {
     env_logger::init();
     let gpu = Gpu::open().wait()?;
-    let diameter = match std::env::args().nth(1) {
-        Some(text) => text.parse().ok().filter(|cells: &usize| (10..=1000).contains(cells) && cells.is_multiple_of(10)),
+    let argument = std::env::args_os().nth(1).map(|text| text.to_string_lossy().parse::<usize>());
+    let diameter = match argument {
+        Some(cells) => cells.ok().filter(|cells| (10..=1000).contains(cells) && cells.is_multiple_of(10)),
         None => Some(if gpu.info().device_type == DeviceType::Cpu { 10 } else { FULL_SIZE }),
     };
     let diameter = diameter.context("the argument is the cells across the cylinder: a multiple of 10, up to 1000")?;

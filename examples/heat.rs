@@ -1,12 +1,11 @@
 //! Lets hot spots spread over a periodic plate, and writes before and after to `heat.png`, or to the path given.
 
-use std::fs::File;
-use std::io::BufWriter;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
 use benches::stencil::reference::check_heat;
+use image::{Rgb, RgbImage};
 use lanework::prelude::*;
 
 const SIZE: usize = 512;
@@ -30,7 +29,7 @@ fn main() -> Result<()> {
     println!("{STEPS} steps of {SIZE} x {SIZE} on {} in {:.1?}, compiling included", gpu.info().name, start.elapsed());
     check_heat([SIZE, SIZE], STEPS, &before, &after)?;
 
-    save(&path, &before, &after).with_context(|| format!("cannot write {}", path.display()))?;
+    picture([&before, &after]).save(&path).with_context(|| format!("cannot write {}", path.display()))?;
     println!("wrote {}", path.display());
     Ok(())
 }
@@ -45,13 +44,9 @@ fn hot_spots() -> Vec<f32> {
 }
 
 /// The two grids side by side, from black through red and yellow to white.
-fn save(path: &Path, left: &[f32], right: &[f32]) -> Result<()> {
-    let cells = left.chunks(SIZE).zip(right.chunks(SIZE)).flat_map(|(left, right)| left.iter().chain(right));
-    let pixels: Vec<_> =
-        cells.flat_map(|heat| [0.0, 1.0, 2.0].map(|from| ((heat * 3.0 - from) * 255.0) as u8)).collect();
-    let mut encoder = png::Encoder::new(BufWriter::new(File::create(path)?), 2 * SIZE as u32, SIZE as u32);
-    encoder.set_color(png::ColorType::Rgb);
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(&pixels)?;
-    Ok(writer.finish()?)
+fn picture(grids: [&[f32]; 2]) -> RgbImage {
+    RgbImage::from_fn(2 * SIZE as u32, SIZE as u32, |x, y| {
+        let heat = grids[x as usize / SIZE][y as usize * SIZE + x as usize % SIZE];
+        Rgb([0.0, 1.0, 2.0].map(|from| ((heat * 3.0 - from) * 255.0) as u8))
+    })
 }

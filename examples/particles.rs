@@ -63,8 +63,8 @@ fn main() -> Result<()> {
     env_logger::init();
     let gpu = Gpu::open().wait()?;
     let usual = if gpu.info().device_type == DeviceType::Cpu { 50_000 } else { 1_000_000 };
-    let count: usize =
-        std::env::args().nth(1).map_or(Ok(usual), |count| count.parse()).context("usage: particles [COUNT]")?;
+    let count = std::env::args_os().nth(1).map_or(Ok(usual), |count| count.to_string_lossy().parse::<usize>());
+    let count = count.context("usage: particles [COUNT]")?;
     ensure!(count > 0, "there must be a particle");
     let interact = include_kernel!("particles.wgsl").build(&gpu)?;
     let positions = Random::new(&gpu, 1).uniform::<f32>([count, 2])?;

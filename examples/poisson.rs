@@ -1,5 +1,7 @@
 //! Solves Poisson's equation on a square by conjugate gradients. The step sizes never leave the device, so the host
 //! queues dozens of iterations for each number that it reads back.
+//!
+//! The argument is the cells along a side. The default is 255.
 
 use std::time::Instant;
 
@@ -47,7 +49,8 @@ fn solve(source: &Array<f32>) -> Result<Array<f32>> {
 
 fn main() -> Result<()> {
     env_logger::init();
-    let size = std::env::args().nth(1).map_or(Ok(255), |size| size.parse()).context("usage: poisson [SIDE]")?;
+    let size = std::env::args_os().nth(1).map_or(Ok(255), |size| size.to_string_lossy().parse());
+    let size = size.context("usage: poisson [SIDE]")?;
     ensure!(size > 0, "the side must be at least 1");
     let gpu = Gpu::open().wait()?;
 

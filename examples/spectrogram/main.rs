@@ -5,11 +5,10 @@
 mod wav;
 
 use std::f32::consts::TAU;
-use std::fs::File;
-use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use image::ColorType;
 use lanework::prelude::*;
 use wav::Sound;
 
@@ -49,8 +48,9 @@ fn main() -> Result<()> {
     // From black through red and yellow to white, with the highest bin in the top row.
     let level = (&power / power.max()?.maximum(1e-30)).maximum(1e-30).log10() * (10.0 / DECIBELS) + 1.0;
     let ramp = Array::from_slice(&gpu, [3], &[0.0, 1.0, 2.0])?;
-    let pixels = ((level.transpose()?.flip(0)?.expand_dims(2)? * 3.0 - ramp) * 255.0).cast::<u8>().eval()?;
-    save(picture, &pixels).with_context(|| format!("cannot write {}", picture.display()))?;
+    let colours = (level.transpose()?.flip(0)?.expand_dims(2)? * 3.0 - ramp).eval()?;
+    let image = colours.to_image(ColorType::Rgb8).wait()?;
+    image.save(picture).with_context(|| format!("cannot write {}", picture.display()))?;
     println!("wrote {}", picture.display());
     Ok(())
 }
@@ -85,13 +85,4 @@ fn sweep_and_chord() -> Sound {
         0.2 * tone(400.0 * time) + 0.4 * tone(1000.0) + 0.1 * tone(1250.0) + 0.02 * tone(1500.0)
     };
     Sound { rate, channels: 1, samples: (0..8 * rate).map(sample).collect() }
-}
-
-fn save(path: &Path, pixels: &Array<u8>) -> Result<()> {
-    let (bytes, shape) = (pixels.read().wait()?, pixels.shape());
-    let mut encoder = png::Encoder::new(BufWriter::new(File::create(path)?), shape[1] as u32, shape[0] as u32);
-    encoder.set_color(png::ColorType::Rgb);
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(&bytes)?;
-    Ok(writer.finish()?)
 }

@@ -17,8 +17,8 @@ fn main() {
 }
 
 fn argument(number: usize, default: usize) -> Result<usize> {
-    let parse = |word: String| word.parse().with_context(|| format!("`{word}` is no number; give SIDE and STEPS"));
-    std::env::args().nth(number).map_or(Ok(default), parse)
+    let Some(word) = std::env::args_os().nth(number) else { return Ok(default) };
+    word.to_string_lossy().parse().with_context(|| format!("`{}` is no number; give SIDE and STEPS", word.display()))
 }
 
 fn simulate(devices: Devices) -> Result<()> {
