@@ -1,5 +1,7 @@
 //! What the areas share: random inputs, and checking a result before timing it.
 
+use std::ops::RangeBounds;
+
 use anyhow::Result;
 use lanework::{Array, Element, Gpu};
 
@@ -18,12 +20,30 @@ pub fn random_bytes(len: usize, seed: u64) -> Vec<u8> {
     bytes
 }
 
+/// The elements of `shape`, if one buffer can hold them. A case asks before it makes its data on the host.
+pub(crate) fn len_that_fits<T>(gpu: &Gpu, shape: &[usize]) -> Result<usize> {
+    let len = shape.iter().fold(1u128, |len, &size| len.saturating_mul(size as u128));
+    gpu.capabilities().buffer_bytes::<T>("bench", len)?;
+    Ok(len as usize)
+}
+
 /// Random data on the host and on the device.
 pub(crate) fn input(gpu: &Gpu, shape: &[usize], seed: u64) -> Result<(Vec<f32>, Array<f32>)> {
-    let len = shape.iter().fold(1u128, |len, &size| len * size as u128);
-    gpu.capabilities().buffer_bytes::<f32>("bench", len)?;
-    let host = random(len as usize, seed);
+    let host = random(len_that_fits::<f32>(gpu, shape)?, seed);
     let array = Array::from_slice(gpu, shape, &host)?;
+    Ok((host, array))
+}
+
+/// Random numbers in `range`, on the host and on the device.
+pub(crate) fn integers(
+    gpu: &Gpu,
+    len: usize,
+    range: impl RangeBounds<u32> + Clone,
+    seed: u64,
+) -> Result<(Vec<u32>, Array<u32>)> {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let host: Vec<_> = (0..len_that_fits::<u32>(gpu, &[len])?).map(|_| rng.u32(range.clone())).collect();
+    let array = Array::from_slice(gpu, [len], &host)?;
     Ok((host, array))
 }
 

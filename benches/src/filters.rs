@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use lanework::{Array, Boundary, Filter, Gpu};
 
 use crate::case::{Area, Measurement};
-use crate::common::{checked, input, random, random_bytes};
+use crate::common::{checked, input, len_that_fits, random, random_bytes};
 
 pub(crate) const CASES: Area = Area {
     named: &[("blur", |gpu| Box::pin(blur(gpu, 2160, 3840))), ("filter_5x5", |gpu| Box::pin(dense(gpu, 4096, 4096)))],
@@ -28,8 +28,7 @@ fn around([y, x]: [usize; 2], reach: isize, term: impl Fn([isize; 2], [isize; 2]
 }
 
 async fn blur(gpu: &Gpu, height: usize, width: usize) -> Result<Measurement> {
-    let len = gpu.capabilities().buffer_bytes::<[u8; 3]>("bench", height as u128 * width as u128)?;
-    let host = random_bytes(len as usize, 1);
+    let host = random_bytes(len_that_fits::<u8>(gpu, &[height, width, 3])?, 1);
     let (image, filter) = (Array::from_slice(gpu, [height, width, 3], &host)?, Filter::gaussian(3.0));
 
     let bell = |[down, right]: [isize; 2]| (-((down * down + right * right) as f64) / 18.0).exp();

@@ -1,11 +1,11 @@
 //! Scans, sorts, compaction and histograms.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use lanework::{Array, Gpu};
 
-use crate::arrays::reference::check_close;
+use crate::arrays::reference::{check_close, check_equal};
 use crate::case::{Area, Measurement};
-use crate::common::{checked, input, random_bytes};
+use crate::common::{checked, input, integers, len_that_fits, random_bytes};
 use crate::timing;
 
 pub(crate) const CASES: Area = Area {
@@ -33,22 +33,8 @@ fn rate(seconds: f64, len: usize) -> Measurement {
     Measurement::per_second(seconds, 1e-9 * len as f64, "Gelement/s")
 }
 
-/// Random words on the host and on the device.
-fn words(gpu: &Gpu, len: usize, seed: u64) -> Result<(Vec<u32>, Array<u32>)> {
-    gpu.capabilities().buffer_bytes::<u32>("bench", len as u128)?;
-    let mut rng = fastrand::Rng::with_seed(seed);
-    let host: Vec<_> = (0..len).map(|_| rng.u32(..)).collect();
-    let array = Array::from_slice(gpu, [len], &host)?;
-    Ok((host, array))
-}
-
-fn check_equal<T: PartialEq + Copy>(found: &[T], exact: impl IntoIterator<Item = T>) -> Result<()> {
-    ensure!(found.iter().copied().eq(exact), "the result is wrong");
-    Ok(())
-}
-
 async fn cumsum_u32(gpu: &Gpu, len: usize) -> Result<Measurement> {
-    let (host, a) = words(gpu, len, 1)?;
+    let (host, a) = integers(gpu, len, .., 1)?;
     let exact = host.iter().scan(0u32, |sum, &x| {
         *sum = sum.wrapping_add(x);
         Some(*sum)
@@ -66,13 +52,13 @@ async fn cumsum_f32(gpu: &Gpu, len: usize) -> Result<Measurement> {
 }
 
 async fn sort(gpu: &Gpu, len: usize) -> Result<Measurement> {
-    let (mut host, a) = words(gpu, len, 1)?;
+    let (mut host, a) = integers(gpu, len, .., 1)?;
     host.sort_unstable();
     Ok(rate(checked(gpu, || a.sort(0), |found| check_equal(found, host)).await?, len))
 }
 
 async fn sort_pairs(gpu: &Gpu, len: usize) -> Result<Measurement> {
-    let ((host_keys, keys), (host_values, values)) = (words(gpu, len, 1)?, words(gpu, len, 2)?);
+    let ((host_keys, keys), (host_values, values)) = (integers(gpu, len, .., 1)?, integers(gpu, len, .., 2)?);
     let mut pairs: Vec<_> = host_keys.into_iter().zip(host_values).collect();
     pairs.sort_by_key(|pair| pair.0);
     let sorted = keys.sort_by_key(&values, 0)?;
@@ -106,8 +92,7 @@ async fn compact(gpu: &Gpu, len: usize) -> Result<Measurement> {
 
 /// The slower of random and constant data.
 async fn histogram(gpu: &Gpu, len: usize) -> Result<Measurement> {
-    gpu.capabilities().buffer_bytes::<u8>("bench", len as u128)?;
-    let mut slowest = 0f64;
+    let (len, mut slowest) = (len_that_fits::<u8>(gpu, &[len])?, 0f64);
     for host in [random_bytes(len, 1), vec![77; len]] {
         let (bytes, mut counts) = (Array::from_slice(gpu, [len], &host)?, [0u32; 256]);
         host.iter().for_each(|&byte| counts[usize::from(byte)] += 1);

@@ -3,10 +3,10 @@
 use anyhow::{Result, ensure};
 use lanework::{Array, Buffer, Chunk, Gpu, include_kernel};
 
-use crate::arrays::reference::check_sum;
+use crate::arrays::reference::{check_equal, check_sum};
 use crate::brighten::{AMOUNT, Brighten, FRAME_BYTES};
 use crate::case::{Area, Measurement};
-use crate::common::{random, random_bytes};
+use crate::common::{len_that_fits, random, random_bytes};
 use crate::timing;
 
 pub(crate) const CASES: Area = Area {
@@ -37,7 +37,7 @@ async fn user_launch(gpu: &Gpu) -> Result<Measurement> {
     };
     work(&mut y)?;
     let exact = host_x.iter().zip(&host_y).map(|(x, &y)| (0..LAUNCHES).fold(y, |y, _| 2.0 * x + y));
-    ensure!(exact.eq(y.read().await?), "the sums are wrong");
+    check_equal(&y.read().await?, exact)?;
     Ok(Measurement::each(timing::median(gpu, async || Ok(work(&mut y)?)).await?, LAUNCHES))
 }
 
@@ -54,15 +54,13 @@ fn link_rate(seconds: f64, bytes: usize) -> Measurement {
 }
 
 async fn upload(gpu: &Gpu, bytes: usize) -> Result<Measurement> {
-    gpu.capabilities().buffer_bytes::<u8>("bench", bytes as u128)?;
-    let host = random_bytes(bytes, 1);
+    let host = random_bytes(len_that_fits::<u8>(gpu, &[bytes])?, 1);
     ensure!(gpu.upload(&host)?.read().await? == host, "the bytes have changed");
     Ok(link_rate(timing::median(gpu, async || Ok(gpu.upload(&host).map(drop)?)).await?, bytes))
 }
 
 async fn download(gpu: &Gpu, bytes: usize) -> Result<Measurement> {
-    gpu.capabilities().buffer_bytes::<u8>("bench", bytes as u128)?;
-    let (original, mut host) = (random_bytes(bytes, 1), vec![0; bytes]);
+    let (original, mut host) = (random_bytes(len_that_fits::<u8>(gpu, &[bytes])?, 1), vec![0; bytes]);
     let buffer = gpu.upload(&original)?;
     buffer.read_into(&mut host).await?;
     ensure!(host == original, "the bytes have changed");

@@ -2,11 +2,11 @@
 
 pub mod reference;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use lanework::{Array, Gpu, Random};
 
 use crate::case::{Area, Measurement};
-use crate::common::{checked, input, random_bytes};
+use crate::common::{checked, input, len_that_fits, random_bytes};
 
 pub(crate) const CASES: Area = Area {
     named: &[
@@ -49,11 +49,8 @@ async fn launch(gpu: &Gpu) -> Result<Measurement> {
     const LAUNCHES: usize = 10_000;
     let ((host_a, a), (host_b, b)) = (input(gpu, &[1024], 1)?, input(gpu, &[1024], 2)?);
     let work = || (0..LAUNCHES).try_fold(a.clone(), |x, _| (&x + &b).eval());
-    let check = |sums: &[f32]| {
-        let exact = host_a.iter().zip(&host_b).map(|(&a, b)| (0..LAUNCHES).fold(a, |x, _| x + b));
-        ensure!(exact.eq(sums.iter().copied()), "the sums are wrong");
-        Ok(())
-    };
+    let exact = host_a.iter().zip(&host_b).map(|(&a, b)| (0..LAUNCHES).fold(a, |x, _| x + b));
+    let check = |sums: &[f32]| reference::check_equal(sums, exact);
     Ok(Measurement::each(checked(gpu, work, check).await?, LAUNCHES))
 }
 
@@ -75,13 +72,9 @@ async fn broadcast(gpu: &Gpu, [height, width]: [usize; 2]) -> Result<Measurement
 }
 
 async fn add_u8(gpu: &Gpu, len: usize) -> Result<Measurement> {
-    gpu.capabilities().buffer_bytes::<u8>("bench", len as u128)?;
-    let host = random_bytes(len, 1);
+    let host = random_bytes(len_that_fits::<u8>(gpu, &[len])?, 1);
     let bytes = Array::from_slice(gpu, [len], &host)?;
-    let check = |found: &[u8]| {
-        ensure!(host.iter().map(|byte| byte.saturating_add(40)).eq(found.iter().copied()), "the bytes are wrong");
-        Ok(())
-    };
+    let check = |found: &[u8]| reference::check_equal(found, host.iter().map(|byte| byte.saturating_add(40)));
     Ok(bandwidth(checked(gpu, || bytes.saturating_add(40).eval(), check).await?, 2, len))
 }
 

@@ -1,10 +1,24 @@
 //! Checks of work on arrays.
 
+use std::fmt::Debug;
+
 use anyhow::{Result, ensure};
 
 /// Checks that `sum` is `a + b` exactly.
 pub fn check_sum(a: &[f32], b: &[f32], sum: &[f32]) -> Result<()> {
-    ensure!(a.iter().zip(b).map(|(a, b)| a + b).eq(sum.iter().copied()), "the sum is wrong");
+    check_equal(sum, a.iter().zip(b).map(|(a, b)| a + b))
+}
+
+/// Checks that `found` is what is `exact`.
+pub(crate) fn check_equal<T: PartialEq + Debug>(found: &[T], exact: impl IntoIterator<Item = T>) -> Result<()> {
+    let mut len = 0;
+    for exact in exact {
+        if let Some(found) = found.get(len) {
+            ensure!(*found == exact, "element {len} is {found:?}, not {exact:?}");
+        }
+        len += 1;
+    }
+    ensure!(found.len() == len, "{} elements, not {len}", found.len());
     Ok(())
 }
 

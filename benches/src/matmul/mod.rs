@@ -7,7 +7,7 @@ use lanework::{Array, Gpu, Precision, f16};
 
 use self::reference::{check_product, product_error};
 use crate::case::{Area, Measurement};
-use crate::common::{checked, input, random};
+use crate::common::{checked, input, len_that_fits, random};
 
 pub(crate) const CASES: Area = Area {
     named: &[
@@ -55,8 +55,7 @@ async fn split(gpu: &Gpu, sizes @ [m, k, n]: [usize; 3]) -> Result<Measurement> 
 async fn halves(gpu: &Gpu, sizes @ [m, k, n]: [usize; 3]) -> Result<Measurement> {
     let widen = |halves: &[f16]| halves.iter().map(|half| half.to_f32()).collect::<Vec<_>>();
     let operand = |shape: [usize; 2], seed| -> Result<_> {
-        gpu.capabilities().buffer_bytes::<f16>("bench", shape[0] as u128 * shape[1] as u128)?;
-        let halves: Vec<_> = random(shape[0] * shape[1], seed).into_iter().map(f16::from_f32).collect();
+        let halves: Vec<_> = random(len_that_fits::<f16>(gpu, &shape)?, seed).into_iter().map(f16::from_f32).collect();
         Ok((widen(&halves), Array::from_slice(gpu, shape, &halves)?))
     };
     let ((host_a, a), (host_b, b)) = (operand([m, k], 1)?, operand([k, n], 2)?);

@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use crate::common::random;
 
 /// Estimates the relative error of all of `c = a * b`, by multiplying both sides by a random vector in `f64`.
-pub fn product_error([_, k, n]: [usize; 3], a: &[f32], b: &[f32], c: &[f32]) -> f64 {
+pub(super) fn product_error([_, k, n]: [usize; 3], a: &[f32], b: &[f32], c: &[f32]) -> f64 {
     let times = |matrix: &[f32], vector: &[f64]| -> Vec<f64> {
         matrix.chunks(vector.len()).map(|row| row.iter().zip(vector).map(|(&x, y)| f64::from(x) * y).sum()).collect()
     };

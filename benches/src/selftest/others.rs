@@ -2,30 +2,14 @@
 
 use std::fmt::Debug;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::Result;
 use lanework::{Array, Boundary, Element, Filter, Gpu, Random, include_kernel};
 
-use crate::arrays::reference::check_close;
-use crate::common::{input, random, random_bytes};
+use crate::arrays::reference::{check_close, check_equal};
+use crate::common::{input, integers, random, random_bytes};
 use crate::convolution::reference::Planes;
 
 const LEN: usize = 30_011;
-
-fn check_equal<T: PartialEq + Debug>(found: &[T], exact: &[T]) -> Result<()> {
-    ensure!(found.len() == exact.len(), "{} elements, not {}", found.len(), exact.len());
-    match found.iter().zip(exact).position(|(found, exact)| found != exact) {
-        Some(i) => bail!("element {i} is {:?}, not {:?}", found[i], exact[i]),
-        None => Ok(()),
-    }
-}
-
-/// Random numbers below `end`, on the host and on the device.
-fn integers(gpu: &Gpu, len: usize, end: u32, seed: u64) -> Result<(Vec<u32>, Array<u32>)> {
-    let mut rng = fastrand::Rng::with_seed(seed);
-    let host: Vec<_> = (0..len).map(|_| rng.u32(..end)).collect();
-    let array = Array::from_slice(gpu, [len], &host)?;
-    Ok((host, array))
-}
 
 pub async fn ranges(gpu: &Gpu) -> Result<()> {
     let (mut host, patch) = (random_bytes(LEN, 1), random_bytes(1001, 2));
@@ -36,7 +20,7 @@ pub async fn ranges(gpu: &Gpu) -> Result<()> {
     host[3..1004].copy_from_slice(&patch);
     host[2001..3002].fill(7);
     host[4002..5002].copy_from_slice(&patch[1..]);
-    check_equal(&buffer.slice(1..)?.read().await?, &host[1..])
+    check_equal(&buffer.slice(1..)?.read().await?, host.into_iter().skip(1))
 }
 
 pub async fn own_kernel(gpu: &Gpu) -> Result<()> {
@@ -58,15 +42,15 @@ pub async fn functions(gpu: &Gpu) -> Result<()> {
 }
 
 pub async fn take(gpu: &Gpu) -> Result<()> {
-    let ((host, table), (host_at, at)) = (input(gpu, &[1009], 1)?, integers(gpu, LEN, 1009, 2)?);
-    let exact: Vec<_> = host_at.iter().map(|&at| host[at as usize]).collect();
-    check_equal(&table.take(&at, 0)?.eval()?.read().await?, &exact)
+    let ((host, table), (host_at, at)) = (input(gpu, &[1009], 1)?, integers(gpu, LEN, ..1009, 2)?);
+    let exact = host_at.iter().map(|&at| host[at as usize]);
+    check_equal(&table.take(&at, 0)?.eval()?.read().await?, exact)
 }
 
 pub async fn statistics(gpu: &Gpu) -> Result<()> {
     let (host, x) = input(gpu, &[LEN], 1)?;
     let largest = (0..LEN).fold(0, |best, i| if host[i] > host[best] { i } else { best });
-    check_equal(&x.argmax()?.read().await?, &[largest as u32])?;
+    check_equal(&x.argmax()?.read().await?, [largest as u32])?;
     let [mean, square] = [1, 2].map(|power| host.iter().map(|&x| f64::from(x).powi(power)).sum::<f64>() / LEN as f64);
     check_close(&x.variance()?.read().await?, [square - mean * mean].into_iter(), 1e-6)
 }
@@ -78,8 +62,8 @@ pub async fn philox(gpu: &Gpu) -> Result<()> {
         let key = [0x9e37_79b9u32, 0xbb67_ae85].map(|step| step.wrapping_mul(round));
         [(high >> 32) as u32 ^ b ^ key[0], high as u32, (low >> 32) as u32 ^ d ^ key[1], low as u32]
     };
-    let exact: Vec<_> = (0..).flat_map(|counter| (0..10).fold([counter, 0, 0, 0], round)).take(LEN).collect();
-    check_equal(&Random::new(gpu, 0).bits([LEN])?.read().await?, &exact)
+    let exact = (0..).flat_map(|counter| (0..10).fold([counter, 0, 0, 0], round)).take(LEN);
+    check_equal(&Random::new(gpu, 0).bits([LEN])?.read().await?, exact)
 }
 
 /// A product of whole numbers, which is exact in any type. The second matrix is a transposed view.
@@ -90,8 +74,8 @@ async fn exact_product<T: lanework::Factor + Element + From<i32> + PartialEq + D
     let upload =
         |shape, host: &[i32]| Array::from_slice(gpu, shape, &host.iter().map(|&x| T::from(x)).collect::<Vec<_>>());
     let dot = |row: &[i32], column: &[i32]| T::from(row.iter().zip(column).map(|(a, b)| a * b).sum());
-    let exact: Vec<_> = a.chunks(k).flat_map(|row| b.chunks(k).map(move |column| dot(row, column))).collect();
-    check_equal(&upload([m, k], &a)?.matmul(&upload([n, k], &b)?.transpose()?)?.read().await?, &exact)
+    let exact = a.chunks(k).flat_map(|row| b.chunks(k).map(move |column| dot(row, column)));
+    check_equal(&upload([m, k], &a)?.matmul(&upload([n, k], &b)?.transpose()?)?.read().await?, exact)
 }
 
 pub async fn integer_product(gpu: &Gpu) -> Result<()> {
@@ -124,12 +108,12 @@ pub async fn median(gpu: &Gpu) -> Result<()> {
 }
 
 pub async fn scatter(gpu: &Gpu) -> Result<()> {
-    let ((host_at, at), (host_values, values)) = (integers(gpu, LEN, 1009, 1)?, integers(gpu, LEN, 1000, 2)?);
-    let (mut exact, mut found) = integers(gpu, 1013, 1000, 3)?;
+    let ((host_at, at), (host_values, values)) = (integers(gpu, LEN, ..1009, 1)?, integers(gpu, LEN, ..1000, 2)?);
+    let (mut exact, mut found) = integers(gpu, 1013, ..1000, 3)?;
     let pairs = || host_at.iter().map(|&at| at as usize).zip(&host_values);
     found.scatter(&at, &values)?;
     found.scatter_add(&at, &values)?;
     pairs().for_each(|(at, &value)| exact[at] = value);
     pairs().for_each(|(at, &value)| exact[at] += value);
-    check_equal(&found.read().await?, &exact)
+    check_equal(&found.read().await?, exact)
 }

@@ -9,7 +9,7 @@ use lanework::{Array, Boundary, Gpu, Stencil};
 
 use self::patch::HostRule;
 use crate::case::{Area, Measurement};
-use crate::common::{checked, input, random};
+use crate::common::{checked, input, len_that_fits, random};
 
 pub(crate) const CASES: Area = Area {
     named: &[
@@ -43,11 +43,9 @@ async fn heat(gpu: &Gpu, grid: [usize; 2], steps: usize) -> Result<Measurement> 
 
 /// Random grids, one after the other, each with its own middle and its spread to either side.
 fn fields(gpu: &Gpu, grid: &[usize], ranges: &[[f32; 2]]) -> Result<Vec<f32>> {
-    let cells = grid.iter().fold(1u128, |len, &size| len.saturating_mul(size as u128));
-    gpu.capabilities().buffer_bytes::<f32>("bench", cells.saturating_mul(ranges.len() as u128))?;
-    let field = |(seed, &[middle, spread]): (u64, &[f32; 2])| {
-        random(cells as usize, seed).into_iter().map(move |x| middle + x * spread)
-    };
+    let cells = len_that_fits::<f32>(gpu, &[&[ranges.len()], grid].concat())? / ranges.len();
+    let field =
+        |(seed, &[middle, spread]): (u64, &[f32; 2])| random(cells, seed).into_iter().map(move |x| middle + x * spread);
     Ok((1..).zip(ranges).flat_map(field).collect())
 }
 
@@ -60,6 +58,7 @@ async fn time(
     steps: usize,
     before: &[f32],
 ) -> Result<Measurement> {
+    patch::ensure_checkable(grid.len(), steps)?;
     let state = Array::from_slice(gpu, shape, &before[..shape.iter().product()])?;
     let check = |after: &[f32]| patch::check(grid, steps, on_host, before, after);
     Ok(rate(checked(gpu, || stencil.run(&state, steps as u64), check).await?, grid, steps))

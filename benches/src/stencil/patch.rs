@@ -5,6 +5,9 @@ use anyhow::{Result, ensure};
 /// The cells along each axis of a patch that are compared.
 const CORE: usize = 16;
 
+/// On two axes and on three. A patch grows with the steps, whatever the grid: these give it about 2²⁴ cells.
+const MAX_STEPS: [usize; 2] = [2000, 120];
+
 /// A stage of a step: it changes a cell's values, which are its fields and then its coefficients. The stages of a step
 /// together reach one cell each way.
 pub(super) type HostRule = fn(&Cell, &mut [f64]);
@@ -32,6 +35,13 @@ impl Cell<'_> {
         let is_inside = |axis: usize| self.position[axis].wrapping_add_signed(offset[axis] as isize) < self.grid[axis];
         if is_inside(0) && is_inside(1) { self.at(field, offset) } else { 0.0 }
     }
+}
+
+/// An error if [`check`] would need too large a patch.
+pub(super) fn ensure_checkable(rank: usize, steps: usize) -> Result<()> {
+    let limit = MAX_STEPS[rank - 2];
+    ensure!(steps <= limit, "{steps} steps, past the limit of {limit} that the host can check on {rank} axes");
+    Ok(())
 }
 
 /// Checks that the fields `after` are `steps` steps of `stages` from `before`, which holds the coefficients too. One
