@@ -104,6 +104,8 @@ def main() -> int:
     parser.add_argument("--sweep", metavar="SEED", help="run the cases drawn from a seed, and rank the gaps")
     options = parser.parse_args()
     cases: list[str] = options.cases
+    if cases and options.sweep:
+        parser.error("a sweep draws its own cases: give --sweep or CASE, not both")
     records: list[Record] = []
 
     ours = [case for case in cases if case != STARTUP]

@@ -50,7 +50,8 @@ def report(records: list[Record]) -> list[str]:
     print(f"{len(ours) - len(paired)} cases have no peer")
 
     for case, small in ours.items():
-        for what in ("seconds", "bytes") if (large := ours.get(tenfold(case))) else ():
+        large = ours.get(tenfold(case))
+        for what in ("seconds", "bytes"):
             if large and small[what] and large[what] > STEP * small[what]:
                 print(f"step: ten times {case} takes {large[what] / small[what]:.1f} times the {what}")
     return wrong

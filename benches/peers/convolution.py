@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 from .common import DEVICE, Array, Named, Sized, Timing, Work, random
-from .matmul import fastest
+from .forms import fastest
+from .matmul import FULL_F32
 
 Layer = tuple[Array, Array, int]
 
@@ -23,8 +24,8 @@ def conv2d(images: int, channels: int, side: int, filters: int, width: int) -> T
 
     convolve = partial(torch.nn.functional.conv2d, padding=width // 2)
     x, w = random(images, channels, side, side), random(filters, channels, width, width)
-    forms: dict[str, Work] = {name: partial(convolve, lay(x), lay(w)) for name, lay in layouts().items()}
-    return fastest("cuDNN", forms, convolve(x.double(), w.double()))
+    forms: dict[str, Work] = {f"cuDNN ({name})": partial(convolve, lay(x), lay(w)) for name, lay in layouts().items()}
+    return fastest(forms, convolve(x.double(), w.double()), FULL_F32)
 
 
 def max_pool() -> Timing:
@@ -32,7 +33,7 @@ def max_pool() -> Timing:
 
     pool = partial(torch.nn.functional.max_pool2d, kernel_size=3, stride=2, padding=1)
     x = random(32, 64, 112, 112)
-    return fastest("PyTorch", {name: partial(pool, lay(x)) for name, lay in layouts().items()}, pool(x.cpu()))
+    return fastest({f"PyTorch ({name})": partial(pool, lay(x)) for name, lay in layouts().items()}, pool(x.cpu()))
 
 
 def resnet(layers: list[Layer], classifier: Array, bias: Array, fused: bool, x: Array) -> Array:
@@ -72,14 +73,14 @@ def resnet18() -> Timing:
     classifier, bias, x = random(1000, 512).T, torch.zeros(1000, device=DEVICE), random(1, 3, 224, 224)
 
     forms: dict[str, Work] = {
-        f"{name}{', fused' * fused}": partial(
+        f"PyTorch eager ({name}{', fused' * fused})": partial(
             resnet, [(lay(w), b, stride) for w, b, stride in layers], classifier, bias, fused, lay(x)
         )
         for name, lay in layouts().items()
         for fused in (False, True)
     }
     on_host = [(w.cpu(), b.cpu(), stride) for w, b, stride in layers]
-    return fastest("PyTorch eager", forms, resnet(on_host, classifier.cpu(), bias.cpu(), False, x.cpu()))
+    return fastest(forms, resnet(on_host, classifier.cpu(), bias.cpu(), False, x.cpu()), FULL_F32)
 
 
 NAMED: Named = {"conv2d": partial(conv2d, 32, 64, 56, 64, 3), "max_pool": max_pool, "resnet18": resnet18}

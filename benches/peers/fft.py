@@ -1,9 +1,9 @@
 """Fourier transforms, and convolution by them."""
 
-import sys
 from functools import partial
 
-from .common import Named, Sized, Timing, check, measure, random
+from .common import Named, Sized, Timing, Work, check, measure, random
+from .forms import fastest
 
 
 def complex_transform(rows: int, *sizes: int) -> Timing:
@@ -33,14 +33,9 @@ def convolve(length: int, count: int) -> Timing:
     signal, taps, full = random(length), random(count), length + count - 1
     size = 1 << full.bit_length()
     reference = torch.fft.irfft(torch.fft.rfft(signal.double(), size) * torch.fft.rfft(taps.double(), size))[:full]
-    times: dict[str, float] = {}
-    for form in fftconvolve, oaconvolve:
-        work, name = partial(form, cupy.asarray(signal), cupy.asarray(taps)), f"cupyx {form.__name__}"
-        check(torch.as_tensor(work(), device=signal.device), reference, 1e-5)
-        times[name] = measure(work)
-        print(f"  {name}: {times[name] * 1e3:.3f} ms", file=sys.stderr)
-    best = min(times, key=times.__getitem__)
-    return {"seconds": times[best], "peer": best, "forms": times}
+    inputs = cupy.asarray(signal), cupy.asarray(taps)
+    forms: dict[str, Work] = {f"cupyx {form.__name__}": partial(form, *inputs) for form in (fftconvolve, oaconvolve)}
+    return fastest(forms, reference, 1e-5)
 
 
 NAMED: Named = {

@@ -2,19 +2,20 @@
 
 from functools import partial
 
-from .common import Array, Named, Sized, Timing, random, synchronize
-from .forms import Form, fastest
+from .common import Array, Named, Sized, Timing, Work, random
+from .forms import fastest
 
 
 def blur(height: int, width: int) -> Timing:
     import cupy
+    import torch
     from cupyx.scipy import ndimage
 
     pixels = cupy.asarray((random(height, width, 3, low=0.0) * 255.0).byte())
     gaussian = partial(ndimage.gaussian_filter, sigma=(3.0, 3.0, 0.0))
-    forms: list[Form] = [("cupyx.scipy.ndimage", lambda: (gaussian(pixels),), synchronize)]
+    exact = torch.from_dlpack(gaussian(pixels.astype(cupy.float64)))
     # It rounds down after each axis, and so is up to two levels too dark.
-    return fastest(forms, (gaussian(pixels.astype(cupy.float64)),), 0.02)
+    return fastest({"cupyx.scipy.ndimage": partial(gaussian, pixels)}, exact, 0.02)
 
 
 def filter_5x5(height: int, width: int) -> Timing:
@@ -26,14 +27,14 @@ def filter_5x5(height: int, width: int) -> Timing:
     image, weights = random(height, width), random(5, 5)
     in_cupy = cupy.asarray(image), cupy.asarray(weights)
 
-    def in_cudnn(image: Array, weights: Array) -> tuple[Array]:
+    def in_cudnn(image: Array, weights: Array) -> Array:
         with torch.backends.cudnn.flags(enabled=True, benchmark=True, allow_tf32=False):
-            return (torch.nn.functional.conv2d(image[None, None], weights[None, None], padding=2)[0, 0],)
+            return torch.nn.functional.conv2d(image[None, None], weights[None, None], padding=2)[0, 0]
 
-    forms: list[Form] = [
-        ("cuDNN", partial(in_cudnn, image, weights), synchronize),
-        ("cupyx.scipy.ndimage", lambda: (ndimage.correlate(*in_cupy, mode="constant"),), synchronize),
-    ]
+    forms: dict[str, Work] = {
+        "cuDNN": partial(in_cudnn, image, weights),
+        "cupyx.scipy.ndimage": partial(ndimage.correlate, *in_cupy, mode="constant"),
+    }
     return fastest(forms, in_cudnn(image.double(), weights.double()), 1e-5)
 
 

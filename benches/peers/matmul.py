@@ -1,23 +1,15 @@
 """Matrix products."""
 
-import sys
 from functools import partial
 
 from .common import Array, Named, Sized, Timing, Work, check, measure, random
+from .forms import fastest
+
+# TF32 is off by about 3e-4, so this shows that it is not in use.
+FULL_F32 = 1e-4
 
 
-def fastest(peer: str, forms: dict[str, Work], reference: Array, tolerance: float = 1e-4) -> Timing:
-    """Checks and times each form. TF32 is off by about 3e-4, so the default tolerance shows that it is not in use."""
-    times: dict[str, float] = {}
-    for name, work in forms.items():
-        check(work(), reference, tolerance)
-        times[name] = measure(work)
-        print(f"  {name}: {times[name] * 1e3:.3f} ms", file=sys.stderr)
-    best = min(times, key=times.__getitem__)
-    return {"seconds": times[best], "peer": f"{peer} ({best})", "forms": times}
-
-
-def product(a: Array, b: Array, tolerance: float = 1e-4) -> Timing:
+def product(a: Array, b: Array, tolerance: float = FULL_F32) -> Timing:
     import torch
 
     torch.set_float32_matmul_precision("highest")
@@ -47,11 +39,11 @@ def matvec(m: int, k: int) -> Timing:
     a, x = random(m, k), random(k)
     column, row, turned = x[:, None], x[None], a.T
     forms: dict[str, Work] = {
-        "vector": lambda: a @ x,
-        "column": lambda: (a @ column)[:, 0],
-        "row": lambda: (row @ turned)[0],
+        "cuBLAS (vector)": lambda: a @ x,
+        "cuBLAS (column)": lambda: (a @ column)[:, 0],
+        "cuBLAS (row)": lambda: (row @ turned)[0],
     }
-    return fastest("cuBLAS", forms, a.double() @ x.double())
+    return fastest(forms, a.double() @ x.double(), FULL_F32)
 
 
 NAMED: Named = {

@@ -3,6 +3,7 @@
 from functools import partial
 
 from .common import DEVICE, Array, Named, Sized, Timing, Work, check, measure, random
+from .forms import fastest, least
 
 
 def words(n: int) -> Array:
@@ -10,17 +11,6 @@ def words(n: int) -> Array:
     import torch
 
     return torch.randint(-(1 << 31), 1 << 31, (n,), dtype=torch.int32, device=DEVICE)
-
-
-def fastest(forms: dict[str, Work], reference: Array) -> Timing:
-    import torch
-
-    times = {}
-    for name, work in forms.items():
-        check(torch.from_dlpack(work()).double(), reference.double())
-        times[name] = measure(work)
-    best = min(times, key=times.__getitem__)
-    return {"seconds": times[best], "peer": best, "forms": times}
 
 
 def cumsum_u32(n: int) -> Timing:
@@ -33,7 +23,7 @@ def cumsum_u32(n: int) -> Timing:
         "PyTorch": lambda: a.cumsum(0, dtype=torch.int32),
         "CuPy": lambda: shared.cumsum(dtype=cupy.int32),
     }
-    return fastest(forms, a.cumsum(0).int())
+    return fastest(forms, a.cumsum(0).int().double())
 
 
 def cumsum_f32(n: int) -> Timing:
@@ -46,7 +36,7 @@ def sort(n: int) -> Timing:
     import cupy
 
     a = words(n)
-    return fastest({"CuPy": partial(cupy.sort, cupy.from_dlpack(a))}, a.sort().values)
+    return fastest({"CuPy": partial(cupy.sort, cupy.from_dlpack(a))}, a.sort().values.double())
 
 
 def sort_with_positions(a: Array) -> Timing:
@@ -84,10 +74,9 @@ def histogram(n: int) -> Timing:
             "PyTorch": partial(torch.bincount, data, minlength=256),
             "CuPy": partial(cupy.bincount, cupy.from_dlpack(data), minlength=256),
         }
-        for name, seconds in fastest(forms, data.int().bincount(minlength=256))["forms"].items():
+        for name, seconds in fastest(forms, data.int().bincount(minlength=256).double())["forms"].items():
             times[name] = max(seconds, times.get(name, 0.0))
-    best = min(times, key=times.__getitem__)
-    return {"seconds": times[best], "peer": best, "forms": times}
+    return least(times)
 
 
 NAMED: Named = {

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from .common import DEVICE, Array, Named, Sized, Timing, random, synchronize
-from .forms import Form, fastest
+from .forms import Form, fastest_of_fields
 
 Fields = tuple[Array, ...]
 # A field's values at an offset from each cell.
@@ -153,7 +153,7 @@ def run(step: Step, fields: Fields, arrays: Fields, steps: int, thorough: bool =
                 name = f"torch.compile ({'padded' if padded else 'rolled'}, {mode})"
                 forms.append((name, partial(in_torch, compiled, fields, arrays, numbers), synchronize))
     exact = in_torch(partial(step, Library(torch, False)), tuple(u.double() for u in fields), arrays, numbers)
-    timing = fastest(forms, exact, 1e-4)
+    timing = fastest_of_fields(forms, exact, 1e-4)
     return timing if thorough else {**timing, "peer": f"{timing['peer']}; torch.compile not tried"}
 
 
