@@ -2,6 +2,7 @@
 
 mod adapters;
 mod demo;
+mod files;
 mod lint;
 mod pack;
 mod process;

@@ -2,11 +2,10 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 
-use crate::process::Run;
+use crate::files::{self, copy_into, copy_stripped, create_dir, create_dir_apart};
 use crate::setup::dawn;
 use crate::web::wasm;
 use crate::workspace::{Kind, Workspace};
@@ -34,13 +33,7 @@ pub struct Options {
 
 pub fn run(workspace: &Workspace, Options { dir, tests, examples, dawn, no_native }: &Options) -> Result<()> {
     let sources = workspace.root.join("benches");
-    create_dir(dir)?;
-    // Copying a file onto itself empties it.
-    ensure!(
-        dir.canonicalize()? != sources.canonicalize()?,
-        "{} holds the scripts' sources: name another folder",
-        dir.display()
-    );
+    create_dir_apart(dir, &sources)?;
 
     if *dawn {
         add_dawn(workspace, &sources, &dir.join("dawn"))?;
@@ -73,8 +66,10 @@ pub fn run(workspace: &Workspace, Options { dir, tests, examples, dawn, no_nativ
 
 fn add_peers(sources: &Path, dir: &Path) -> Result<()> {
     create_dir(dir)?;
-    let files = fs::read_dir(sources)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    copy_into(dir, files.into_iter().filter(|file| file.extension().is_some_and(|extension| extension == "py")))
+    copy_into(
+        dir,
+        files::list(sources)?.into_iter().filter(|file| file.extension().is_some_and(|extension| extension == "py")),
+    )
 }
 
 fn add_dawn(workspace: &Workspace, sources: &Path, dir: &Path) -> Result<()> {
@@ -86,21 +81,4 @@ fn add_dawn(workspace: &Workspace, sources: &Path, dir: &Path) -> Result<()> {
     fs::write(dir.join("pkg/package.json"), r#"{"type": "module"}"#)?;
     eprintln!("Wrote {}. On a machine with a Vulkan driver, run its `dawn.sh [CASE...]`.", dir.display());
     Ok(())
-}
-
-fn copy_into(dir: &Path, files: impl IntoIterator<Item = PathBuf>) -> Result<()> {
-    for file in files {
-        let to = dir.join(file.file_name().unwrap_or_default());
-        fs::copy(&file, to).with_context(|| format!("cannot copy {}", file.display()))?;
-    }
-    Ok(())
-}
-
-fn create_dir(dir: &Path) -> Result<()> {
-    fs::create_dir_all(dir).with_context(|| format!("cannot create {}", dir.display()))
-}
-
-/// Stripping through Cargo's profile would compile every dependency again.
-fn copy_stripped(from: &Path, to: &Path) -> Result<()> {
-    Command::new("strip").arg("-o").arg(to).arg(from).run()
 }

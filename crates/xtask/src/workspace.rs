@@ -1,13 +1,13 @@
 //! The Cargo workspace: where it is, and building its programs.
 
 use std::env;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
 use serde_json::Value;
 
+use crate::files;
 use crate::process::Run;
 
 /// Every build selects the same packages, since another selection can unify features differently and compile wgpu
@@ -39,7 +39,7 @@ impl Workspace {
     /// A directory for these commands' own output, which `cargo clean` removes.
     pub fn scratch(&self, name: &str) -> Result<PathBuf> {
         let dir = self.target.join("xtask").join(name);
-        fs::create_dir_all(&dir).with_context(|| format!("cannot create {}", dir.display()))?;
+        files::create_dir(&dir)?;
         Ok(dir)
     }
 

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use crate::files;
+
 /// Holds the list of packages. It is written last, so a folder without it is an interrupted install.
 const RECEIPT: &str = "lanework-receipt";
 
@@ -36,9 +38,7 @@ impl Bundle {
         }
         let dir = root.join(self.name);
         eprintln!("Installing {} into {}", self.list(), dir.display());
-        if dir.exists() {
-            fs::remove_dir_all(&dir).with_context(|| format!("cannot remove {}", dir.display()))?;
-        }
+        files::remove_dir(&dir)?;
         install(&dir)?;
         fs::write(dir.join(RECEIPT), self.list())?;
         Ok(dir)

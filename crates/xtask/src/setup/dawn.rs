@@ -1,6 +1,5 @@
 //! Dawn, which is Chrome's WebGPU, and a Node.js to load it, packed small for another machine.
 
-use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -8,6 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::cache::Bundle;
 use super::npm;
+use crate::files;
 use crate::process::Run;
 
 /// Dawn's bindings for Node.
@@ -31,10 +31,10 @@ pub fn packed() -> Result<[PathBuf; 2]> {
         let modules = dir.join("node_modules");
         let dawn = modules.join(format!("webgpu/dist/linux-{}/dawn.node", arch.trim_end()));
         for (from, to) in [(node, dir.join("node")), (dawn, dir.join("dawn.node"))] {
-            Command::new("strip").arg("-o").arg(&to).arg(from).run()?;
+            files::copy_stripped(&from, &to)?;
             Command::new("xz").arg("--threads=0").arg(to).run()?;
         }
-        Ok(fs::remove_dir_all(modules)?)
+        files::remove_dir(&modules)
     })?;
     Ok(["node.xz", "dawn.node.xz"].map(|name| dir.join(name)))
 }

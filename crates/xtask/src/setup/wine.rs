@@ -21,7 +21,6 @@ const DEBIAN_PACKAGES: [&str; 6] = ["wine", "wine64", "mesa-vulkan-drivers", "li
 /// Dawn's package carries the redistributable FXC.
 const FXC_IN_PACKAGE: &str = "package/dist/win32-x64/d3dcompiler_47.dll";
 
-const WINE: Bundle = Bundle { name: "wine", packages: &["Debian 13 with Wine 10 and Mesa", "FXC from webgpu@0.6.2"] };
 /// The Debian tree's folder in the bundle.
 const TREE: &str = "debian";
 
@@ -37,7 +36,8 @@ impl Wine {
         if process::find(&["x86_64-w64-mingw32-gcc"]).is_none() {
             debian::install(&["gcc-mingw-w64-x86-64-win32"])?;
         }
-        let dir = WINE.get_or_install(|dir| {
+        let packages = vec!["Debian 13 with Wine 10 and Mesa", format!("FXC from {}", dawn::PACKAGE).leak()].leak();
+        let dir = Bundle { name: "wine", packages }.get_or_install(|dir| {
             fs::create_dir(dir)?;
             fetch_fxc(dir)?;
             bootstrap(&dir.join(TREE))

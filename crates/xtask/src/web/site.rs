@@ -4,11 +4,12 @@ use std::fs;
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
 use super::wasm;
+use crate::files;
 use crate::workspace::Workspace;
 
 pub struct Site {
@@ -28,27 +29,14 @@ pub const WITH_KERNEL: Site = Site { library: &["--package=lanework-web-minimal"
 impl Site {
     pub fn write(&self, workspace: &Workspace, dir: &Path) -> Result<()> {
         let pages = workspace.root.join(self.pages);
-        fs::create_dir_all(dir).with_context(|| format!("cannot create {}", dir.display()))?;
-        // Copying a file onto itself empties it.
-        ensure!(
-            dir.canonicalize()? != pages.canonicalize()?,
-            "{} holds the pages' sources: name another folder",
-            dir.display()
-        );
+        files::create_dir_apart(dir, &pages)?;
         wasm::build(workspace, self.library, &dir.join("pkg"), self.module)?;
-        for page in fs::read_dir(pages)? {
-            let page = page?;
-            fs::copy(page.path(), dir.join(page.file_name()))
-                .with_context(|| format!("cannot copy {}", page.path().display()))?;
-        }
-        Ok(())
+        files::copy_into(dir, files::list(&pages)?)
     }
 
     /// As `write`, after deleting `dir`, which must be one of these commands' own.
     pub fn replace(&self, workspace: &Workspace, dir: &Path) -> Result<()> {
-        if dir.exists() {
-            fs::remove_dir_all(dir).with_context(|| format!("cannot remove {}", dir.display()))?;
-        }
+        files::remove_dir(dir)?;
         self.write(workspace, dir)
     }
 }
@@ -56,8 +44,7 @@ impl Site {
 /// The bytes that a visitor downloads from the site in `dir`, with each file gzipped.
 pub fn gzipped_size(dir: &Path) -> Result<usize> {
     let mut total = 0;
-    for entry in fs::read_dir(dir)? {
-        let path = entry?.path();
+    for path in files::list(dir)? {
         if path.is_dir() {
             total += gzipped_size(&path)?;
         } else if path.extension().is_none_or(|extension| extension != "ts") {
