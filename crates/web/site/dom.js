@@ -80,3 +80,22 @@ export function bytes(count) {
   const power = units.findLastIndex((_, power) => power === 0 || count >= 1000 * 1024 ** (power - 1));
   return `${rounded(count / 1024 ** power)} ${units[power]}`;
 }
+
+/** @returns {Promise<number>} */
+export function nextFrame() {
+  return new Promise(requestAnimationFrame);
+}
+
+/** @returns {boolean} */
+export function prefersReducedMotion() {
+  return matchMedia("(prefers-reduced-motion: reduce)").matches;
+}
+
+/**
+ * Calls `tell` whenever an element comes into view or leaves it.
+ * @param {Element} element
+ * @param {(inView: boolean) => void} tell
+ */
+export function watchView(element, tell) {
+  new IntersectionObserver((changes) => tell(changes[changes.length - 1].isIntersecting)).observe(element);
+}

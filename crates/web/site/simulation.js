@@ -1,6 +1,6 @@
 // A simulation's frame loop and brush.
 
-import { bytes, find, say } from "./dom.js";
+import { bytes, find, nextFrame, prefersReducedMotion, say, watchView } from "./dom.js";
 import { Plate } from "./pkg/lanework.js";
 
 /** @typedef {import("./pkg/lanework.js").Device} Device */
@@ -23,9 +23,6 @@ const SIZES = {
 /** How far the pen that draws until the visitor does moves in a frame, and has moved before the first. */
 const PEN_STEP = 0.035;
 const PEN_HEAD_START = 80;
-
-/** @returns {Promise<number>} */
-const nextFrame = () => new Promise(requestAnimationFrame);
 
 export class Simulation {
   #model;
@@ -58,7 +55,7 @@ export class Simulation {
     this.#plate = plate;
     this.#size = size;
     this.#listen();
-    this.#pause(matchMedia("(prefers-reduced-motion: reduce)").matches);
+    this.#pause(prefersReducedMotion());
     for (let frame = 0; frame < PEN_HEAD_START; frame++) this.#advance();
   }
 
@@ -79,7 +76,7 @@ export class Simulation {
       this.#plate.clear();
       this.#stale = true;
     });
-    new IntersectionObserver((changes) => (this.#inView = changes[changes.length - 1].isIntersecting)).observe(canvas);
+    watchView(canvas, (isInView) => (this.#inView = isInView));
   }
 
   /** @param {boolean} paused */

@@ -1,6 +1,6 @@
 // The live spectrum: a made-up tone or the microphone, through a real FFT for each frame.
 
-import { bindButton, find, messageOf, say } from "./dom.js";
+import { bindButton, find, messageOf, nextFrame, prefersReducedMotion, say, watchView } from "./dom.js";
 import { prepareSpectrum, spectrum } from "./pkg/lanework.js";
 
 /** @typedef {{ rate: number, fill: (samples: Float32Array<ArrayBuffer>) => void, close: () => void }} Source */
@@ -9,9 +9,6 @@ const SAMPLES = 2048;
 const [WIDTH, HEIGHT] = [SAMPLES / 2, 256];
 /** From the top of the canvas to its bottom. */
 const DECIBELS = 100;
-
-/** @returns {Promise<number>} */
-const nextFrame = () => new Promise(requestAnimationFrame);
 
 /**
  * A square wave's first harmonics at the slider's pitch, with a little noise.
@@ -65,8 +62,8 @@ export async function runSpectrum(device, others) {
   const canvas = Object.assign(find("levels", HTMLCanvasElement), { width: WIDTH, height: HEIGHT });
   const [pitch, samples] = [find("pitch", HTMLInputElement), new Float32Array(SAMPLES)];
   let [source, inView, stale] = [tone(), false, true];
-  const isStill = matchMedia("(prefers-reduced-motion: reduce)").matches;
-  new IntersectionObserver((changes) => (inView = changes[changes.length - 1].isIntersecting)).observe(canvas);
+  const isStill = prefersReducedMotion();
+  watchView(canvas, (isInView) => (inView = isInView));
   pitch.addEventListener("input", () => (stale = true));
 
   await prepareSpectrum(device, SAMPLES);
