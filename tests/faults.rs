@@ -3,7 +3,7 @@
 use lanework::Error;
 use lanework::prelude::*;
 
-use crate::harness::{builder, open, refused};
+use crate::harness::{SAXPY, builder, open, refused};
 
 /// A buffer of four words whose writing failed on the device.
 async fn spoiled(gpu: &Gpu) -> Result<Buffer<u32>, Error> {
@@ -43,7 +43,7 @@ gpu_tests! {
 
     async fn a_fault_does_not_pass_to_the_memorys_next_owner() {
         let gpu = open().await?;
-        let saxpy = Kernel::new(&gpu, include_str!("../benches/src/wgsl/saxpy.wgsl"))?;
+        let saxpy = Kernel::new(&gpu, SAXPY)?;
         drop(spoiled(&gpu).await?);
         let (x, mut y) = (gpu.upload(&[1.0f32; 4])?, gpu.zeros::<f32>(4)?);
         saxpy.args().input("x", &x).output("y", &mut y).value("alpha", 2.0f32).launch(4)?;

@@ -7,7 +7,12 @@ use fastrand::Rng;
 use lanework::prelude::*;
 use lanework::wgpu::{self, BufferUsages, TextureDimension, TextureFormat, TextureUsages};
 
-use crate::harness::{application, eventually, open, raw_buffer, refused};
+use crate::harness::{SAXPY, application, eventually, open, refused};
+
+fn raw_buffer(device: &wgpu::Device, size: u64) -> wgpu::Buffer {
+    let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
+    device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
+}
 
 fn texture(gpu: &Gpu, format: TextureFormat, [width, height, layers]: [u32; 3], usage: TextureUsages) -> wgpu::Texture {
     gpu.device().create_texture(&wgpu::TextureDescriptor {
@@ -97,7 +102,7 @@ gpu_tests! {
         let (a, mut twin) = (gpu.import::<f32>(&raw)?, gpu.import::<f32>(&raw)?);
         refused(twin.copy_from(&a), &["also another"]);
         refused(VectorAdd::builder().build(&gpu)?.run(&a, &a, &mut twin), &["also another"]);
-        let saxpy = Kernel::new(&gpu, include_str!("../benches/src/wgsl/saxpy.wgsl"))?;
+        let saxpy = Kernel::new(&gpu, SAXPY)?;
         refused(saxpy.args().input("x", &a).output("y", &mut twin).value("alpha", 1.0f32).launch(4), &["also another"]);
     }
 

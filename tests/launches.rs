@@ -4,7 +4,7 @@ use fastrand::Rng;
 use lanework::Error;
 use lanework::prelude::*;
 
-use crate::harness::{builder, floats, open, open_small, refused};
+use crate::harness::{SAXPY, builder, floats, open, open_small, refused};
 
 /// Adds its own index plus one, with no guard.
 const COUNT: &str = "
@@ -50,7 +50,7 @@ gpu_tests! {
 
         let x: Buffer<f32> = gpu.upload(&host_x)?;
         let mut y: Buffer<f32> = gpu.zeros(x.len())?;
-        let saxpy = Kernel::new(&gpu, include_str!("../benches/src/wgsl/saxpy.wgsl"))?;
+        let saxpy = Kernel::new(&gpu, SAXPY)?;
         saxpy.args().input("x", &x).output("y", &mut y).value("alpha", 2.0f32).launch(x.len())?;
         let host_y: Vec<f32> = y.read().await?;
 

@@ -1,10 +1,10 @@
 //! What only a native program has: threads, blocking waits, an environment and an exit.
 
-use std::process::{Command, Output};
+use std::process::Output;
 
 use lanework::prelude::*;
 
-use crate::harness::platform::run;
+use crate::harness::platform::{Folder, in_child, run};
 use crate::harness::{Outcome, builder, eventually, open, refused};
 use crate::model::Model;
 
@@ -15,9 +15,11 @@ fn start_work(gpu: &Gpu) -> Outcome {
 
 /// Runs `child_process` in a process of its own, with `environment`.
 fn spawn(role: &str, environment: &[(&str, &str)]) -> Output {
-    let mut command = Command::new(std::env::current_exe().unwrap());
-    command.args(["--exact", "native::child_process", "--nocapture"]).env("LANEWORK_TEST_CHILD", role);
-    command.envs(environment.iter().copied()).output().unwrap()
+    in_child("native::child_process")
+        .env("LANEWORK_TEST_CHILD", role)
+        .envs(environment.iter().copied())
+        .output()
+        .unwrap()
 }
 
 /// Opens a device and works on it. As a child of another test, it then plays its role.
@@ -100,8 +102,10 @@ async fn exhaust() -> Outcome {
 
 fn passes(role: &str) {
     let output = spawn(role, &[]);
-    println!("{}", String::from_utf8_lossy(&output.stdout));
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let said = String::from_utf8_lossy(&output.stdout);
+    println!("{said}");
+    // A name that matches no test would succeed too.
+    assert!(output.status.success() && said.contains(" 1 passed"), "{}", String::from_utf8_lossy(&output.stderr));
 }
 
 #[test]
@@ -169,12 +173,12 @@ gpu_tests! {
     }
 
     async fn a_kernel_is_read_from_a_file_as_windows_saves_it() {
-        let gpu = open().await?;
-        let path = std::env::temp_dir().join(format!("lanework kernel {}.wgsl", std::process::id()));
+        let (gpu, folder) = (open().await?, Folder::new("kernel"));
+        let path = folder.0.join("my kernel.wgsl");
         std::fs::write(&path, "\u{feff}// café\r\n@compute @workgroup_size(3)\r\nfn main() {}\r\n").unwrap();
         assert_eq!(Kernel::from_file(&path)?.build(&gpu)?.workgroup_size(), [3, 1, 1]);
         std::fs::remove_file(&path).unwrap();
-        refused(Kernel::from_file(&path), &["cannot read", "lanework kernel"]);
+        refused(Kernel::from_file(&path), &["cannot read", "my kernel.wgsl"]);
     }
 
     async fn devices_open_and_close_on_many_threads() {

@@ -12,7 +12,7 @@ use benches::convolution::resnet::{Model, Network};
 use lanework::{Array, f16};
 use serde_json::{Map, Value, json};
 
-use crate::harness::platform::run;
+use crate::harness::platform::{Folder, run};
 use crate::harness::{effort, open};
 
 /// A safetensors file of `f16`, for a network with three classes.
@@ -53,11 +53,10 @@ impl File {
 }
 
 fn load(name: &str, bytes: &[u8]) -> Result<Model> {
-    let path = std::env::temp_dir().join(format!("lanework-{}-{name}.safetensors", std::process::id()));
+    let folder = Folder::new(name);
+    let path = folder.0.join("model.safetensors");
     fs::write(&path, bytes)?;
-    let model = weights::load(&path);
-    fs::remove_file(path)?;
-    model
+    weights::load(&path)
 }
 
 #[test]

@@ -8,7 +8,7 @@ use lanework::{Chunk, Error};
 use crate::harness::{builder, open, refused, words};
 
 /// Devices that stream in place, by copy kernels and by copies, as far as the adapter can.
-async fn routes() -> Result<[Gpu; 3], Error> {
+pub async fn routes() -> Result<[Gpu; 3], Error> {
     Ok([
         builder().device_type(DeviceType::IntegratedGpu).open().await?,
         builder().device_type(DeviceType::DiscreteGpu).open().await?,

@@ -11,12 +11,15 @@ pub mod tunings;
 use std::fmt::Debug;
 use std::time::Duration;
 
-use lanework::wgpu::{self, BufferUsages, Limits};
+use lanework::wgpu::{self, Limits};
 use lanework::{Error, Gpu, GpuBuilder};
 
 pub use self::boundaries::fold;
 
 pub type Outcome = Result<(), Error>;
+
+/// A user's kernel: `y += alpha * x`.
+pub const SAXPY: &str = include_str!("../../benches/src/wgsl/saxpy.wgsl");
 
 /// Declares tests as async bodies, which run both natively and in a browser.
 macro_rules! gpu_tests {
@@ -95,11 +98,6 @@ pub async fn application() -> (wgpu::Device, wgpu::Queue) {
     let gpu = builder().open().await.unwrap();
     std::mem::forget((gpu.device().clone(), gpu.wgpu_queue()));
     (gpu.device().clone(), gpu.wgpu_queue())
-}
-
-pub fn raw_buffer(device: &wgpu::Device, size: u64) -> wgpu::Buffer {
-    let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
-    device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
 }
 
 /// Waits until something `holds`, and fails with `what` if that takes a minute.

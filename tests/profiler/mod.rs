@@ -12,10 +12,10 @@ mod times;
 use lanework::plan::Work;
 use lanework::prelude::*;
 use lanework::profile::{Kind, Profile, Row};
-use lanework::wgpu::Features;
 use lanework::{Error, KernelBuilder};
 
-use crate::harness::{builder, floats, open, open_small, words};
+use crate::harness::{floats, open, open_small, words};
+use crate::streams::routes;
 
 /// Takes time in proportion to `rounds`.
 fn churn() -> KernelBuilder {
@@ -143,9 +143,7 @@ gpu_tests! {
     }
 
     async fn a_stream_is_recorded_on_every_route() {
-        use lanework::wgpu::DeviceType::{DiscreteGpu, IntegratedGpu};
-        for builder in [builder().device_type(DiscreteGpu), builder().device_type(IntegratedGpu), builder().features(Features::empty())] {
-            let gpu = builder.open().await?;
+        for gpu in routes().await? {
             let (kernel, host, mut back) = (churn().build(&gpu)?, words(&mut fastrand::Rng::with_seed(1), 70_000), vec![0; 70_000]);
             let (profiler, scope) = (gpu.profile(), gpu.scope("stream"));
             gpu.stream(&host).chunk_len(10_000).run_into(&mut back, |chunk| {

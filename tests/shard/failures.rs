@@ -4,7 +4,7 @@ use lanework::Error;
 use lanework::prelude::*;
 
 use super::network::on_ranks;
-use super::{compare, open};
+use super::{compare, open, open_with};
 use crate::harness::{builder, refused};
 
 fn drift() -> Stencil<u32> {
@@ -47,7 +47,7 @@ gpu_tests! {
     }
 
     async fn a_record_that_is_too_large_is_refused_before_any_step() {
-        let gpu = builder().limits(compare::limits()).memory_budget(2 << 20).open().await?;
+        let gpu = open_with(2 << 20).await?;
         let start: Vec<_> = (0..1024).collect();
         let mut state = Sharded::from_slice(&Devices::new([&gpu])?.slabs(1024, 4)?, [1024, 1], &start)?;
         let stencil = (0..1024).fold(drift(), |stencil, row| stencil.probe([row, 0]));

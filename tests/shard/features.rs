@@ -33,8 +33,10 @@ gpu_tests! {
         let gpus = open(1).await?;
         let mut grid = Sharded::full(&Devices::new(&gpus)?.slabs(12, 3)?, [12, 4], 2u32)?;
         // A browser answers no read until this yields, so there a halo that visited the host would be seen.
-        let mut sum = grid.sum();
-        assert!(sum.is_done() && drift().run_sharded_in_place(&mut grid, 1).is_done());
+        let (mut sum, drift) = (grid.sum(), drift());
+        let mut run = drift.run_sharded_in_place(&mut grid, 1);
+        assert!(sum.is_done() && run.is_done());
+        run.await?;
         assert_eq!(sum.await?.item().await?, 96);
     }
 

@@ -1,17 +1,12 @@
 //! Calls whose memory must not grow with the number of slabs.
 
 use fastrand::Rng;
-use lanework::Error;
 use lanework::prelude::*;
 
 use super::network::on_ranks;
-use super::{compare, open};
-use crate::harness::{builder, effort, floats, words};
+use super::{open, open_with};
+use crate::harness::{effort, floats, words};
 use crate::stencil::model::assert_close;
-
-async fn open_with(budget: u64) -> Result<Gpu, Error> {
-    builder().limits(compare::limits()).memory_budget(budget).open().await
-}
 
 gpu_tests! {
     async fn a_table_is_copied_once_to_a_device() {

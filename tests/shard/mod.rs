@@ -24,6 +24,11 @@ async fn open(count: usize) -> Result<Vec<Gpu>, Error> {
     Ok(gpus)
 }
 
+/// A device that has only `budget` bytes.
+async fn open_with(budget: u64) -> Result<Gpu, Error> {
+    builder().limits(compare::limits()).memory_budget(budget).open().await
+}
+
 gpu_tests! {
     // One test, so that each `Gpu` compiles its kernels once.
     async fn results_equal_plain_ones_on_any_devices_and_ranks() {

@@ -5,8 +5,8 @@ use lanework::prelude::*;
 use lanework::wgpu::DeviceType;
 
 use super::network::on_ranks;
-use super::open;
-use crate::harness::{builder, refused};
+use super::{open, open_with};
+use crate::harness::refused;
 
 fn smooth() -> Stencil<u32> {
     Stencil::new(|u| u.at([-1, 0]) + u.at([1, 0])).unfused()
@@ -97,7 +97,7 @@ gpu_tests! {
     }
 
     async fn a_total_that_is_more_than_the_devices_hold() {
-        let gpu = builder().limits(super::compare::limits()).memory_budget(3 << 20).open().await?;
+        let gpu = open_with(3 << 20).await?;
         let (devices, shape) = (Devices::new([&gpu])?, [1024, 1024]);
         let words = ["more than the devices hold", "4194304 bytes", "device 0", "budget"];
         assert!(matches!(refused(Sharded::<f32>::zeros(&devices.slabs_for::<f32>(shape)?, shape), &words), Error::OutOfMemory(_)));

@@ -7,10 +7,11 @@ mod refusals;
 
 use fastrand::Rng;
 use lanework::prelude::*;
-use lanework::wgpu::{DeviceType, Features};
+use lanework::wgpu::DeviceType;
 use lanework::{Error, Team};
 
 use self::model::{BOUNDARIES, Cell, Model, assert_close, position};
+use crate::arrays::host::has_64_bits;
 use crate::harness::tunings::{open_tunable, tuned};
 use crate::harness::{Check, Outcome, all, builder, effort, open, open_small};
 
@@ -169,7 +170,7 @@ gpu_tests! {
         let gpu = open().await?;
         on_random_teams::<u8>(&gpu, 9, effort(2, 24), false, true).await?;
         on_random_grids::<u8>(&gpu, 10, effort(1, 12), Stencil::unfused).await?;
-        if gpu.capabilities().features.contains(Features::SHADER_F64 | Features::SHADER_INT64) {
+        if has_64_bits(&gpu) {
             on_random_teams::<f64>(&gpu, 12, effort(2, 16), false, false).await?;
             on_random_grids::<f64>(&gpu, 13, effort(1, 12), |stencil| stencil).await?;
             on_random_grids::<i64>(&gpu, 14, effort(1, 12), |stencil| stencil).await?;

@@ -1,35 +1,16 @@
 //! Tuning files on a disk, and the environment variable.
 
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::Path;
 
 use lanework::{Tuning, TuningFile};
 
+use crate::harness::platform::{Folder, in_child};
 use crate::harness::{builder, open, refused};
-
-/// An empty folder, which goes when this does.
-struct Folder(PathBuf);
-
-impl Folder {
-    fn new(name: &str) -> Self {
-        let path = std::env::temp_dir().join(format!("lanework tuning {name} {}", std::process::id()));
-        fs::create_dir_all(&path).unwrap();
-        Self(path)
-    }
-}
-
-impl Drop for Folder {
-    fn drop(&mut self) {
-        drop(fs::remove_dir_all(&self.0));
-    }
-}
 
 /// What `child` prints in a process of its own, with `path` in the variable.
 fn opened_with(path: &Path) -> String {
-    let mut command = Command::new(std::env::current_exe().unwrap());
-    let output =
-        command.args(["--exact", "tuning::disk::child", "--nocapture"]).env("LANEWORK_TUNING", path).output().unwrap();
+    let output = in_child("tuning::disk::child").env("LANEWORK_TUNING", path).output().unwrap();
     assert!(output.status.success(), "{output:?}");
     String::from_utf8(output.stdout).unwrap()
 }
