@@ -141,4 +141,16 @@ gpu_tests! {
         }
         assert_eq!(gpu.stats().used_bytes, 0);
     }
+
+    async fn sizes_that_keep_changing_come_to_share_their_memory() {
+        let (gpu, mut rng, mut changes) = (open().await?, Rng::with_seed(9), 0);
+        let _inputs = gpu.empty::<u8>(24 << 20)?;
+        for _ in 0..300 {
+            let (len, before) = (rng.usize(4 << 20..12 << 20), gpu.stats());
+            let result = gpu.empty::<u8>(len)?;
+            changes += u32::from(gpu.stats().allocated_bytes != before.allocated_bytes);
+            assert!(result.len() == len && gpu.stats().used_bytes - before.used_bytes <= 2 * len as u64);
+        }
+        assert!(changes < 50, "{changes} of 300 buffers were new");
+    }
 }

@@ -54,12 +54,11 @@ async fn built_in(gpu: &Gpu, len: Option<usize>, twist: Twist) -> Result<Measure
         }
     };
     let room = if twist == Twist::NewSizes { len + len / 2 } else { len };
-    let ((_, a), (_, b), (_, mut sums)) = (input(gpu, &[room], 1)?, input(gpu, &[room], 2)?, input(gpu, &[room], 3)?);
+    let ((_, a), (_, b)) = (input(gpu, &[room], 1)?, input(gpu, &[room], 2)?);
     profiled(gpu, async |call| {
         if twist == Twist::NewSizes {
-            // A new result of each size would time the driver's allocator.
             let part = s![..new_size(len, call)];
-            return Ok(sums.assign(part, a.slice(part)? + b.slice(part)?)?);
+            return Ok((a.slice(part)? + b.slice(part)?).eval().map(drop)?);
         }
         let result = if call % 2 == 0 { &a + &b } else { &a * &b }.eval()?;
         if twist == Twist::Waits {

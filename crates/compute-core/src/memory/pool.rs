@@ -15,6 +15,10 @@ use crate::{Error, Result, scope};
 /// A pool keeps idle as many bytes as were lately in use at once, and at least this many.
 const MIN_IDLE_BYTES: u64 = 16 << 20;
 
+/// After so many new blocks have pushed out idle ones, sizes are taken to keep changing. A driver may take a millisecond
+/// for each, so a buffer then gets an idle block of up to twice its size before it gets a new one.
+const CHURN: u32 = 4;
+
 /// The use of a block. Dropping it returns the block to its pool.
 pub(crate) struct Lease {
     block: Arc<Block>,
@@ -53,6 +57,8 @@ struct Shelves {
     idle: u64,
     used: u64,
     peak: u64,
+    /// The new blocks that have lately pushed out idle ones.
+    churn: u32,
 }
 
 impl Shelves {
@@ -70,9 +76,12 @@ impl Shelves {
         self.shelf(block.size).push_back((tick, block));
     }
 
-    fn take(&mut self, size: u64) -> Option<Arc<Block>> {
-        let (_, block) = self.shelf(size).pop_back()?;
-        self.idle -= size;
+    /// The smallest block of `least` to `most` bytes.
+    fn take(&mut self, least: u64, most: u64) -> Option<Arc<Block>> {
+        let first = self.by_size.partition_point(|shelf| shelf.0 < least);
+        let mut fitting = self.by_size[first..].iter_mut().take_while(|shelf| shelf.0 <= most);
+        let (_, block) = fitting.find_map(|(_, shelf)| shelf.pop_back())?;
+        self.idle -= block.size;
         Some(block)
     }
 
@@ -142,17 +151,21 @@ impl Pool {
         Arc::new(Lease { block, pool: self.clone() })
     }
 
-    /// An idle block of at least `bytes`, if there is one.
-    pub fn reuse(self: &Arc<Self>, bytes: u64) -> Option<Arc<Lease>> {
-        let mut shelves = lock(&self.shelves);
-        let block = shelves.take(self.size_for(bytes))?;
+    /// An idle block of at least `bytes`, if there is one. Only if it `may_waste` can that be larger than a new one.
+    pub fn reuse(self: &Arc<Self>, bytes: u64, may_waste: bool) -> Option<Arc<Lease>> {
+        let (size, mut shelves) = (self.size_for(bytes), lock(&self.shelves));
+        let most = if may_waste && shelves.churn >= CHURN { size.max(2 * bytes) } else { size };
+        let block = shelves.take(size, most)?;
         Some(self.lend(&mut shelves, block))
     }
 
     /// A new block of at least `bytes`.
     pub fn create(self: &Arc<Self>, bytes: u64) -> Result<Arc<Lease>> {
-        let allowance = lock(&self.shelves).allowance();
-        self.evict(|idle, _| idle > allowance);
+        let mut shelves = lock(&self.shelves);
+        let allowance = shelves.allowance();
+        let evicted = shelves.evict(|idle, _| idle > allowance);
+        shelves.churn = shelves.churn.saturating_add((!evicted.is_empty()).into());
+        drop((shelves, evicted));
 
         let (size, mapped) = (self.size_for(bytes), self.waits_mapped());
         let descriptor =
@@ -167,8 +180,11 @@ impl Pool {
     }
 
     pub fn evict(&self, go_on: impl Fn(u64, u64) -> bool) {
+        let mut shelves = lock(&self.shelves);
+        let evicted = shelves.evict(go_on);
+        shelves.churn = 0;
         // Freed once the lock is released.
-        let _evicted = lock(&self.shelves).evict(go_on);
+        drop((shelves, evicted));
     }
 
     /// Frees the blocks that came back before `tick`, and returns the present tick.

@@ -26,6 +26,7 @@ pub(crate) struct Pools {
     pub download: Arc<Pool>,
     /// Locked while a buffer is created, so that two threads cannot both spend what is left.
     budget: Mutex<u64>,
+    has_budget: bool,
 }
 
 impl Pools {
@@ -40,6 +41,7 @@ impl Pools {
             upload: pool("upload staging", Usage::MAP_WRITE | Usage::COPY_SRC | bound),
             download: pool("download staging", Usage::MAP_READ | Usage::COPY_DST | bound),
             budget: Mutex::new(budget),
+            has_budget: budget < u64::MAX,
         }
     }
 
@@ -74,6 +76,11 @@ impl Pools {
         }
         let _restore = Restore(STREAMING.replace(self));
         step()
+    }
+
+    /// An idle block from `pool`. Under a budget, a buffer must count the same whatever came before it.
+    pub fn reuse(&self, pool: &Arc<Pool>, bytes: u64) -> Option<Arc<Lease>> {
+        pool.reuse(bytes, !self.has_budget && !pool.is_staging())
     }
 
     /// A new block from `pool`, within the budget.

@@ -180,7 +180,7 @@ impl Queue {
 
     /// A block from `pool`. Before it fails, it frees what is idle or held only by queued work.
     pub fn lease(&self, pool: &Arc<Pool>, bytes: u64) -> Result<Arc<Lease>> {
-        if let Some(lease) = pool.reuse(bytes) {
+        if let Some(lease) = self.pools.reuse(pool, bytes) {
             return Ok(lease);
         }
         self.timeline.check()?;
@@ -195,7 +195,7 @@ impl Queue {
 
     /// As [`lease`](Self::lease), but it waits for no batch, so the thread that submits them can call it.
     fn lease_now(&self, pool: &Arc<Pool>, bytes: u64) -> Result<Arc<Lease>> {
-        pool.reuse(bytes).map_or_else(|| self.create(pool, bytes), Ok)
+        self.pools.reuse(pool, bytes).map_or_else(|| self.create(pool, bytes), Ok)
     }
 
     fn create(&self, pool: &Arc<Pool>, bytes: u64) -> Result<Arc<Lease>> {
