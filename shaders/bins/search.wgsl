@@ -1,12 +1,7 @@
 {# A binary search among the `len` elements of a table, as statements of an expression. It has no loop, so that the loads of
    a lane's searches overlap. #}
 {% macro goes_after(at) -%}
-{% set element = table ~ "(" ~ at ~ ")" %}
-{% if type.name in ["f32", "f64"] %}sort_key_{{ type.name }}({{ element }})
-{%- elif type.name == "f16" %}sort_key_f32(widen_f16({{ element }}))
-{%- elif type.name == "bool" %}u32({{ element }})
-{%- else %}{{ element }}
-{%- endif %} {{ "<=" if is_right else "<" }} {{ key }}
+{{ key_of }}({{ table }}({{ at }})) {{ "<=" if is_right else "<" }} {{ key }}
 {%- endmacro %}
 var {{ result }}_at = 0u;
     var {{ result }}_left = {{ len }};

@@ -5,6 +5,10 @@ fn {{ name }}_bool(a: bool, b: bool) -> bool {
 }
 
 {% endfor %}
+fn sort_key_bool(x: bool) -> u32 {
+    return u32(x);
+}
+
 fn not_bool(x: bool) -> bool {
     return !x;
 }

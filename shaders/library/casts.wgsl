@@ -7,6 +7,10 @@ fn widen_f16(bits: u32) -> f32 {
     return bitcast<f32>(select(finite, finite | 0x7f800000u, size >= 0x7c00u) | ((bits & 0x8000u) << 16u));
 }
 
+fn sort_key_f16(x: u32) -> i32 {
+    return sort_key_f32(widen_f16(x));
+}
+
 // To the nearest f16, and to the even one when halfway. WGSL's own may round either way, and need not keep infinity.
 fn narrow_f32(x: f32) -> u32 {
     let size = magnitude_f32(x);

@@ -3,7 +3,7 @@
 use compute_core::{Error, Result};
 
 use crate::element::Type;
-use crate::expr::node::{self, Input, Operator, cast, scalar};
+use crate::expr::node::{self, Input, Operator, scalar};
 use crate::expr::{Flat, MAX_OPERATIONS};
 use crate::sort::sort_key;
 use crate::view::Layout;
@@ -44,11 +44,10 @@ impl<T: Ordered> Array<T> {
         // A view changes the layouts of the leaves, so there must be one.
         let has_layout = flat.inputs.iter().any(|input| input.layout().is_some());
         let zero = (!has_layout).then(|| node::index(self.gpu(), Layout::default()));
-        let key = if T::TYPE == Type::Bool { cast(values.clone(), Type::U32) } else { sort_key(values.clone()) };
         let table = node::input(Input::Table(sorted.view().storage.clone(), T::TYPE));
         let halvings = usize::BITS - len.saturating_sub(1).leading_zeros();
         let search = Operator::Search { halvings, is_right: side == Side::Right };
-        let found = node::apply(search, Type::U32, [table, key, scalar(len as u32)]);
+        let found = node::apply(search, Type::U32, [table, sort_key(values.clone()), scalar(len as u32)]);
         Ok(Expr::new(zero.into_iter().fold(found, |found, zero| node::call("add", [found, zero]))))
     }
 }

@@ -42,6 +42,7 @@ fn built_in(name: &str) -> Option<[&'static str; 3]> {
         "complex" => call("vec2("),
         "mul_add" => call("fma("),
         "bits" => call("bitcast<u32>("),
+        "long_bits" => call("bitcast<u64>("),
         "trunc" => call("trunc("),
         "round_ties_even" => call("round("),
         _ => return None,
@@ -83,8 +84,9 @@ impl Code {
             Operator::Select => format!("select({}, {}, {})", x[2], x[1], x[0]),
             Operator::Load => format!("{look_up}_{}(min({}, {}))", x[0], x[1], x[2]),
             &Operator::Search { halvings, is_right } => {
-                let (table, ty) = (format!("{look_up}_{}", x[0]), self.type_of(instruction.operands[0]).context());
-                let context = context! { result, table, key => x[1], len => x[2], halvings, is_right, type => ty };
+                let (table, of) = (format!("{look_up}_{}", x[0]), self.type_of(instruction.operands[0]).suffix());
+                let key_of = library::find("sort_key", of).map_or("", |function| function.name);
+                let context = context! { result, table, key => x[1], len => x[2], halvings, is_right, key_of };
                 return template::fill("bins/search.wgsl", context);
             }
             Operator::Check(_) => format!("checked({}, {}, is_live)", x[0], x[1]),
