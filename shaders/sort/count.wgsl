@@ -9,7 +9,8 @@
 {% endif %}
 @group(0) @binding({{ next_binding }}) var<storage, read_write> counts: array<u32>;
 
-var<workgroup> tally: array<atomic<u32>, 256>;
+// The last is for what lies past the end. Some cards add 1 to the same word from many lanes at once, but no other number.
+var<workgroup> tally: array<atomic<u32>, 257>;
 
 @compute @workgroup_size({{ workgroup_size }})
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
@@ -34,7 +35,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
 {% endfor %}
 {% for u in range(runs) %}
 {% for j in range(width) %}
-        atomicAdd(&tally[digit(run{{ u }}[{{ j }}].out0, params.done)], u32(live{{ u }} > {{ j }}u));
+        atomicAdd(&tally[select(256u, digit(run{{ u }}[{{ j }}].out0, params.done), live{{ u }} > {{ j }}u)], 1u);
 {% endfor %}
 {% endfor %}
     }

@@ -19,19 +19,26 @@ struct Params {
 }
 
 {{ access.declare() -}}
-fn key(word: u32) -> u32 {
+alias Word = {{ expression.outputs[0].type.register }};
+
+// All bits of a pattern but its first are alike.
+fn stretched(pattern: u32) -> Word {
+    return {{ "(u64(pattern) << 32u) | u64(0u - (pattern & 1u))" if expression.outputs[0].type.size == 8 else "pattern" }};
+}
+
+fn key(word: Word) -> Word {
 {% if float_bits %}
     // Both zeros have one key, and NaN has the last in either direction.
-    let sign = {{ 2 ** (float_bits - 1) }}u;
-    let size = word & (sign - 1u);
-    let rank = select(sign + size, sign - size, (word & sign) != 0u);
-    return select(rank ^ params.flip, 0xffffffffu, size > {{ "0x7f800000u" if float_bits == 32 else "0x7c00u" }});
+    let sign = Word(1) << {{ float_bits - 1 }}u;
+    let size = word & (sign - 1);
+    let rank = select(sign + size, sign - size, (word & sign) != 0);
+    return select(rank ^ stretched(params.flip), ~Word(0), size > {{ ["0x7c00u", "0x7f800000u", "0x7ff0000000000000lu"][float_bits // 32] }});
 {% else %}
-    return word ^ params.flip;
+    return word ^ stretched(params.flip);
 {% endif %}
 }
 
-fn digit(word: u32, bit: u32) -> u32 {
-    return (key(word) >> bit) & 255u;
+fn digit(word: Word, bit: u32) -> u32 {
+    return u32(key(word) >> bit) & 255u;
 }
 

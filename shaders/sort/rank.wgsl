@@ -27,7 +27,7 @@ fn counter(digit: u32, lane: u32, member: u32, team: u32) -> u32 {
     let first = member / 16u * {{ 16 * held }}u + member % 16u;
 {% for k in range(held) %}
     let loaded{{ k }} = compute(locate(line, min(start + first + {{ 16 * k }}u, params.count - 1u)), 1u)[0];
-    var word{{ k }} = select(params.filler, loaded{{ k }}.out0, first + {{ 16 * k }}u < count);
+    var word{{ k }} = select(stretched(params.filler), loaded{{ k }}.out0, first + {{ 16 * k }}u < count);
 {% if "value" in names %}
     var value{{ k }} = loaded{{ k }}.out1;
 {% endif %}
@@ -71,14 +71,19 @@ fn counter(digit: u32, lane: u32, member: u32, team: u32) -> u32 {
 {% endfor %}
 {% endmacro %}
 
-{# Sends the lane's words of this `name` to their places from `base` on, and takes those from `first` on that are `apart`. #}
+{# Sends the lane's words of this `name` to their places from `base` on, and takes those from `first` on that are `apart`.
+   Words of 64 bits go a half at a time. #}
 {% macro exchange(name, base, first, apart) %}
+{% set is_wide = name == "word" and expression.outputs[0].type.size == 8 %}
+{% for _ in range(2 if is_wide else 1) %}
     workgroupBarrier();
 {% for k in range(held) %}
-    atomicStore(&shelf[{{ base }} + place{{ k }}], {{ name }}{{ k }});
+    atomicStore(&shelf[{{ base }} + place{{ k }}], u32({{ name }}{{ k }}));
 {% endfor %}
     workgroupBarrier();
 {% for k in range(held) %}
-    {{ name }}{{ k }} = atomicLoad(&shelf[{{ base }} + {{ first }} + {{ k * apart }}u]);
+{% set taken = "atomicLoad(&shelf[" ~ base ~ " + " ~ first ~ " + " ~ k * apart ~ "u])" %}
+    {{ name }}{{ k }} = {{ "(word" ~ k ~ " >> 32u) | (u64(" ~ taken ~ ") << 32u)" if is_wide else taken }};
+{% endfor %}
 {% endfor %}
 {% endmacro %}

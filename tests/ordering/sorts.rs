@@ -7,7 +7,7 @@ use lanework::prelude::*;
 use lanework::{Complex, Element, Ordered, f16};
 
 use super::{lengths, numbers, repeats, shape_and_axis};
-use crate::arrays::host::{Host, disguised};
+use crate::arrays::host::{Host, disguised, has_64_bits};
 use crate::harness::tunings::tuned;
 use crate::harness::{Outcome, all, builder, effort, open, open_small, refused};
 
@@ -66,8 +66,9 @@ async fn firsts<T: Ordered<Stored = T> + PartialOrd>(
     cases: std::ops::Range<usize>,
 ) -> Outcome {
     for case in cases {
-        let (axis, is_descending, k, mut shape) = (case % 2, case % 4 < 2, rng.usize(1..20), vec![9, 9]);
+        let (axis, is_descending, mut shape) = (case % 2, case % 4 < 2, vec![9, 9]);
         shape[axis] = rng.usize(effort(3700..4000, 60_000..70_000));
+        let k = [rng.usize(1..20), shape[axis] / 20][case % 3 / 2];
         // Most lines are one value, often NaN, but for a few others.
         let usual: Vec<_> = (0..9).map(|_| any::<T>(rng)).collect();
         let host = Host::from_fn(&shape, |at| {
@@ -102,6 +103,12 @@ gpu_tests! {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(2));
         sorts::<f32>(&gpu, &mut rng, 1..effort(3, 24)).await?;
         for_types!([u8, i32, f16], [u64, f64], sorts(&gpu, &mut rng, 2..effort(3, 16)));
+        if has_64_bits(&gpu) {
+            // Long enough for a pass for each digit.
+            let keys: Vec<_> = (0..effort(20_001, 700_001)).map(|_| any::<f64>(&mut rng)).collect();
+            let found = Array::from_slice(&gpu, [keys.len()], &keys)?.sorting(0).descending().sort()?.read().await?;
+            assert!(found.into_iter().map(f64::to_bits).eq(order(&keys, true).into_iter().map(|i| keys[i as usize].to_bits())));
+        }
         if effort(false, true) {
             for_types!([u32], [i64], sorts(&gpu, &mut rng, 0..16));
         }
@@ -147,6 +154,10 @@ gpu_tests! {
             for bits in effort(vec![40], vec![9, 32, 33, 40, 63]) {
                 let mut host = Host::from_fn(&[5001], |_| (rng.u64(..) >> (64 - bits)) as i64);
                 let keys = host.upload(&gpu)?.sorting(0).key_bits(bits);
+                if effort(false, true) {
+                    let (_, positions) = keys.clone().descending().sort_by_key(Array::arange(&gpu, 0u32, 5001, 1)?)?;
+                    assert!(positions.read().await? == order(&host.data, true), "{bits} bits");
+                }
                 host.data.sort_unstable();
                 host.clone().check(&keys.sort()?, format!("{bits} bits")).await?;
                 host.data[77] = if bits < 63 { 1 << bits } else { -1 };

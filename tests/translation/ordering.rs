@@ -17,6 +17,9 @@ pub fn use_skeletons(gpu: &Gpu) -> Outcome {
     let (longer, halves) = (Array::<f32>::zeros(gpu, [1 << 23])?, long.cast::<f16>().eval()?);
     drop((bytes.compact(true)?, longer.sort_by_key(&longer, 0)?, halves.searchsorted(&halves, Side::Right)?.eval()?));
     drop(longer.slice(s![..1 << 18])?.sort(0)?);
+    if gpu.capabilities().features.contains(lanework::wgpu::Features::SHADER_F64) {
+        drop(long.cast::<f64>().sort(0)?);
+    }
     drop(long.is_nan().eval()?.searchsorted(true, Side::Left)?.eval()?);
     long.clone().scatter_add(&ids, 1.0)?;
     ids.clone().scatter_add(&ids, 1)?;

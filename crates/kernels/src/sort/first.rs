@@ -12,7 +12,7 @@ use crate::view::{Shape, len};
 use crate::{Array, Expr, Ordered, Select};
 
 /// Shorter blocks leave too much to sort.
-const LEAST_BLOCK: usize = 8;
+const LEAST_BLOCK: usize = 4;
 
 /// With fewer elements than this to each core, the kernels that choose blocks take longer to launch than a sort takes.
 const LEAST_TO_A_CORE: u32 = 4096;

@@ -26,11 +26,12 @@ pub struct Sorting<T: Element> {
     is_trusted: bool,
 }
 
-/// A float as the integer by which it sorts, and anything else as it is.
+/// The integer by which `x` sorts.
 pub(crate) fn sort_key(x: Term) -> Term {
     match x.ty().computed() {
         Type::F32 => convert("sort_key", Type::I32, [x]),
         Type::F64 => convert("sort_key", Type::I64, [x]),
+        Type::Bool => convert("sort_key", Type::U32, [x]),
         _ => x,
     }
 }
@@ -87,30 +88,26 @@ impl<T: Ordered> Sorting<T> {
         node::select(test("is_nan", [keys.clone()]), last, sort_key(keys))
     }
 
-    /// The keys in at most four bytes each, and how those are ordered, unless they need more.
-    fn words(&self, operation: &'static str) -> Option<(Term, Radix)> {
+    /// The keys in no more words than they need, and how those are ordered.
+    fn words(&self, operation: &'static str) -> (Term, Radix) {
         let whole = if T::TYPE == Type::Bool { 1 } else { 8 * T::TYPE.size() };
-        match self.bits.unwrap_or(whole) {
-            33.. => None,
-            bits if bits < whole => {
-                let keys = cast(self.rank(), if whole == 64 { Type::U32 } else { T::TYPE });
-                Some((keys, self.radix(operation, bits, false, false)))
-            }
-            bits => {
-                let (is_signed, is_float) = (T::TYPE == Type::I32, T::TYPE.computed() == Type::F32);
-                Some((self.keys.stored(), self.radix(operation, bits, is_signed, is_float)))
-            }
+        if let Some(bits) = self.bits {
+            let keys = cast(self.rank(), if whole == 64 && bits <= 32 { Type::U32 } else { T::TYPE });
+            return (keys, self.radix(operation, bits, false, false));
         }
+        let is_signed = matches!(T::TYPE, Type::I32 | Type::I64);
+        let is_float = matches!(T::TYPE.computed(), Type::F32 | Type::F64);
+        (self.keys.stored(), self.radix(operation, whole, is_signed, is_float))
     }
 
     /// The sorted keys.
     pub fn sort(&self) -> Result<Array<T>> {
         let (gpu, shape) = self.place("sort")?;
-        match self.words("sort") {
-            _ if len(&shape) == 0 => Array::zeros(gpu, shape),
-            Some((words, radix)) => widen(radix.sort(vec![words], 1)?.swap_remove(0)),
-            None => self.keys.pick(self.order("sort")?, self.axis)?.eval(),
+        if len(&shape) == 0 {
+            return Array::zeros(gpu, shape);
         }
+        let (words, radix) = self.words("sort");
+        widen(radix.sort(vec![words], 1)?.swap_remove(0))
     }
 
     /// For each place in the sorted order, the position along the axis of the key that goes there.
@@ -124,12 +121,12 @@ impl<T: Ordered> Sorting<T> {
             return Array::zeros(gpu, shape);
         }
         let positions = node::index(gpu, Layout::coordinate(&shape, self.axis));
-        if let Some((words, radix)) = self.words(operation) {
+        if let (words, radix @ Radix { bits: ..=32, .. }) = self.words(operation) {
             // The keys are no part of the result, so both of their copies are scratch.
             let radix = Radix { is_frugal: true, ..radix };
             return Ok(Array::new(radix.sort(vec![words, positions], 1)?.swap_remove(0)));
         }
-        // By the low half of each key, and then by the high half.
+        // By the low half of each key, and then by the high half, which takes less memory than whole keys would.
         let key = Expr::<u64>::new(cast(self.rank(), Type::U64));
         let low = self.radix(operation, 32, false, false).sort(vec![key.cast::<u32>().node, positions], 1)?;
         let order = Array::<u32>::new(low.into_iter().next().expect("one is kept"));
@@ -149,7 +146,8 @@ impl<T: Ordered> Sorting<T> {
                 "{OPERATION}: the keys have the shape {shape:?}, and the values {others:?}"
             )));
         }
-        if let Some((words, radix)) = self.words(OPERATION).filter(|_| V::TYPE.size() <= 4 && len(&shape) > 0) {
+        let (words, radix) = self.words(OPERATION);
+        if V::TYPE.size() <= 4 && len(&shape) > 0 {
             let mut sorted = radix.sort(vec![words, values.stored()], 2)?;
             let values = Array::new(sorted.swap_remove(1));
             return Ok((widen(sorted.swap_remove(0))?, values));

@@ -1,4 +1,4 @@
-//! One kernel of a sort of 32-bit words, and a device, to steps.
+//! One kernel of a sort of words, and a device, to steps.
 
 use compute_core::plan::{Plan, PlanBuilder, Shader, Source, Step, Word, Work};
 use compute_core::{Gpu, Result};
@@ -93,8 +93,8 @@ impl Job {
             Kernel::Move(written) => (counts.map(|bytes| buffers.plan.input(bytes)), None, written),
         };
         let target = |name: &&str| {
-            // Each of these is a `u32` in a register.
-            let ty = [Type::U8, Type::F16, Type::U32][self.type_of(name).size().ilog2() as usize];
+            // Each of these is an unsigned integer in a register.
+            let ty = [Type::U8, Type::F16, Type::U32, Type::U64][self.type_of(name).size().ilog2() as usize];
             Leaf::scattered(buffers.add(PlanBuilder::output, len(shape) * u64::from(ty.size())), ty)
         };
         let targets: Vec<_> = written.iter().map(target).collect();

@@ -1,4 +1,4 @@
-//! The passes of a sort of 32-bit words, which every other sort is made of.
+//! The passes of a sort of 32- or 64-bit words, which every other sort is made of.
 
 use compute_core::{Result, Storage};
 use smallvec::SmallVec;
@@ -22,7 +22,7 @@ pub(super) struct Radix {
     /// The low bits that can differ.
     pub bits: u32,
     pub is_float: bool,
-    /// A word's key is its exclusive-or with this.
+    /// A word's key is its exclusive-or with this, whose last bit is repeated for one of 64 bits.
     pub flip: u32,
     /// Whether a pass moves the values and then the words, which takes longer but one buffer less.
     pub is_frugal: bool,
@@ -30,17 +30,19 @@ pub(super) struct Radix {
 
 const BOTH: &[&str] = &["word", "value"];
 
-/// The bits of an element of at most four bytes.
+/// The bits of an element.
 fn word(element: &Term) -> Term {
     match element.ty() {
         Type::F16 => node::apply(Operator::Identity, Type::U32, [element.clone()]),
         Type::F32 => convert("bits", Type::U32, [element.clone()]),
+        Type::F64 => convert("long_bits", Type::U64, [element.clone()]),
+        Type::I64 | Type::U64 => cast(element.clone(), Type::U64),
         _ => cast(element.clone(), Type::U32),
     }
 }
 
 impl Radix {
-    /// Sorts `roots`, which are the keys and perhaps their values, of at most four bytes each and not empty.
+    /// Sorts `roots`, which are the keys and perhaps their values of at most four bytes each, and not empty.
     /// It gives the last `kept`.
     pub fn sort(&self, mut roots: Vec<Term>, kept: usize) -> Result<Vec<View>> {
         let all = &BOTH[..roots.len()];
