@@ -91,7 +91,12 @@ gpu_tests! {
         sums::<f32>(&gpu, &mut rng, 0..effort(4, 40)).await?;
         for_types!([u8, Complex<f32>], [i64], sums(&gpu, &mut rng, 1..effort(2, 20)));
         for_types!([bool, f16], [f64], sums(&gpu, &mut rng, 2..effort(3, 20)));
-        sums::<i32>(&open_small().await?, &mut rng, 1..effort(2, 4)).await?;
+        let small = open_small().await?;
+        sums::<i32>(&small, &mut rng, 1..effort(2, 4)).await?;
+        // So many lines that each has a single lane.
+        let (gpu, shape) = effort((&small, [5, 40_001]), (&gpu, [9, 1_100_001]));
+        let host = Host::from_fn(&shape, |_| rng.i32(..));
+        running(&host, 0, |_, a, b| a.wrapping_add(b)).check(&host.upload(gpu)?.cumsum(0)?, "many lines".into()).await?;
     }
 
     async fn long_lines_of_wide_types_are_handed_on_whole() {

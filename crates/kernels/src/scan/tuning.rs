@@ -101,10 +101,12 @@ impl Lines {
 
     fn across(&self, capabilities: &Capabilities) -> Sharing {
         let &Self { slots, steps, width, bytes, .. } = self;
-        let held = if steps >= HELD { held(capabilities, self.cost.saturating_mul(self.width), HELD) } else { 1 };
+        let held = held(capabilities, self.cost.saturating_mul(self.width), steps.min(HELD).next_power_of_two());
         let lanes = workgroup_size(capabilities, 256, 2 * bytes * width);
         let across = slots.min(LANES_ACROSS).next_power_of_two();
-        let team = steps.div_ceil(held).min((lanes / across).max(1)).next_power_of_two();
+        // Where a lane to each slot fills the card, a team would only have members with nothing to do at a line's end.
+        let is_plenty = slots >= capabilities.cores() * GROUPS_TO_A_CORE * lanes && steps <= MAX_TURNS;
+        let team = if is_plenty { 1 } else { steps.div_ceil(held).min((lanes / across).max(1)).next_power_of_two() };
 
         let (blocks, tiles) = (slots.div_ceil(lanes / team), steps.div_ceil(team * held));
         // Cutting a line means reading it twice, which pays only where the card would be mostly idle.
