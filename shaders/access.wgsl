@@ -32,13 +32,13 @@
 {%- endif %}
 {%- endmacro %}
 
-{% macro bindings() %}
+{% macro bindings(wait=false) %}
 @group(0) @binding(0) var<uniform> params: Params;
 {% for buffer in buffers %}
 @group(0) @binding({{ first_binding + loop.index0 }}) var<storage, {{ "read_write" if buffer.is_written else "read" }}> buffer{{ loop.index0 }}: array<{{ chunk_type(buffer) }}>;
 {% endfor %}
 {% if expression.reports %}
-{{ status(next_binding - 1) -}}
+{{ status(next_binding - 1, wait) -}}
 {% endif %}
 {% endmacro %}
 
@@ -262,8 +262,8 @@ fn store{{ o }}(at0: Position, live: u32, values: array<{{ type.register }}, {{ 
 {% endif %}
 {% endmacro %}
 
-{% macro declare() %}
-{{ bindings() }}
+{% macro declare(wait=false) %}
+{{ bindings(wait) }}
 {{ positions() }}
 {% if expression.outputs %}
 {{ compute() }}

@@ -15,14 +15,29 @@
 {% endfor %}
 {% endmacro %}
 
-{# The word in which it reports a coordinate that is out of range. #}
-{% macro status(binding) %}
+{# The word in which it reports a coordinate that is out of range. No load is moved across that branch, so a skeleton that
+   wants several runs in flight has it `wait` for its own call of `report`. #}
+{% macro status(binding, wait=false) %}
 @group(0) @binding({{ binding }}) var<storage, read_write> status: atomic<u32>;
 
+{% if wait %}
+var<private> exceeded: u32;
+
+fn report() {
+    if exceeded != 0u {
+        atomicMax(&status, exceeded);
+    }
+}
+
+{% endif %}
 fn checked(coordinate: u32, size: u32, is_live: bool) -> u32 {
+{% if wait %}
+    exceeded = select(exceeded, size, is_live & (coordinate >= size));
+{% else %}
     if is_live & (coordinate >= size) {
         atomicMax(&status, size);
     }
+{% endif %}
     return min(coordinate, size - 1u);
 }
 {% endmacro %}

@@ -50,6 +50,7 @@ templates![
     "reduce/normalize.wgsl",
     "reduce/state.wgsl",
     "reduce/team.wgsl",
+    "scan/finish.wgsl",
     "scan/keep.wgsl",
     "scan/relay.wgsl",
     "scan/segments.wgsl",

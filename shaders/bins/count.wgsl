@@ -13,7 +13,7 @@ struct Params {
 {{ access.params() -}}
 }
 
-{{ access.declare() -}}
+{{ access.declare(wait=true) -}}
 @group(0) @binding({{ next_binding }}) var<storage, read_write> counts: array<atomic<u32>>;
 
 {% if room %}
@@ -56,6 +56,9 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
 {% endfor %}
 {% endfor %}
     }
+{% if expression.reports %}
+    report();
+{% endif %}
 {% if room %}
     workgroupBarrier();
     for (var bin = lane; bin < params.bins; bin += {{ workgroup_size }}u) {

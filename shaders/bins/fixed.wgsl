@@ -3,24 +3,32 @@
    A sum is three words: an unsigned fraction, a signed whole part, and how often that has overflowed. Its unit is set by a
    `top` exponent: a number with that has 30 bits in the whole part, so most additions change no other word.
 
+   With atomics of 64 bits, the two upper words in device memory are one signed number instead. No lane then has to wait for
+   what an addition found there.
+
    Each bin has two sums. Numbers of the usual size share one top, which is guessed from a sample, and lose no bit. The
    outliers have that of the largest among them in their bin. #}
 {% include "span.wgsl" %}
 
-// Whether there is any outlier, and the usual top. Then come the planes, with a word for each bin.
+// One buffer has whether there is any outlier, the usual top, and from its second quad on each bin's top of outliers and each
+// sum's fraction. The other has the two upper words of each sum.
 const ANY_OUTLIER = 0u;
 const USUAL_TOP = 1u;
-
-// The first plane of each sum, and that of the outliers' tops.
-const USUAL = 0u;
-const TOPS = 3u;
-const OUTLIERS = 4u;
 
 // The exponent of infinities and NaN. Under this top the fraction counts those that may be above 0, and the whole part
 // those that may be below.
 const SPECIAL = 255u;
 
-fn word_of(plane: u32, bin: u32) -> u32 {
-    return 2u + plane * params.bins + bin;
+// The number of a bin's second sum is this much above that of its first, which is the bin's own. It is whole quads.
+fn to_outliers() -> u32 {
+    return (params.bins + 3u) & ~3u;
+}
+
+fn top_word(bin: u32) -> u32 {
+    return 4u + bin;
+}
+
+fn fraction_word(sum: u32) -> u32 {
+    return 4u + to_outliers() + sum;
 }
 

@@ -1,4 +1,4 @@
-// Clears each bin's sums in fixed point, or adds them to its total.
+// Clears each bin's sums in fixed point, or adds them to its total. A lane has four bins.
 
 {% include "bins/fixed.wgsl" %}
 struct Params {
@@ -8,16 +8,20 @@ struct Params {
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
-@group(0) @binding(1) var<storage, read_write> totals: array<f32>;
-@group(0) @binding(2) var<storage, read_write> sums: array<u32>;
+@group(0) @binding(1) var<storage, read_write> totals: array<vec4f>;
+@group(0) @binding(2) var<storage, read_write> sums: array<vec4u>;
+@group(0) @binding(3) var<storage, read_write> uppers: array<vec4u>;
+@group(0) @binding(4) var<storage, read_write> status: u32;
 
-fn sum_of(plane: u32, bin: u32) -> vec3u {
-    return vec3(sums[word_of(plane, bin)], sums[word_of(plane + 1u, bin)], sums[word_of(plane + 2u, bin)]);
+fn four_sums(first: u32) -> array<vec3u, 4> {
+    let fractions = sums[fraction_word(first) / 4u];
+    let pairs = array(uppers[first / 2u], uppers[first / 2u + 1u]);
+    return array({% for j in range(4) %}vec3(fractions[{{ j }}], pairs[{{ j // 2 }}].{{ ["xy", "zw"][j % 2] }}), {% endfor %});
 }
 
 fn rounded(sum: vec3u, top: u32) -> f32 {
     // As one number of 96 bits, and then its magnitude.
-    var words = vec3(sum.xy, sum.z - (sum.y >> 31u));
+    var words = {{ "sum" if is_wide else "vec3(sum.xy, sum.z - (sum.y >> 31u))" }};
     let is_negative = words.z >= 0x80000000u;
     if is_negative {
         words = ~words + vec3(1u, u32(words.x == 0u), u32((words.x | words.y) == 0u));
@@ -26,41 +30,48 @@ fn rounded(sum: vec3u, top: u32) -> f32 {
     return select(size, -size, is_negative);
 }
 
-fn visit(bin: u32) {
-    if params.clears != 0u {
-        for (var plane = 0u; plane <= TOPS; plane++) {
-            sums[word_of(plane, bin)] = 0u;
-        }
-        if bin == 0u {
-            sums[ANY_OUTLIER] = 0u;
-        }
-        return;
-    }
-    let usual = sum_of(USUAL, bin);
-    var top = 0u;
-    if sums[ANY_OUTLIER] != 0u {
-        top = sums[word_of(TOPS, bin)];
-    }
-    var sum = rounded(usual, sums[USUAL_TOP]);
+fn added(total: f32, usual: vec3u, usual_top: u32, outliers: vec3u, top: u32) -> f32 {
+    var sum = rounded(usual, usual_top);
     if top == SPECIAL {
-        let signs = sum_of(OUTLIERS, bin).xy != vec2u();
+        let signs = outliers.xy != vec2u();
         sum = select(select(lowest_f32(), highest_f32(), signs.x), nan_f32(), all(signs));
     } else if top != 0u {
-        sum = opaque_f32(sum) + opaque_f32(rounded(sum_of(OUTLIERS, bin), top));
+        sum = opaque_f32(sum) + opaque_f32(rounded(outliers, top));
     }
-    if top != 0u || any(usual != vec3u()) {
-        totals[bin] += opaque_f32(sum);
-    }
+    return select(total, total + opaque_f32(sum), (top != 0u) | any(usual != vec3u()));
 }
 
 @compute @workgroup_size({{ workgroup_size }})
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
     let group = group_number(params.span, id);
-    if group >= params.span.end {
+    let bin = 4u * (group * {{ workgroup_size }}u + lane);
+    if group >= params.span.end || bin >= params.bins {
         return;
     }
-    let end = min((group + 1u) * {{ held * workgroup_size }}u, params.bins);
-    for (var bin = group * {{ held * workgroup_size }}u + lane; bin < end; bin += {{ workgroup_size }}u) {
-        visit(bin);
+    if params.clears != 0u {
+        sums[top_word(bin) / 4u] = vec4u();
+        sums[fraction_word(bin) / 4u] = vec4u();
+        // Neighbouring lanes clear neighbouring quads, whichever bins those are for.
+        uppers[bin / 4u] = vec4u();
+        uppers[(to_outliers() + bin) / 4u] = vec4u();
+        if bin == 0u {
+            sums[0] = vec4u();
+            status = 0u;
+        }
+        return;
     }
+    let head = sums[0];
+    let old = totals[bin / 4u];
+    let usual = four_sums(bin);
+    var tops = vec4u();
+    var outliers = array<vec3u, 4>();
+    if head[ANY_OUTLIER] != 0u {
+        tops = sums[top_word(bin) / 4u];
+        outliers = four_sums(to_outliers() + bin);
+    }
+    totals[bin / 4u] = vec4(
+{% for j in range(4) %}
+        added(old[{{ j }}], usual[{{ j }}], head[USUAL_TOP], outliers[{{ j }}], tops[{{ j }}]),
+{% endfor %}
+    );
 }

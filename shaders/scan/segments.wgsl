@@ -21,9 +21,11 @@ struct Params {
 {{ access.params() -}}
 }
 
-{{ access.declare() -}}
+{{ access.declare(wait=true) -}}
 {% include "reduce/state.wgsl" %}
-// Of some consecutive rows, the last id and the state of those that have it. No rows have the id `NONE`.
+{% include "scan/finish.wgsl" %}
+
+// Of some consecutive rows, the last id and the state of those that have it. Rows past the end have the id `NONE`.
 struct Tail {
     id: u32,
     state: State,
@@ -34,11 +36,10 @@ const NONE = 0xffffffffu;
 @group(0) @binding({{ next_binding }}) var<storage, read_write> ends: array<Tail>;
 
 fn join(a: Tail, b: Tail) -> Tail {
-    let state = select(b.state, combine(a.state, b.state), a.id == b.id);
-    return Tail(select(b.id, a.id, b.id == NONE), select(state, a.state, b.id == NONE));
+    return Tail(b.id, select(b.state, combine(a.state, b.state), a.id == b.id));
 }
 
-{{ workgroup.declare("Tail", "join", "Tail(NONE, State())", "params.pitch") }}
+{{ workgroup.declare("Tail", "join", "Tail()", "params.pitch") }}
 fn end_at(row: u32, column: u32) -> Tail {
     let end = ends[min(row, params.rows - 1u) * params.columns + column];
     return Tail(select(NONE, end.id, row < params.rows), end.state);
@@ -46,11 +47,12 @@ fn end_at(row: u32, column: u32) -> Tail {
 
 // Stores a segment that has ended. The one with the id `first` may have begun in an earlier part.
 fn close(ended: Tail, first: u32, part: u32, column: u32) {
-    if ended.id == first {
+    let is_first = (ended.id == first) & (params.parts > 1u);
+    if is_first {
         ends[2u * part * params.columns + column] = ended;
     }
-    if (ended.id != first) & (ended.id < params.segments) {
-        put0(ended.id * params.columns + column, {{ "narrow_f32" if output.name == "f16" else output.register }}(ended.state{{ " & 255u" if output.name == "u8" }}));
+    if !is_first & (ended.id < params.segments) {
+        put0(ended.id * params.columns + column, finish(ended.state));
     }
     // Without this naga makes the last `if` a two-way branch.
     return;
@@ -67,9 +69,9 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
     let wanted = group % params.blocks * params.pitch + lane % params.pitch;
     let column = min(wanted, params.columns - 1u);
     let tile = params.team * {{ links }}u;
-    let first = select(NONE, compute(locate(column, part * params.turns * tile), 0u)[0].out1, params.parts > 1u);
+    let first = select(NONE, compute(locate(column, part * params.turns * tile), 0u)[0].out1, column == wanted);
 
-    var carry = Tail(NONE, State());
+    var carry = Tail(first, nothing());
     var falls = false;
     for (var turn = 0u; turn < params.turns; turn++) {
         let row = select(params.rows, (part * params.turns + turn) * tile + member * {{ links }}u, column == wanted);
@@ -94,28 +96,36 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
         upto{{ k }} = join(upto{{ k - 1 }}, upto{{ k }});
 {% endfor %}
         let scanned = team_scan(upto{{ links - 1 }}, lane, member, params.team);
-        let before = join(carry, scanned.before);
-{% for k in range(links) %}
-        let ended{{ k }} = {{ "join(before, upto" ~ (k - 1) ~ ")" if k else "before" }};
-        if (upto{{ k }}.id != ended{{ k }}.id) & (max(upto{{ k }}.id, ended{{ k }}.id) != NONE) {
-            falls |= upto{{ k }}.id < ended{{ k }}.id;
-            close(ended{{ k }}, first, part, column);
+        var before = carry;
+        if member > 0u {
+            before = join(carry, scanned.before);
         }
+{% for k in range(links) %}
+        falls |= upto{{ k }}.id < {{ "upto" ~ (k - 1) if k else "before" }}.id;
 {% endfor %}
+        if upto{{ links - 1 }}.id != before.id {
+{% for k in range(links) %}
+            let ended{{ k }} = {{ "join(before, upto" ~ (k - 1) ~ ")" if k else "before" }};
+            if upto{{ k }}.id != ended{{ k }}.id {
+                close(ended{{ k }}, first, part, column);
+            }
+{% endfor %}
+        }
         carry = join(carry, scanned.total);
     }
 
     if member == 0u && column == wanted {
         if params.parts == 1u {
-            close(carry, NONE, part, column);
+            close(carry, first, part, column);
         } else {
             ends[(2u * part + 1u) * params.columns + column] = carry;
             if carry.id == first {
-                ends[2u * part * params.columns + column].id = NONE;
+                ends[2u * part * params.columns + column] = Tail(first, nothing());
             }
         }
     }
 {% if expression.reports %}
     checked(params.segments, params.segments, falls);
+    report();
 {% endif %}
 }

@@ -56,9 +56,7 @@ fn spaced(i: u32) -> u32 {
 
 {% endif %}
 {% if not only_totals %}
-fn finish(so_far: State) -> {{ output.register }} {
-    return {{ "narrow_f32" if output.name == "f16" else output.register }}(so_far{{ ".term" if reduction == "Affine" }}{{ " & 255u" if output.name == "u8" }});
-}
+{% include "scan/finish.wgsl" %}
 {% endif %}
 {% endmacro %}
 

@@ -53,7 +53,8 @@ impl Device {
             ..Limits::defaults()
         };
         let mut features = if self.subgroups.is_some() { Features::SUBGROUP } else { Features::empty() };
-        features.set(Features::SHADER_F64 | Features::SHADER_INT64, self.kind == DeviceType::DiscreteGpu);
+        let wide = Features::SHADER_F64 | Features::SHADER_INT64 | Features::SHADER_INT64_ATOMIC_ALL_OPS;
+        features.set(wide, self.kind == DeviceType::DiscreteGpu);
         let mut instance = wgpu::InstanceDescriptor::new_without_display_handle();
         instance.backends = wgpu::Backends::NOOP;
         instance.backend_options.noop = wgpu::NoopBackendOptions {

@@ -11,7 +11,7 @@ pub fn translate(name: &str, source: &str) {
         naga::front::wgsl::parse_str(source).unwrap_or_else(|error| panic!("{name}: {}", error.emit_to_string(source)));
     assert_few_in_loops(name, source, &module);
     let validate = |capabilities| Validator::new(ValidationFlags::all(), capabilities).validate(&module);
-    let wide = Capabilities::FLOAT64 | Capabilities::SHADER_INT64;
+    let wide = Capabilities::FLOAT64 | Capabilities::SHADER_INT64 | Capabilities::SHADER_INT64_ATOMIC_ALL_OPS;
     // Whatever needs no feature must suit FXC, which stops at shader model 5.1.
     let (info, shader_model) = match validate(Capabilities::empty()) {
         Ok(info) => (info, hlsl::ShaderModel::V5_1),
@@ -25,9 +25,12 @@ pub fn translate(name: &str, source: &str) {
         return;
     }
 
-    let options = msl::Options { lang_version: (2, 3), ..Default::default() };
-    let (_, written) = msl::write_string(&module, &info, &options, &Default::default()).expect(name);
-    assert!(matches!(written.entry_point_names[..], [Ok(_)]), "{name}, as MSL: {:?}", written.entry_point_names);
+    // Metal cannot add 64 bits atomically.
+    if !source.contains("atomic<u64>") {
+        let options = msl::Options { lang_version: (2, 3), ..Default::default() };
+        let (_, written) = msl::write_string(&module, &info, &options, &Default::default()).expect(name);
+        assert!(matches!(written.entry_point_names[..], [Ok(_)]), "{name}, as MSL: {:?}", written.entry_point_names);
+    }
 
     let options = hlsl::Options { shader_model, ..Default::default() };
     let written =

@@ -11,6 +11,7 @@ pub(crate) const USED_FEATURES: Features = Features::SUBGROUP
     .union(Features::SHADER_F16)
     .union(Features::SHADER_F64)
     .union(Features::SHADER_INT64)
+    .union(Features::SHADER_INT64_ATOMIC_ALL_OPS)
     .union(Features::EXPERIMENTAL_COOPERATIVE_MATRIX)
     .union(Features::TIMESTAMP_QUERY)
     .union(Features::TIMESTAMP_QUERY_INSIDE_ENCODERS)

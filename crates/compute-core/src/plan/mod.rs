@@ -201,6 +201,11 @@ impl PlanBuilder {
         self.0.zeroed.push(slot);
     }
 
+    /// Leaves the zeroing of `slot`, such as the [status](Self::status) word, to the first step, which saves a dispatch.
+    pub fn zero_in_first_step(&mut self, slot: Slot) {
+        self.0.zeroed.retain(|&other| other != slot);
+    }
+
     /// Adds a step.
     pub fn step(&mut self, step: Step) {
         self.repeat(1, [step]);

@@ -12,6 +12,7 @@ use crate::expr::code::Code;
 use crate::expr::node::{Input, Term};
 use crate::expr::{Flat, MAX_OPERATIONS};
 use crate::view::{Layout, Shape, View};
+use crate::{Array, Element};
 
 /// Where an input's values come from. Buffers go by their number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -127,6 +128,11 @@ impl Bindings {
         let mut storage = ty.allocate(&self.gpu, operation, shape)?;
         self.run(program, &mut [&mut storage])?;
         Ok(View::dense(storage, ty, shape))
+    }
+
+    /// Runs `program`, which changes some elements of `target` and has no other output.
+    pub fn update<T: Element>(&self, operation: &str, program: &Program, target: &mut Array<T>) -> Result<()> {
+        self.run(program, &mut [target.for_update(operation, &self.gpu)?])
     }
 
     pub fn run(&self, program: &Program, outputs: &mut [&mut Storage]) -> Result<()> {

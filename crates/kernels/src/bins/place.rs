@@ -21,8 +21,7 @@ pub(super) fn place<T: Element>(
 ) -> Result<()> {
     let (fused, bindings) = fuse(operation, &[numbers.node.clone(), values.stored()], 1)?;
     let (gpu, job) = (&bindings.gpu, Job { operation, fused, ty: T::TYPE, room: target.len() as u32 });
-    let target = target.for_update(operation, gpu)?;
-    bindings.run(&gpu.program(&job, |_| job.plan(gpu))?, &mut [target])
+    bindings.update(operation, &gpu.program(&job, |_| job.plan(gpu))?, target)
 }
 
 #[derive(Hash)]

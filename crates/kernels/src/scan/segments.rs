@@ -12,6 +12,13 @@ use crate::template::{context, render};
 use crate::view::len;
 use crate::{Array, Element};
 
+/// A lane's runs follow each other, so with more of them a load touches more lines of the cache.
+const HELD: u32 = 2;
+const LANES: u32 = 512;
+
+/// Few parts leave few ends to walk, but longer ones leave cores idle while the last of them run.
+const MAX_TURNS: u32 = 16;
+
 /// Sets each row of `target` that an id numbers to the reduction of the rows with that id. The code gives the values and
 /// then the ids, which are in range. If it has a status word, ids that fall are reported there. It binds two buffers more.
 pub(crate) fn reduce_segments<T: Element>(
@@ -22,8 +29,7 @@ pub(crate) fn reduce_segments<T: Element>(
 ) -> Result<()> {
     let state = State { reduction, value: fused.code.type_of(fused.code.outputs[0]), output: T::TYPE };
     let (gpu, job) = (&bindings.gpu, Job { operation, fused, state, segments: target.shape()[0] as u32 });
-    let target = target.for_update(operation, gpu)?;
-    bindings.run(&gpu.program(&job, |_| job.plan(gpu))?, &mut [target])
+    bindings.update(operation, &gpu.program(&job, |_| job.plan(gpu))?, target)
 }
 
 #[derive(Hash)]
@@ -68,9 +74,9 @@ impl Job {
         let space = Space::new(shape, &(1..shape.len()).collect::<Vec<_>>(), &[0], leaves, &target);
         let (width, tail) = (space.width(code.cost(), 4), 2 * state.bytes());
         // Each element is a branch around a store.
-        let most = if Unrolling::of(capabilities) == Unrolling::Full { tuning::HELD } else { 1 };
+        let most = if Unrolling::of(capabilities) == Unrolling::Full { HELD } else { 1 };
         let held = tuning::held(capabilities, code.cost().saturating_mul(width), most);
-        let (lanes, mut ends) = (workgroup_size(capabilities, 256, 2 * tail), None);
+        let (lanes, mut ends) = (workgroup_size(capabilities, LANES, 2 * tail), None);
         let (access, bound) = buffers.bind(&space, code.clone(), 0..code.arguments(), width)?;
         let shader = Shader::new(SegmentsShader { access, state, held, workgroup_size: lanes });
 
@@ -78,7 +84,7 @@ impl Job {
             let across = if walks_ends { 1 } else { columns.min(LANES_ACROSS).next_power_of_two() };
             let team = rows.div_ceil(held * width).min((lanes / across).max(1)).next_power_of_two();
             let (blocks, tiles) = (columns.div_ceil(lanes / team), rows.div_ceil(team * held * width));
-            let turns = if walks_ends { tiles } else { tuning::turns(capabilities, tiles, blocks) };
+            let turns = if walks_ends { tiles } else { tuning::turns(capabilities, tiles, 2 * blocks).min(MAX_TURNS) };
             let parts = tiles.div_ceil(turns);
             let tails = if parts > 1 { 2 * u64::from(parts) * u64::from(columns) } else { 1 };
             let ends = *ends.get_or_insert_with(|| buffers.plan.scratch(tails * u64::from(tail)));
