@@ -28,6 +28,13 @@ fn top_word(bin: u32) -> u32 {
     return 4u + bin;
 }
 
+{% if not is_wide %}
+// The overflows follow the whole parts and do not lie between them, so that the words that most additions change are close.
+fn whole_word(sum: u32) -> u32 {
+    return sum + select(0u, to_outliers(), sum >= to_outliers());
+}
+
+{% endif %}
 fn fraction_word(sum: u32) -> u32 {
     return 4u + to_outliers() + sum;
 }

@@ -55,7 +55,7 @@ fn overflow(a: u32, b: u32) -> u32 {
 }
 
 {{ adder("add_near", "near[at]", "near[SLOTS + at]", "near[2u * SLOTS + at]") }}
-{{ adder("add_far", "sums[fraction_word(at)]", "uppers[at]" if is_wide else "uppers[2u * at]", none if is_wide else "uppers[2u * at + 1u]") }}
+{{ adder("add_far", "sums[fraction_word(at)]", "uppers[at]" if is_wide else "uppers[whole_word(at)]", none if is_wide else "uppers[whole_word(at) + to_outliers()]") }}
 fn exponent_of(bits: u32) -> u32 {
     return max((bits >> 23u) & 255u, 1u);
 }
@@ -123,7 +123,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
                 // Most bins have no outlier, so this sum is cleared only here.
                 let sum = to_outliers() + bin;
                 atomicStore(&sums[fraction_word(sum)], 0u);
-{% for word in (["sum"] if is_wide else ["2u * sum", "2u * sum + 1u"]) %}
+{% for word in (["sum"] if is_wide else ["whole_word(sum)", "whole_word(sum) + to_outliers()"]) %}
                 atomicStore(&uppers[{{ word }}], 0);
 {% endfor %}
             }

@@ -15,8 +15,14 @@ struct Params {
 
 fn four_sums(first: u32) -> array<vec3u, 4> {
     let fractions = sums[fraction_word(first) / 4u];
-    let pairs = array(uppers[first / 2u], uppers[first / 2u + 1u]);
-    return array({% for j in range(4) %}vec3(fractions[{{ j }}], pairs[{{ j // 2 }}].{{ ["xy", "zw"][j % 2] }}), {% endfor %});
+{% if is_wide %}
+    let wholes = vec4(uppers[first / 2u].xz, uppers[first / 2u + 1u].xz);
+    let highs = vec4(uppers[first / 2u].yw, uppers[first / 2u + 1u].yw);
+{% else %}
+    let wholes = uppers[whole_word(first) / 4u];
+    let highs = uppers[(whole_word(first) + to_outliers()) / 4u];
+{% endif %}
+    return array({% for j in range(4) %}vec3(fractions[{{ j }}], wholes[{{ j }}], highs[{{ j }}]), {% endfor %});
 }
 
 fn rounded(sum: vec3u, top: u32) -> f32 {

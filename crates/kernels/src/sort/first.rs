@@ -6,6 +6,7 @@
 use compute_core::{Error, Result};
 
 use super::Sorting;
+use super::tuning::Tile;
 use crate::element::Type;
 use crate::expr::node::{Term, cast};
 use crate::view::{Shape, len};
@@ -16,6 +17,9 @@ const LEAST_BLOCK: usize = 4;
 
 /// With fewer elements than this to each core, the kernels that choose blocks take longer to launch than a sort takes.
 const LEAST_TO_A_CORE: u32 = 4096;
+
+/// The same for lines that are longer than a tile, whose sort takes several kernels and scratch.
+const LEAST_IN_LONG_LINES: u32 = 512;
 
 impl<T: Ordered> Sorting<T> {
     /// The first `k` of the sorted keys, and their positions along the axis.
@@ -34,15 +38,16 @@ impl<T: Ordered> Sorting<T> {
             return Err(Error::Invalid(format!("top_k: {k} is more than axis {axis} of the shape {shape:?} has")));
         }
         let block = 1 << (shape[axis] / k.max(1)).isqrt().max(1).ilog2();
-        let positions =
-            if k == 0 || block < LEAST_BLOCK || len(&shape) < (gpu.capabilities().cores() * LEAST_TO_A_CORE).into() {
-                self.leading(k)?.eval()?
-            } else {
-                let candidates =
-                    Blocks { axis, shape, block, k, is_descending: self.is_descending }.candidates(self.rank())?;
-                let keys = self.keys.pick(&candidates, axis)?.eval()?.into();
-                candidates.pick(Self { keys, ..*self }.leading(k)?, axis)?.eval()?
-            };
+        let is_long = shape[axis] > Tile::largest(gpu.capabilities()).len() as usize;
+        let least = gpu.capabilities().cores() * if is_long { LEAST_IN_LONG_LINES } else { LEAST_TO_A_CORE };
+        let positions = if k == 0 || block < LEAST_BLOCK || len(&shape) < least.into() {
+            self.leading(k)?.eval()?
+        } else {
+            let candidates =
+                Blocks { axis, shape, block, k, is_descending: self.is_descending }.candidates(self.rank())?;
+            let keys = self.keys.pick(&candidates, axis)?.eval()?.into();
+            candidates.pick(Self { keys, ..*self }.leading(k)?, axis)?.eval()?
+        };
         Ok((self.keys.pick(&positions, axis)?.eval()?, positions))
     }
 

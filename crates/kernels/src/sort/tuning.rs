@@ -77,7 +77,7 @@ impl Tile {
     }
 
     /// The tuned one, or else the widest, that fits. A large tile sends longer stretches of each digit.
-    fn largest(capabilities: &Capabilities) -> Self {
+    pub fn largest(capabilities: &Capabilities) -> Self {
         // Each element is two barriers, and a software driver's compiler is slow over those.
         let held = if Unrolling::of(capabilities) == Unrolling::Full { 16 } else { 8 };
         let fits = |tile: &Self| {
