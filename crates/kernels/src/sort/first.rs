@@ -6,6 +6,7 @@
 use compute_core::{Error, Result};
 
 use super::Sorting;
+use super::keys::Keys;
 use super::tuning::Tile;
 use crate::element::Type;
 use crate::expr::node::{Term, cast};
@@ -33,6 +34,22 @@ impl<T: Ordered> Sorting<T> {
     /// # Ok::<(), compute_core::Error>(())
     /// ```
     pub fn first(&self, k: usize) -> Result<(Array<T>, Array<u32>)> {
+        let (keys, axis) = (self.keys(), self.axis);
+        let positions = match keys.blocks(k)? {
+            None => keys.leading(k)?.eval()?,
+            Some(blocks) => {
+                let candidates = blocks.candidates(keys.rank())?;
+                let term = self.keys.pick(&candidates, axis)?.eval()?.stored();
+                candidates.pick(Keys { term, ..keys }.leading(k)?, axis)?.eval()?
+            }
+        };
+        Ok((self.keys.pick(&positions, axis)?.eval()?, positions))
+    }
+}
+
+impl Keys {
+    /// How to cut the lines for their first `k`, if that pays.
+    fn blocks(&self, k: usize) -> Result<Option<Blocks>> {
         let ((gpu, shape), axis) = (self.place("top_k")?, self.axis);
         if k > shape[axis] {
             return Err(Error::Invalid(format!("top_k: {k} is more than axis {axis} of the shape {shape:?} has")));
@@ -40,15 +57,8 @@ impl<T: Ordered> Sorting<T> {
         let block = 1 << (shape[axis] / k.max(1)).isqrt().max(1).ilog2();
         let is_long = shape[axis] > Tile::largest(gpu.capabilities()).len() as usize;
         let least = gpu.capabilities().cores() * if is_long { LEAST_IN_LONG_LINES } else { LEAST_TO_A_CORE };
-        let positions = if k == 0 || block < LEAST_BLOCK || len(&shape) < least.into() {
-            self.leading(k)?.eval()?
-        } else {
-            let candidates =
-                Blocks { axis, shape, block, k, is_descending: self.is_descending }.candidates(self.rank())?;
-            let keys = self.keys.pick(&candidates, axis)?.eval()?.into();
-            candidates.pick(Self { keys, ..*self }.leading(k)?, axis)?.eval()?
-        };
-        Ok((self.keys.pick(&positions, axis)?.eval()?, positions))
+        let pays = k > 0 && block >= LEAST_BLOCK && len(&shape) >= least.into();
+        Ok(pays.then_some(Blocks { axis, shape, block, k, is_descending: self.is_descending }))
     }
 
     /// The first `k` positions of the whole sort.
@@ -87,11 +97,8 @@ impl Blocks {
     /// The numbers of the `k` best blocks, in rising order, which keeps the sort stable.
     fn choose<K: Ordered>(&self, rank: Term) -> Result<Array<u32>> {
         let blocks = Expr::<K>::new(rank).windows(self.axis, self.block, self.block)?.along([self.shape.len()]);
-        let best = if self.is_descending {
-            blocks.max()?.sorting(self.axis).descending()
-        } else {
-            blocks.min()?.sorting(self.axis)
-        };
-        best.leading(self.k)?.sort(self.axis)
+        let Self { axis, is_descending, .. } = *self;
+        let term = if is_descending { blocks.max() } else { blocks.min() }?.stored();
+        Keys { term, axis, is_descending, bits: None, is_trusted: false }.leading(self.k)?.sort(axis)
     }
 }

@@ -1,17 +1,18 @@
 //! Stable sorts along an axis.
 
 mod first;
+mod keys;
 mod plan;
 mod radix;
 mod tuning;
 
-use compute_core::{Error, Gpu, Result};
-use radix::Radix;
+use compute_core::{Error, Result};
+use keys::Keys;
 pub(crate) use tuning::knobs;
 
 use crate::element::Type;
-use crate::expr::node::{self, Checked, Term, cast, convert, scalar, test};
-use crate::view::{Layout, Shape, View, axis_size, checked_coordinate, len};
+use crate::expr::node::{Term, convert};
+use crate::view::{View, len};
 use crate::{Array, Element, Expr, Integer, Ordered};
 
 /// Keys and the axis to sort them along; see [`Expr::sorting`].
@@ -60,99 +61,44 @@ impl<T: Ordered> Sorting<T> {
         Self { is_descending: true, ..self }
     }
 
-    fn place(&self, operation: &'static str) -> Result<(&Gpu, Shape)> {
-        let (gpu, shape) = self.keys.place(operation)?;
-        axis_size(operation, &shape, self.axis).map(|_| (gpu, shape))
-    }
-
-    fn radix(&self, operation: &'static str, bits: u32, is_signed: bool, is_float: bool) -> Radix {
-        let flip = (u32::from(is_signed) << 31) ^ if self.is_descending { u32::MAX } else { 0 };
-        Radix { operation, axis: self.axis, bits, is_float, flip, is_frugal: false }
-    }
-
-    /// The keys as integers with the same order in this direction, and checked against their bound.
-    fn rank(&self) -> Term {
-        let keys = self.keys.stored();
-        let last = match (T::TYPE.computed(), self.bits) {
-            _ if self.is_trusted => return keys,
-            (_, Some(bits @ 32..)) => {
-                let keys = self.keys.cast::<u64>();
-                let high = Expr::<u32>::new(checked_coordinate(Checked::Key, (&keys >> 32).node, 1 << (bits - 32)));
-                return ((high.cast::<u64>() << 32) | (keys & u64::from(u32::MAX))).node;
-            }
-            (_, Some(bits)) => return checked_coordinate(Checked::Key, keys, 1 << bits),
-            (Type::F32, _) if self.is_descending => scalar(i32::MIN),
-            (Type::F64, _) if self.is_descending => scalar(i64::MIN),
-            _ => return sort_key(keys),
-        };
-        node::select(test("is_nan", [keys.clone()]), last, sort_key(keys))
-    }
-
-    /// The keys in no more words than they need, and how those are ordered.
-    fn words(&self, operation: &'static str) -> (Term, Radix) {
-        let whole = if T::TYPE == Type::Bool { 1 } else { 8 * T::TYPE.size() };
-        if let Some(bits) = self.bits {
-            let keys = cast(self.rank(), if whole == 64 && bits <= 32 { Type::U32 } else { T::TYPE });
-            return (keys, self.radix(operation, bits, false, false));
-        }
-        let is_signed = matches!(T::TYPE, Type::I32 | Type::I64);
-        let is_float = matches!(T::TYPE.computed(), Type::F32 | Type::F64);
-        (self.keys.stored(), self.radix(operation, whole, is_signed, is_float))
+    fn keys(&self) -> Keys {
+        let Self { axis, is_descending, bits, is_trusted, .. } = *self;
+        Keys { term: self.keys.stored(), axis, is_descending, bits, is_trusted }
     }
 
     /// The sorted keys.
     pub fn sort(&self) -> Result<Array<T>> {
-        let (gpu, shape) = self.place("sort")?;
+        let keys = self.keys();
+        let (gpu, shape) = keys.place("sort")?;
         if len(&shape) == 0 {
             return Array::zeros(gpu, shape);
         }
-        let (words, radix) = self.words("sort");
+        let (words, radix) = keys.words("sort");
         widen(radix.sort(vec![words], 1)?.swap_remove(0))
     }
 
     /// For each place in the sorted order, the position along the axis of the key that goes there.
     pub fn argsort(&self) -> Result<Array<u32>> {
-        self.order("argsort")
-    }
-
-    fn order(&self, operation: &'static str) -> Result<Array<u32>> {
-        let (gpu, shape) = self.place(operation)?;
-        if len(&shape) == 0 {
-            return Array::zeros(gpu, shape);
-        }
-        let positions = node::index(gpu, Layout::coordinate(&shape, self.axis));
-        if let (words, radix @ Radix { bits: ..=32, .. }) = self.words(operation) {
-            // The keys are no part of the result, so both of their copies are scratch.
-            let radix = Radix { is_frugal: true, ..radix };
-            return Ok(Array::new(radix.sort(vec![words, positions], 1)?.swap_remove(0)));
-        }
-        // By the low half of each key, and then by the high half, which takes less memory than whole keys would.
-        let key = Expr::<u64>::new(cast(self.rank(), Type::U64));
-        let low = self.radix(operation, 32, false, false).sort(vec![key.cast::<u32>().node, positions], 1)?;
-        let order = Array::<u32>::new(low.into_iter().next().expect("one is kept"));
-        let high = Expr::from((key >> 32).cast::<u32>().pick(&order, self.axis)?.eval()?);
-        let (bits, is_signed) = self.bits.map_or((32, T::TYPE != Type::U64), |bits| (bits - 32, false));
-        let roots = vec![high.node, Expr::from(order).node];
-        Ok(Array::new(self.radix(operation, bits, is_signed, false).sort(roots, 1)?.swap_remove(0)))
+        self.keys().order("argsort")
     }
 
     /// The sorted keys, and `values`, which has their shape, moved as they were.
     pub fn sort_by_key<V: Element>(&self, values: impl Into<Expr<V>>) -> Result<(Array<T>, Array<V>)> {
         const OPERATION: &str = "sort_by_key";
-        let ((_, shape), values) = (self.place(OPERATION)?, values.into());
-        let others = values.place(OPERATION)?.1;
+        let (keys, values) = (self.keys(), values.into());
+        let (shape, others) = (keys.place(OPERATION)?.1, values.place(OPERATION)?.1);
         if others != shape {
             return Err(Error::Invalid(format!(
                 "{OPERATION}: the keys have the shape {shape:?}, and the values {others:?}"
             )));
         }
-        let (words, radix) = self.words(OPERATION);
+        let (words, radix) = keys.words(OPERATION);
         if V::TYPE.size() <= 4 && len(&shape) > 0 {
             let mut sorted = radix.sort(vec![words, values.stored()], 2)?;
             let values = Array::new(sorted.swap_remove(1));
             return Ok((widen(sorted.swap_remove(0))?, values));
         }
-        let order = self.order(OPERATION)?;
+        let order = keys.order(OPERATION)?;
         Ok((self.keys.pick(&order, self.axis)?.eval()?, values.pick(&order, self.axis)?.eval()?))
     }
 }
