@@ -43,8 +43,8 @@ pub(crate) struct Shared {
     programs: Cache<Program>,
     pub kernels: Cache<Arc<Compiled>>,
     pub compiled: AtomicU64,
-    /// The verdict of their trial, once it has run.
-    pub matrix_units_work: Mutex<Option<bool>>,
+    /// The verdicts of those that have run, by name.
+    pub trials: Mutex<Vec<(&'static str, bool)>>,
 }
 
 /// What a [`Gpu`] holds and has done. See [`Gpu::stats`].
@@ -94,7 +94,7 @@ impl Gpu {
                 programs: Cache::new(CACHED_PLANS),
                 kernels: Cache::new(CACHED_KERNELS),
                 compiled: AtomicU64::new(0),
-                matrix_units_work: Mutex::new(None),
+                trials: Mutex::default(),
             }),
             None,
         );

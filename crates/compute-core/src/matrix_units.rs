@@ -42,24 +42,35 @@ impl MatrixUnits {
 impl Gpu {
     /// The device's matrix units, if it has any and they have passed a trial.
     ///
-    /// They are experimental in wgpu, and a driver that offers them may get them wrong. So the first call runs `trial`,
-    /// which does some small job on them and tells whether it came out right, and later calls give the same answer. A
-    /// shader that does not compile, or work that fails or does not fit, counts as wrong. Any other error leaves the
-    /// question open.
+    /// They are experimental in wgpu, and a driver that offers them may get them wrong. So `trial` does some small job on
+    /// them, as in [`passes_trial`](Self::passes_trial).
     pub fn trusted_matrix_units(&self, trial: impl FnOnce(MatrixUnits) -> Result<bool>) -> Result<Option<MatrixUnits>> {
-        let Some(units) = self.capabilities().matrix_units else { return Ok(None) };
-        // The trial runs outside the lock, as it may call anything.
-        let is_open = lock(&self.0.matrix_units_work).is_none();
-        if is_open {
-            let passed = match trial(units) {
-                Err(Error::Shader(_) | Error::Fault(_) | Error::Limit(_)) => false,
-                outcome => outcome?,
-            };
-            if !passed {
-                log::warn!("the matrix units of {} failed their trial, and are not used", self.info().name);
-            }
-            lock(&self.0.matrix_units_work).get_or_insert(passed);
+        let (Some(units), mut is_first) = (self.capabilities().matrix_units, false) else { return Ok(None) };
+        let passed = self.passes_trial("matrix units", || {
+            is_first = true;
+            trial(units)
+        })?;
+        if is_first && !passed {
+            log::warn!("the matrix units of {} failed their trial, and are not used", self.info().name);
         }
-        Ok((*lock(&self.0.matrix_units_work) == Some(true)).then_some(units))
+        Ok(passed.then_some(units))
+    }
+
+    /// Whether the device gets something right that nothing promises.
+    ///
+    /// The first call with this `name` runs `trial`, which tells, and later calls give the same answer. A shader that does
+    /// not compile, or work that fails or does not fit, counts as wrong. Any other error leaves the question open.
+    pub fn passes_trial(&self, name: &'static str, trial: impl FnOnce() -> Result<bool>) -> Result<bool> {
+        let verdict = || lock(&self.0.trials).iter().find(|(tried, _)| *tried == name).map(|&(_, passed)| passed);
+        if let Some(passed) = verdict() {
+            return Ok(passed);
+        }
+        // The trial runs outside the lock, as it may call anything. Of several threads' verdicts, the first counts.
+        let passed = match trial() {
+            Err(Error::Shader(_) | Error::Fault(_) | Error::Limit(_)) => false,
+            outcome => outcome?,
+        };
+        lock(&self.0.trials).push((name, passed));
+        Ok(verdict() == Some(true))
     }
 }
