@@ -4,12 +4,17 @@
    - locate(outer, inner): the position with these row-major numbers along the outer and the inner axes
    - compute(at, live): the `Results` of the run of `width` positions that starts there, of which `live` exist
    - store0(at, live, values), and so on for each output, or put0(number, value) for one that has no layout #}
-{% from "expression.wgsl" import status, scalars, functions, evaluate, unpack %}
+{% from "expression.wgsl" import status, scalars, functions, evaluate, unpack, pack %}
 {% set view_count = (loads | length) + (stores | length) %}
 
 {# The last members of the skeleton's `Params`, which must start at a multiple of 16 bytes. #}
 {% macro params() %}
     sizes: Axes,
+{% if covers %}
+    // The box of positions that the views have.
+    corner: Axes,
+    extent: Axes,
+{% endif %}
 {% if view_count %}
     views: array<Axes, {{ view_count }}>,
 {% endif %}
@@ -78,6 +83,17 @@ fn advance(at: Position, exists: bool) -> Position {
 fn address(view: Axes, at: Position) -> u32 {
     return view.offset{% for axis in range(rank) %} + at[{{ axis }}] * view.axis{{ axis }}{% endfor %};
 }
+{% if covers %}
+
+fn is_in_box(at: Position) -> bool {
+    return true{% for axis in range(rank) %} & (at[{{ axis }}] - params.corner.axis{{ axis }} < params.extent.axis{{ axis }}){% endfor %};
+}
+
+// The same position counted from the box's corner, or else any in the box.
+fn boxed(at: Position) -> Position {
+    return Position({% for axis in range(rank) %}min(at[{{ axis }}] - params.corner.axis{{ axis }}, params.extent.axis{{ axis }} - 1u), {% endfor %});
+}
+{% endif %}
 {% endmacro %}
 
 {% macro walk() %}
@@ -85,6 +101,9 @@ fn address(view: Axes, at: Position) -> u32 {
     let at{{ j }} = advance(at{{ j - 1 }}, live > {{ j }}u);
 {% endfor %}
 {% endmacro %}
+
+{# Whether position `j` of a run exists. #}
+{% macro is_live(j) %}{{ "(live > " ~ j ~ "u) & is_in_box(at" ~ j ~ ")" if covers else "live > " ~ j ~ "u" }}{% endmacro %}
 
 {# Loads one element of buffer `b`. #}
 {% macro fetch(name, b) %}
@@ -161,7 +180,7 @@ fn compute(at0: Position, live: u32) -> array<Results, {{ width }}> {
 {% for j in range(width) %}
         evaluate(
 {% for load in loads %}
-{% set address = "address(params.views[" ~ loop.index0 ~ "], at" ~ j ~ ")" %}
+{% set address = "address(params.views[" ~ loop.index0 ~ "], " ~ ("boxed" if covers else "") ~ "(at" ~ j ~ "))" %}
 {% if load.reach == "run" %}
             {{ element(buffers[load.buffer], "run" ~ loop.index0, j) }},
 {% elif load.reach == "same" %}
@@ -177,27 +196,28 @@ fn compute(at0: Position, live: u32) -> array<Results, {{ width }}> {
             {{ address }},
 {% endif %}
 {% endfor %}
-            live > {{ j }}u,
+            {{ is_live(j) }},
         ),
 {% endfor %}
     );
 }
 {% endmacro %}
 
-{# The word that holds the `values` with these `numbers`. #}
-{% macro packed(type, numbers) -%}
-{% for j in numbers %}{{ " | " if not loop.first }}(u32(values[{{ j }}]) << {{ loop.index0 * 8 * type.size }}u){% endfor %}
-{%- endmacro %}
-
 {% macro store(o, target) %}
 {% set b = target.buffer %}
 {% set type = buffers[b].type %}
 {% set view = "params.views[" ~ ((loads | length) + o) ~ "]" %}
-{% if target.reach != "run" and not is_staggered %}
+{% if target.reach != "run" %}
 {% if type.packed > 1 %}
-// Only the bits under the `mask` are flipped, whatever other lanes do to the word meanwhile.
+// Only the bits under the `mask` are changed, whatever other lanes do to the word meanwhile.
 fn put_bits{{ o }}(word: u32, mask: u32, bits: u32) {
+{% if is_staggered %}
+    // Few lanes get here, and the others would wait for a load.
+    atomicAnd(&buffer{{ b }}[word], ~mask);
+    atomicOr(&buffer{{ b }}[word], bits & mask);
+{% else %}
     atomicXor(&buffer{{ b }}[word], (atomicLoad(&buffer{{ b }}[word]) ^ bits) & mask);
+{% endif %}
 }
 
 {% endif %}
@@ -214,25 +234,36 @@ fn put{{ o }}(i: u32, value: {{ type.register }}) {
 {% if target.reach != "table" %}
 fn store{{ o }}(at0: Position, live: u32, values: array<{{ type.register }}, {{ width }}>) {
 {% if target.reach == "run" %}
-    buffer{{ b }}[address({{ view }}, at0) / {{ width }}u] = {{ chunk_type(buffers[b]) }}(
-{% for word in range(width) | batch([type.packed, 1] | max) %}
-{% if type.packed > 1 %}
-        {{ packed(type, word) }},
-{% else %}
-        values[{{ word[0] }}],
+    let number = address({{ view }}, at0) / {{ width }}u;
+{% if covers %}
+{{ walk() -}}
+{% for j in range(width) %}
+    let is_new{{ j }} = {{ is_live(j) }};
+{% endfor %}
+    if !(is_new{{ range(width) | join(" | is_new") }}) {
+        return;
+    }
+    var old = {{ chunk_type(buffers[b]) }}();
+    if !(is_new{{ range(width) | join(" & is_new") }}) {
+        old = buffer{{ b }}[number];
+    }
+    let merged = array({% for j in range(width) %}select({{ element(buffers[b], "old", j) }}, values[{{ j }}], is_new{{ j }}), {% endfor %});
 {% endif %}
+{% set stored = "merged" if covers else "values" %}
+    buffer{{ b }}[number] = {{ chunk_type(buffers[b]) }}(
+{% for word in range(width) | batch([type.packed, 1] | max) %}
+        {{ pack(type, word, stored ~ "[", "]") if type.packed > 1 else stored ~ "[" ~ word[0] ~ "]" }},
 {% endfor %}
     );
 {% elif is_staggered %}
     let first = address({{ view }}, at0);
-    let word = {{ packed(type, range(width)) }};
+    let word = {{ pack(type, range(width), "values[", "]") }};
     if live == {{ width }}u {
         atomicStore(&buffer{{ b }}[first / {{ width }}u], word);
     }
     if (live > 0u) & (live < {{ width }}u) {
         let shift = first % {{ width }}u * {{ 8 * type.size }}u;
-        let own = ((1u << (live * {{ 8 * type.size }}u)) - 1u) << shift;
-        atomicXor(&buffer{{ b }}[first / {{ width }}u], (atomicLoad(&buffer{{ b }}[first / {{ width }}u]) ^ (word << shift)) & own);
+        put_bits{{ o }}(first / {{ width }}u, ((1u << (live * {{ 8 * type.size }}u)) - 1u) << shift, word << shift);
     }
 {% elif type.packed == 4 %}
 {{ walk() -}}

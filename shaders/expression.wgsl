@@ -49,9 +49,9 @@ fn checked(coordinate: u32, size: u32, is_live: bool) -> u32 {
 (({{ word }} >> {{ shift }}) & {{ 256 ** type.size - 1 }}u){{ " != 0u" if type.name == "bool" }}
 {%- endmacro %}
 
-{# The word that holds these packed `elements`. #}
-{% macro pack(type, elements) -%}
-{% for element in elements %}{{ " | " if not loop.first }}(u32({{ element }}) << {{ loop.index0 * 8 * type.size }}u){% endfor %}
+{# The word that holds these packed `elements`, each written between `before` and `after`. #}
+{% macro pack(type, elements, before="", after="") -%}
+{% for element in elements %}{{ " | " if not loop.first }}(u32({{ before ~ element ~ after }}) << {{ loop.index0 * 8 * type.size }}u){% endfor %}
 {%- endmacro %}
 
 {% macro evaluate(expression) %}

@@ -9,10 +9,14 @@
 struct Params {
     span: Span,
     count: u32,
+    // The runs, or with tiles the rows, that come before the first one to be stored.
+    skipped: u32,
+    // The tiles below each other that are done before those beside them.
+    band: u32,
     // The positions as rows, if they are walked in tiles or by words, and how many of those a row takes.
     rows: u32,
     row: u32,
-    across: u32,
+    @size(12) across: u32,
 {{ access.params() -}}
 }
 
@@ -41,12 +45,14 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
 {% if tile %}
     // Some view runs down the rows, so a workgroup takes a tile of {{ tile.rows }} of them, and the cache serves each line
     // that it loads to several lanes. A run belongs to the row in which it starts.
-    let row = group / params.across * {{ tile.rows }}u + lane / {{ tile.patch * lanes }}u * {{ tile.patch }}u + lane % {{ tile.patch }}u;
-    let first = (row * params.row + {{ width - 1 }}u) / {{ width }}u + group % params.across * {{ lanes * runs }}u + lane / {{ tile.patch }}u % {{ lanes }}u;
-    let end = select(0u, ((row + 1u) * params.row + {{ width - 1 }}u) / {{ width }}u, row < params.rows);
+    let strip = group / params.band;
+    let down = strip / params.across * params.band + group % params.band;
+    let row = params.skipped + down * {{ tile.rows }}u + lane / {{ tile.patch * lanes }}u * {{ tile.patch }}u + lane % {{ tile.patch }}u;
+    let first = (row * params.row + {{ width - 1 }}u) / {{ width }}u + strip % params.across * {{ lanes * runs }}u + lane / {{ tile.patch }}u % {{ lanes }}u;
+    let end = select(0u, (row * params.row + min(params.row, params.count - row * params.row) + {{ width - 1 }}u) / {{ width }}u, row < params.rows);
 {% else %}
     // Neighbouring invocations take neighbouring runs, so their loads merge into a few wide ones.
-    let first = group * {{ lanes * runs }}u + lane;
+    let first = params.skipped + group * {{ lanes * runs }}u + lane;
     let end = {{ "params.rows * params.across" if is_staggered else "(params.count + " ~ (width - 1) ~ "u) / " ~ width ~ "u" }};
 {% endif %}
 

@@ -68,19 +68,7 @@ fn nearest(position: u32, size: u32) -> u32 {
     return u32(clamp(bitcast<i32>(position), 0, i32(size - 1u)));
 }
 
-{% if is_keyed %}
-{% set fraction = Key ~ ("(0x7fffff)" if Key == "i32" else "(0xfffffffffffff)") %}
-// A whole number that rises with `x`. Negative NaNs wrap around to the top, so any NaN beats every number.
-fn key(x: {{ Value }}) -> {{ Key }} {
-    return order_{{ Value }}(x) - {{ fraction }};
-}
-
-fn unkey(keyed: {{ Key }}) -> {{ Value }} {
-    let bits = keyed + {{ fraction }};
-    return bitcast<{{ Value }}>(select(bits, bits ^ highest_{{ Key }}(), bits < 0));
-}
-
-{% elif fold == "MeanInside" %}
+{% if fold == "MeanInside" %}
 // How many of `taps` pixels from `start` on are among `size`.
 fn inside(start: u32, taps: u32, size: u32) -> u32 {
     return nearest(start + taps - 1u, size) - nearest(start, size) + 1u;
@@ -162,7 +150,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
 {% for i in range(lines | length) %}
         let pixel{{ i }} = compute_at(corner, nearest(row{{ i }}, params.image.x), nearest(column, params.image.y)).out0;
 {% if is_max %}
-        line{{ i }} = max(line{{ i }}, {{ "key" if is_keyed }}(pixel{{ i }}));
+        line{{ i }} = max(line{{ i }}, {{ "most_key_" ~ Value if is_keyed }}(pixel{{ i }}));
 {% else %}
         line{{ i }} += select({{ Value }}(), pixel{{ i }}, (row{{ i }} < params.image.x) & (column < params.image.y));
 {% endif %}
@@ -179,8 +167,8 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
 {% elif fold == "Mean" %}
         pooled /= {{ value.word }}({{ rows * columns }});
 {% endif %}
-        let value = {{ "unkey" if is_keyed }}(pooled);
-        put0((plane * params.result.x + y + {{ loop.index0 }}u) * params.result.y + x, {{ "narrow_f32" if output == "f16" }}(value{{ " != 0u" if output == "bool" }}));
+        let value = {{ "of_most_key_" ~ Key if is_keyed }}(pooled);
+        put0((plane * params.result.x + y + {{ loop.index0 }}u) * params.result.y + x, {{ expression.narrow if output == "f16" }}(value{{ " != 0u" if output == "bool" }}));
     }
 {% endfor %}
 {% endif %}

@@ -72,6 +72,18 @@ fn order_{{ T }}(x: {{ T }}) -> {{ I }} {
     return bits ^ {{ I }}({{ U }}(bits >> {{ bits - 1 }}u) >> 1u);
 }
 
+{% for name, to, back in [("least", "+", "-"), ("most", "-", "+")] %}
+// As the order, but the NaNs at one end wrap around to the other, so that any NaN beats every number.
+fn {{ name }}_key_{{ T }}(x: {{ T }}) -> {{ I }} {
+    return order_{{ T }}(x) {{ to }} {{ I }}({{ 2 ** fraction - 1 }});
+}
+
+fn of_{{ name }}_key_{{ I }}(key: {{ I }}) -> {{ T }} {
+    let bits = key {{ back }} {{ I }}({{ 2 ** fraction - 1 }});
+    return bitcast<{{ T }}>(select(bits, bits ^ highest_{{ I }}(), bits < 0));
+}
+
+{% endfor %}
 {% for name, symbol in [("minimum", "<"), ("maximum", ">")] %}
 fn {{ name }}_{{ T }}(a: {{ T }}, b: {{ T }}) -> {{ T }} {
     return select(b, a, is_nan_{{ T }}(a) | (!is_nan_{{ T }}(b) & (order_{{ T }}(a) {{ symbol }} order_{{ T }}(b))));

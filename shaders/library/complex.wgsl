@@ -26,6 +26,13 @@ fn multiply_{{ C }}(a: {{ R }}, b: {{ R }}) -> {{ R }} {
     return vec2(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
 }
 
+{% for name, sign in [("untangle", "-"), ("tangle", "")] %}
+// Between a real signal's bins and those of its samples in pairs: `z`, the bin that mirrors it, and their root of unity.
+fn {{ name }}_{{ C }}(z: {{ R }}, mirror: {{ R }}, root: {{ R }}) -> {{ R }} {
+    return 0.5 * (z + conj_{{ C }}(mirror) + multiply_{{ C }}(z - conj_{{ C }}(mirror), vec2(root.y, {{ sign }}root.x)));
+}
+
+{% endfor %}
 // `z` times 2 to the power `n`.
 fn scale_{{ C }}(z: {{ R }}, n: i32) -> {{ R }} {
     return vec2(scale_{{ T }}(z.x, n), scale_{{ T }}(z.y, n));

@@ -82,7 +82,9 @@ fn finish(state: State) -> {{ output.register }} {
 {% elif reduction[:3] == "Arg" or reduction == "Centre" %}
     return state.{{ "mean" if reduction == "Centre" else "position" }};
 {% else %}
-    return {{ "narrow_f32" if output.name == "f16" else output.register }}(state);
+{% set is_keyed = value.name[0] == "i" and output.name[0] == "f" %}
+    let total = {{ "of_" ~ ("least" if reduction == "Minimum" else "most") ~ "_key_" ~ value.name if is_keyed }}(state);
+    return {{ expression.narrow if output.name == "f16" else output.register }}(total);
 {% endif %}
 }
 

@@ -17,18 +17,23 @@ struct Params {
 {{ access.declare() -}}
 {% include "reduce/state.wgsl" %}
 {{ team.declare(1) }}
-fn live_from(start: u32) -> u32 {
-    return min(params.count - min(start, params.count), {{ width }}u);
+// Where run `number` of a row starts, and its positions that exist. The first lacks the `lead`.
+fn bounds(number: u32, lead: u32) -> vec2u {
+    let start = max(number * {{ width }}u, lead) - lead;
+    return vec2(start, max(min((number + 1u) * {{ width }}u - lead, params.count), start) - start);
 }
 
-{% macro live(u, start) %}{{ width ~ "u" if u < whole else "live_from(" ~ start ~ u ~ ")" }}{% endmacro %}
+{% macro run(member, u) -%}
+{% set number = "(" ~ member ~ " + " ~ u ~ "u * params.team)" %}
+{{ "vec2(" ~ number ~ " * " ~ width ~ "u - lead, " ~ width ~ "u)" if u < whole and (u or not is_staggered) else "bounds(" ~ number ~ ", lead)" }}
+{%- endmacro %}
 fn normalized(x: {{ value.register }}, row: State, factor: {{ value.register }}) -> {{ output.register }} {
 {% if reduction == "Exponentials" %}
     let scaled = decay(x - row.top) * factor;
 {% else %}
     let scaled = (x - row.mean) * factor;
 {% endif %}
-    return {{ "narrow_f32(scaled)" if output.name == "f16" else "scaled" }};
+    return {{ expression.narrow ~ "(scaled)" if output.name == "f16" else "scaled" }};
 }
 
 @compute @workgroup_size({{ workgroup_size }})
@@ -40,17 +45,22 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
     let member = lane % params.team;
     let wanted = group * ({{ workgroup_size }}u / params.team) + lane / params.team;
     let row = min(wanted, params.rows - 1u);
+{% if is_staggered %}
+    // Every other row starts inside a word of the output, and its runs are cut where the words are.
+    let lead = row % 2u;
+{% else %}
+    let lead = 0u;
+{% endif %}
     let last = (params.count - 1u) / {{ width }}u * {{ width }}u;
 
     // Every lane's first {{ whole }} runs are whole. One past the end loads the last again and ignores it, so that no
     // branch keeps the loads apart.
 {% for u in range(held) %}
-    let start{{ u }} = (member + {{ u }}u * params.team) * {{ width }}u;
-    let live{{ u }} = {{ live(u, "start") }};
-    let run{{ u }} = compute(locate(row, {{ "start" ~ u if u < whole else "min(start" ~ u ~ ", last)" }}), live{{ u }});
+    let span{{ u }} = {{ run("member", u) }};
+    let run{{ u }} = compute(locate(row, {{ "span" ~ u ~ ".x" if u < whole else "min(span" ~ u ~ ".x, last)" }}), span{{ u }}.y);
 {% endfor %}
 {% for u in range(held) %}
-    let own{{ u }} = States({{ team.of_run("run" ~ u, "live" ~ u, 0, width) }});
+    let own{{ u }} = States({{ team.of_run("run" ~ u, "span" ~ u ~ ".y", 0, width) }});
 {% endfor %}
     let total = team_total({{ team.pairwise("own", 0, held) }}, lane, member);
     if member == 0u {
@@ -70,9 +80,9 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
     // The positions are worked out again, as keeping them would take more registers than the row does.
     let again = member + params.span.zero;
 {% for u in range(held) %}
-    let restart{{ u }} = (again + {{ u }}u * params.team) * {{ width }}u;
-    {{ "if restart" ~ u ~ " < params.count " if u >= whole }}{
-        store0(locate(row, restart{{ u }}), {{ live(u, "restart") }}, array({% for j in range(width) %}normalized(run{{ u }}[{{ j }}].out0, state, factor), {% endfor %}));
+    let again{{ u }} = {{ run("again", u) }};
+    {{ "if again" ~ u ~ ".y > 0u " if u >= whole }}{
+        store0(locate(row, again{{ u }}.x), again{{ u }}.y, array({% for j in range(width) %}normalized(run{{ u }}[{{ j }}].out0, state, factor), {% endfor %}));
     }
 {% endfor %}
 }

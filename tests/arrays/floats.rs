@@ -2,10 +2,11 @@
 
 use fastrand::Rng;
 use lanework::prelude::*;
+use lanework::wgpu::DeviceType;
 use lanework::{Complex, Element, Float, Part, f16};
 
 use super::host::{Host, has_64_bits};
-use crate::harness::{Outcome, all, open};
+use crate::harness::{Outcome, all, builder, open};
 
 const SPECIALS: [f64; 11] =
     [f64::NAN, -f64::NAN, f64::INFINITY, -f64::INFINITY, 0.0, -0.0, 1.0, -1.0, 6e-8, 1e-42, -1e-42];
@@ -104,6 +105,14 @@ where
     Ok(())
 }
 
+/// One that is said to be software, which converts `f16` by portable code, and a card, which may use its own instructions.
+async fn both_kinds() -> Result<[Gpu; 2], lanework::Error> {
+    Ok([
+        builder().device_type(DeviceType::Cpu).open().await?,
+        builder().device_type(DeviceType::DiscreteGpu).open().await?,
+    ])
+}
+
 gpu_tests! {
     async fn comparisons_and_extremes_go_by_the_bits() {
         for_types!([f16, f32], [f64], specials(&open().await?));
@@ -111,11 +120,14 @@ gpu_tests! {
 
     async fn every_f16_is_copied_and_widened_exactly() {
         let halves: Vec<_> = (0..=u16::MAX).map(f16::from_bits).collect();
-        let array = Array::from_slice(&open().await?, [256, 256], &halves)?;
-        let copy = array.transpose()?.eval()?.transpose()?.read().await?;
-        assert!(copy.iter().map(|x| x.to_bits()).eq(0..=u16::MAX));
-        for (half, wide) in halves.iter().zip(array.cast::<f32>().eval()?.read().await?) {
-            assert!(wide.to_bits() == half.to_f32().to_bits() || (half.is_nan() && wide.is_nan()), "{half} is not {wide}");
+        for gpu in both_kinds().await? {
+            let array = Array::from_slice(&gpu, [256, 256], &halves)?;
+            let copy = array.transpose()?.eval()?.transpose()?.read().await?;
+            assert!(copy.iter().map(|x| x.to_bits()).eq(0..=u16::MAX));
+            for (half, wide) in halves.iter().zip(array.cast::<f32>().eval()?.read().await?) {
+                let are_nan = half.is_nan() && wide.is_nan() && half.is_sign_negative() == wide.is_sign_negative();
+                assert!(wide.to_bits() == half.to_f32().to_bits() || are_nan, "{half} is not {wide}");
+            }
         }
     }
 
@@ -127,10 +139,12 @@ gpu_tests! {
             let halfway = (low + high) / 2.0;
             [low, halfway.next_down(), -halfway, halfway.next_up()]
         };
-        let singles: Vec<_> = (0..0x7c00).flat_map(near).chain([1e10, -f32::INFINITY, f32::NAN, 1e-40]).collect();
-        let rounded = Array::from_slice(&gpu, [singles.len()], &singles)?.cast::<f16>().eval()?.read().await?;
-        for (&single, half) in singles.iter().zip(rounded) {
-            assert_eq!(half.to_bits(), f16::from_f32(single).to_bits(), "{single:e}");
+        let singles: Vec<_> = (0..0x7c00).flat_map(near).chain([1e10, -f32::INFINITY, f32::NAN, -f32::NAN, 1e-40]).collect();
+        for gpu in both_kinds().await? {
+            let rounded = Array::from_slice(&gpu, [singles.len()], &singles)?.cast::<f16>().eval()?.read().await?;
+            for (&single, half) in singles.iter().zip(rounded) {
+                assert_eq!(half.to_bits(), f16::from_f32(single).to_bits(), "{single:e}");
+            }
         }
         let host = Host::from_fn(&[1001], |_| f16::from_f32(rng.f32() * 1000.0));
         let x = host.upload(&gpu)?;

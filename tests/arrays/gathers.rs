@@ -29,6 +29,19 @@ async fn takes<T: Model>(gpu: &Gpu, rng: &mut Rng) -> Outcome {
     all(checks).await
 }
 
+/// From transposed arrays: rows, which are taken in bands of tiles, and elements, which are taken from a copy.
+async fn takes_across(gpu: &Gpu, rng: &mut Rng) -> Outcome {
+    let (stored, rows) = (Host::from_fn(&[75, 50], |_| rng.i32(..)), Host::from_fn(&[101], |_| rng.u32(..50)));
+    let taken = stored.upload(gpu)?.transpose()?.take(rows.upload(gpu)?, 0)?.eval()?;
+    Host::from_fn(&[101, 75], |at| stored.at(&[at[1], rows.data[at[0]] as usize])).check(&taken, "rows".into()).await?;
+    let cube = Host::from_fn(&[5, 4, 3], |_| rng.i32(..));
+    let picks = Host::from_fn(&[3, 6, 5], |_| rng.u32(..4));
+    let taken = cube.upload(gpu)?.transpose()?.take_along_axis(picks.upload(gpu)?, 1)?.eval()?;
+    Host::from_fn(&picks.shape, |at| cube.at(&[at[2], picks.at(at) as usize, at[0]]))
+        .check(&taken, "picks".into())
+        .await
+}
+
 /// Where a coordinate outside an axis of `size` lands, by walking back in one edge at a time.
 fn source<T>(mut i: isize, size: isize, mode: Pad<T>) -> Option<usize> {
     while !(0..size).contains(&i) {
@@ -77,6 +90,7 @@ gpu_tests! {
     async fn take_picks_along_any_axis() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(1));
         for_types!([u8, f16, Complex<f32>], [f64], takes(&gpu, &mut rng));
+        takes_across(&gpu, &mut rng).await?;
         takes::<i32>(&open_small().await?, &mut rng).await?;
     }
 

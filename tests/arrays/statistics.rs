@@ -2,11 +2,12 @@
 
 use fastrand::Rng;
 use lanework::prelude::*;
+use lanework::wgpu::DeviceType;
 use lanework::{Complex, Float, f16};
 
 use super::host::{Host, disguised, has_64_bits};
 use super::reductions::random_lanes;
-use crate::harness::{Outcome, effort, open, open_small};
+use crate::harness::{Outcome, builder, effort, open, open_small};
 
 fn mean(lane: &[f64]) -> f64 {
     lane.iter().sum::<f64>() / lane.len() as f64
@@ -75,17 +76,25 @@ gpu_tests! {
     }
 
     async fn ten_times_the_rows_take_at_most_fifteen_times_the_memory() {
-        let (gpu, mut taken) = (open().await?, Vec::new());
-        for rows in [15, 150] {
-            let x = Array::<f32>::zeros(&gpu, [rows, 3511])?;
-            gpu.finish().await?;
-            gpu.trim();
-            let before = gpu.stats().allocated_bytes;
-            let deviations = x.along([0]).std()?;
-            taken.push(gpu.stats().allocated_bytes - before);
-            assert_eq!(deviations.read().await?, [0.0; 3511]);
+        type Job = fn(&Array<u8>) -> Result<Array<u8>, lanework::Error>;
+        let jobs: [([&[usize]; 2], Job); 3] = [
+            ([&[128, 512], &[1280, 512]], |x| x.along([0]).max()),
+            ([&[5467, 16], &[5467, 160]], |x| x.along([0]).max()),
+            ([&[22, 22, 384], &[22, 22, 3840]], |x| x.transpose()?.pool2d([2, 2]).max()),
+        ];
+        let gpu = builder().device_type(DeviceType::DiscreteGpu).open().await?;
+        for (shapes, job) in jobs {
+            let mut taken = Vec::new();
+            for shape in shapes {
+                let x = Array::zeros(&gpu, shape)?;
+                gpu.finish().await?;
+                gpu.trim();
+                let (before, found) = (gpu.stats().allocated_bytes, job(&x)?);
+                taken.push(gpu.stats().allocated_bytes - before);
+                assert!(found.read().await?.iter().all(|&byte| byte == 0));
+            }
+            assert!(taken[1] <= 15 * taken[0], "{taken:?}");
         }
-        assert!(taken[1] <= 15 * taken[0], "{taken:?}");
     }
 
     async fn long_sums_do_not_stall_and_repeat_their_bits() {
@@ -104,7 +113,7 @@ gpu_tests! {
         let few = [([37, 1], 1), ([70, 13], 1), ([3, 1024], 1), ([2, 40_001], 1), ([300, 7], 0)];
         let many: Vec<_> = (0..60).map(|i| ([3 + i % 5, 1 + i * i * i / 6], 1)).chain(few).collect();
         normalizations::<f32>(&gpu, effort(&few[..], &many), 1e-5).await?;
-        normalizations::<f16>(&gpu, &[([9, 33], 1), ([8, 12], 0)], 1e-3).await?;
+        normalizations::<f16>(&gpu, effort(&[([9, 33], 1), ([8, 12], 0)][..], &many[..30]), 1e-3).await?;
         normalizations::<f32>(&open_small().await?, &[([300, 100], 1)], 1e-5).await?;
         if has_64_bits(&gpu) {
             normalizations::<f64>(&gpu, &[([5, 30], 1), ([9, 4], 0)], 1e-13).await?;

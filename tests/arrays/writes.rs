@@ -33,11 +33,41 @@ async fn assignments<T: Model>(gpu: &Gpu, rng: &mut Rng) -> Outcome {
     all(checks).await
 }
 
+/// A box with narrow gaps around it in a dense array, from values that lie along its rows and across them.
+async fn boxes<T: Model>(gpu: &Gpu, rng: &mut Rng) -> Outcome {
+    let mut checks = Vec::new();
+    for round in 0..effort(2, 40) {
+        let shape =
+            [rng.usize(1..4), rng.usize(2..70), if round % 2 == 0 { rng.usize(2..9) } else { rng.usize(48..90) }];
+        let (corner, step) = (shape.map(|_| rng.usize(..3)), rng.usize(1..=effort(1, 2)));
+        let outer = [corner[0] + shape[0] + 1, corner[1] + shape[1] + rng.usize(..2), corner[2] + shape[2] * step + 1];
+        let mut host = Host::from_fn(&outer, |_| T::of(rng.i128(0..100)));
+        let (mut array, values) =
+            (host.upload(gpu)?, Host::from_fn(&shape, |_| T::of(rng.i128(-100..0) * rng.i128(0..2))));
+        let across = Host::from_fn(&[shape[2], shape[1], shape[0]], |at| values.at(&[at[2], at[1], at[0]]));
+        let value =
+            if round % 4 == 1 || round % 4 == 2 { across.upload(gpu)?.transpose()? } else { values.upload(gpu)? };
+        let ends = [corner[0] + shape[0], corner[1] + shape[1], corner[2] + shape[2] * step];
+        array.assign(s![corner[0]..ends[0], corner[1]..ends[1], corner[2]..ends[2];step as isize], value)?;
+        for at in positions(&shape) {
+            let number = host.number(&[corner[0] + at[0], corner[1] + at[1], corner[2] + at[2] * step]);
+            host.data[number] = values.at(&at);
+        }
+        checks.push(host.check(&array, format!("{shape:?} from {corner:?} in steps of {step} in {array:?}")));
+    }
+    all(checks).await
+}
+
 gpu_tests! {
     async fn an_assignment_changes_its_slice_and_nothing_else() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(1));
         for_types!([bool, u8, f16, f32, Complex<f32>], [u64], assignments(&gpu, &mut rng));
         assignments::<u8>(&open_small().await?, &mut rng).await?;
+        for_types!([u8, f32], [], boxes(&gpu, &mut rng));
+        if effort(false, true) {
+            for_types!([bool, f16, Complex<f32>], [u64], boxes(&gpu, &mut rng));
+            boxes::<u8>(&open_small().await?, &mut rng).await?;
+        }
     }
 
     async fn aligned_slices_leave_their_neighbours_alone() {

@@ -20,6 +20,8 @@ fn accesses<T: Element>(gpu: &Gpu) -> Outcome {
     let (mut a, mask) = (grid::<T>(gpu)?, grid::<bool>(gpu)?);
     mask.select(a.transpose()?, mask.select(&a, T::default())).eval()?;
     a.slice(s![.., ..1])?.equal(&a).select(&a, a.slice(s![0])?).eval()?;
+    a.assign(s![.., ..;2], a.slice(s![.., ..;2])?)?;
+    a.assign(s![.., ..;-9], a.slice(s![.., ..;-9])?)?;
     a.assign(s![1.., 1..], a.slice(s![1.., 1..])?)
 }
 
@@ -57,7 +59,7 @@ pub fn use_skeletons(gpu: &Gpu) -> Outcome {
         bytes.equal(0).all()?,
         z.along([0]).product()?,
         z.along([0]).variance()?,
-        grid::<f16>(gpu)?.softmax(1)?,
+        grid::<f16>(gpu)?.slice(s![.., 1..])?.softmax(1)?,
     ));
     bytes.take(bytes.slice(s![0])?, 0)?.pad([[1, 1]; 2], Pad::Wrap)?.eval()?;
     drop((random.bits([1])?, random.integers([1], 0..3)?, random.uniform::<f32>([1])?, random.normal::<f32>([1])?));

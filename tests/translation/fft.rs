@@ -21,10 +21,11 @@ pub const LARGEST: [(&str, Transform); 4] = [
 ];
 
 /// Those that are the same on all devices.
-pub const OTHERS: [(&str, Transform); 7] = [
+pub const OTHERS: [(&str, Transform); 8] = [
     ("fft of 1", |gpu| zeros(gpu, &[1])?.fft(0).map(drop)),
     ("fft of 1001", |gpu| zeros(gpu, &[1001])?.fft(0).map(drop)),
     ("rfft of 2048", |gpu| zeros(gpu, &[2048])?.re().rfft(0).map(drop)),
+    ("rfft of 8198 and back", |gpu| zeros(gpu, &[2 * 4099])?.re().rfft(0)?.irfft(0, 2 * 4099).map(drop)),
     ("irfft of 9", |gpu| zeros(gpu, &[5])?.irfft(0, 9).map(drop)),
     ("irfft of 4", |gpu| zeros(gpu, &[3])?.irfft(0, 4).map(drop)),
     ("fft_convolve", |gpu| zeros(gpu, &[40])?.re().fft_convolve(zeros(gpu, &[3])?.re(), Extent::Same).map(drop)),

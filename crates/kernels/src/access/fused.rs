@@ -74,6 +74,9 @@ pub(crate) struct Bindings {
 /// Few buffers are found faster in a list than in a map.
 const LISTED: usize = 8;
 
+/// The least that memory serves.
+const SECTOR_BYTES: i64 = 32;
+
 impl Fused {
     /// Of `roots`, on their own device and over their own shape.
     pub fn new<'a>(operation: &str, roots: impl IntoIterator<Item = &'a Term>) -> Result<(Self, Bindings)> {
@@ -115,9 +118,26 @@ impl Fused {
             Leaf { source, ty: input.ty(), layout: input.layout().cloned().unwrap_or_default() }
         };
         let leaves = flat.inputs.iter().map(leaf).collect();
+        #[cfg(not(target_family = "wasm"))]
+        let flat = Flat { code: super::halves::converting_on(gpu, flat.code), ..flat };
         let fused =
             Self { code: flat.code, leaves, buffers: buffers.iter().map(|buffer| buffer.bytes()).collect(), shape };
         (fused, Bindings { gpu: gpu.clone(), buffers, arguments: flat.arguments })
+    }
+
+    /// Whether a workgroup whose loads go along `axis`, and across the last other axis, may use one element of each sector
+    /// of memory, where a map's tiles would use all.
+    pub fn is_scattered(&self, axis: usize) -> bool {
+        let Self { shape, leaves, .. } = self;
+        let Some(across) = (0..shape.len()).rfind(|&other| other != axis && shape[other] > 1) else { return false };
+        let is_scattered = |leaf: &Leaf| {
+            let strides = leaf.layout.stretched(shape).strides;
+            let is_near = |axis: usize| strides[axis].abs() * i64::from(leaf.ty.size()) < SECTOR_BYTES;
+            !is_near(axis)
+                && !is_near(across)
+                && (0..across).any(|other| shape[other] > 1 && strides[other] != 0 && is_near(other))
+        };
+        leaves.iter().filter(|leaf| leaf.is_elements()).any(is_scattered)
     }
 }
 

@@ -3,6 +3,9 @@
 
 pub(crate) mod complaint;
 mod fused;
+// A browser could not wait for the trial.
+#[cfg(not(target_family = "wasm"))]
+mod halves;
 mod space;
 
 use std::ops::Range;
@@ -66,6 +69,7 @@ pub(crate) struct Access {
     rank: usize,
     pub width: u32,
     is_staggered: bool,
+    covers: bool,
     bindings: Vec<Binding>,
     /// For each input and output, with its binding's number as its buffer.
     loads: Vec<(Source, Reach)>,
@@ -162,7 +166,12 @@ impl<'a> Buffers<'a> {
             params.extend(numbers.iter().chain([&offset]).map(|&number| Word::Fixed(number as u32)));
             params.resize(params.len().next_multiple_of(4), Word::Fixed(0));
         };
-        add_axes(&Vec::from_iter(space.sizes.iter().map(|&size| size as i64)), 0);
+        let mut add_sizes = |sizes: &[usize]| add_axes(&Vec::from_iter(sizes.iter().map(|&size| size as i64)), 0);
+        add_sizes(&space.sizes);
+        if let Some(covered) = &space.covered {
+            add_sizes(&covered.corner);
+            add_sizes(&covered.sizes);
+        }
         for leaf in views() {
             add_axes(&leaf.layout.strides, leaf.layout.offset);
         }
@@ -174,8 +183,8 @@ impl<'a> Buffers<'a> {
         writes.extend(code.reports().then(|| self.plan.status(complaint::of(&code))));
         let bytes = views().filter(|leaf| leaf.buffer().is_some()).map(|leaf| u64::from(leaf.ty.size())).sum();
         let work = Work { bytes, operations: code.cost().into() }.times(width.into());
-        let Space { outer, is_staggered, .. } = *space;
-        let access = Access { code, outer, rank, width, is_staggered, bindings, loads, stores };
+        let (&Space { outer, is_staggered, .. }, covers) = (space, space.covered.is_some());
+        let access = Access { code, outer, rank, width, is_staggered, covers, bindings, loads, stores };
         Ok((access, Bound { params, reads, writes, work }))
     }
 }
@@ -200,9 +209,9 @@ impl Access {
             };
             context! { reach, buffer }
         };
-        let Self { outer, rank, width, is_staggered, .. } = *self;
+        let Self { outer, rank, width, is_staggered, covers, .. } = *self;
         Ok(context! {
-            outer, rank, width, is_staggered,
+            outer, rank, width, is_staggered, covers,
             first_binding => first,
             next_binding => first + self.bindings.len() + usize::from(self.code.reports()),
             buffers => list(self.bindings.iter().map(binding)),

@@ -1,6 +1,6 @@
 //! The positions that a kernel visits, on as few axes as its views allow.
 
-use super::{Leaf, Source};
+use super::Leaf;
 use crate::view::{Layout, len};
 
 /// How a run of neighbouring positions gets at a view's elements.
@@ -26,6 +26,14 @@ pub(crate) struct Space {
     pub targets: Vec<Leaf>,
     /// Whether each row along the last axis is cut into runs where the only output's words are, and not from its start.
     pub is_staggered: bool,
+    /// If `sizes` [cover](Self::covering) more than the views have, the positions that they do have.
+    pub covered: Option<Covered>,
+}
+
+/// A box of positions.
+pub(crate) struct Covered {
+    pub corner: Vec<usize>,
+    pub sizes: Vec<usize>,
 }
 
 impl Space {
@@ -61,7 +69,40 @@ impl Space {
             leaves: merged.by_ref().take(leaves.len()).collect(),
             targets: merged.collect(),
             is_staggered: false,
+            covered: None,
         }
+    }
+
+    /// The same job with a position for each element of the only output's buffer, if the output is a box in that. Each
+    /// run then has one owner, who stores it whole and keeps what lies outside the box. There may be no outer axes.
+    pub fn covering(&self) -> Option<Self> {
+        let [target] = &self.targets[..] else { return None };
+        // The elements between those of the last axis get an axis of their own.
+        let rank = self.sizes.len();
+        let extended = |leaf: &Leaf, stride| {
+            let more = (target.layout.strides[rank - 1] != 1).then_some((1, stride));
+            Leaf { layout: leaf.layout.splice(rank..rank, more), ..*leaf }
+        };
+        let Layout { shape, strides, mut offset } = extended(target, 1).layout;
+        let (mut sizes, mut corner) = (Vec::new(), Vec::new());
+        for (axis, &stride) in strides.iter().enumerate() {
+            let start = offset.checked_div(stride)?;
+            let end = start + shape[axis] as i64;
+            let pitch = if axis == 0 { end * stride } else { strides[axis - 1] };
+            if stride < 0 || pitch % stride != 0 || end * stride > pitch {
+                return None;
+            }
+            offset %= stride;
+            corner.push(start as usize);
+            sizes.push((pitch / stride) as usize);
+        }
+        Some(Self {
+            leaves: self.leaves.iter().map(|leaf| extended(leaf, 0)).collect(),
+            targets: vec![Leaf { layout: Layout::dense(&sizes), ..*target }],
+            covered: Some(Covered { corner, sizes: shape.to_vec() }),
+            sizes,
+            ..*self
+        })
     }
 
     /// The positions along the inner axes.
@@ -87,7 +128,7 @@ impl Space {
 
     pub(super) fn reach(&self, leaf: &Leaf, width: u32) -> Reach {
         let (Layout { strides, offset, .. }, last) = (&leaf.layout, self.sizes.len() - 1);
-        if width == 1 || !matches!(leaf.source, Source::Elements(_)) {
+        if width == 1 || !leaf.is_elements() || (self.covered.is_some() && leaf.layout.shape[..] != self.sizes) {
             return Reach::Each;
         }
         if self.is_staggered {
@@ -112,12 +153,15 @@ impl Space {
         }
     }
 
-    /// As [`reach`](Self::reach), for an output in a buffer of `bytes`. A wide store may overshoot only into padding.
+    /// As [`reach`](Self::reach), for an output in a buffer of `bytes`. A wide store may overshoot only into padding,
+    /// or into what it keeps.
     pub(super) fn reach_to_write(&self, target: &Leaf, width: u32, bytes: u64) -> Reach {
         let ends_buffer = (target.layout.offset as u64 + self.inner_len()) * u64::from(target.ty.size()) == bytes
             && target.layout.strides[..self.outer].iter().all(|&stride| stride == 0);
         match self.reach(target, width) {
-            Reach::Run if ends_buffer || self.inner_len().is_multiple_of(width.into()) => Reach::Run,
+            Reach::Run if ends_buffer || self.covered.is_some() || self.inner_len().is_multiple_of(width.into()) => {
+                Reach::Run
+            }
             _ => Reach::Each,
         }
     }

@@ -72,6 +72,20 @@ impl Code {
         })
     }
 
+    /// The number of the input to which a load from a table adds what it computes of its address.
+    pub fn base_of(&self, load: &Instruction) -> Option<usize> {
+        let mut address = *load.operands.get(1).filter(|_| matches!(load.operator, Operator::Load))?;
+        loop {
+            match address {
+                Value::Input(i) => return Some(i as usize),
+                Value::Result(i) if matches!(self.instructions[i as usize].operator, Operator::Named("add")) => {
+                    address = self.instructions[i as usize].operands[0];
+                }
+                _ => return None,
+            }
+        }
+    }
+
     /// Whether it needs a status word.
     pub fn reports(&self) -> bool {
         self.checks().next().is_some()

@@ -152,6 +152,8 @@ impl Code {
         for (i, instruction) in self.instructions.iter().enumerate() {
             lines.push(self.statement(format!("v{i}"), instruction, look_up)?);
         }
+        // A skeleton may round to `f16` with the device's own instruction if this code is trusted with the opposite.
+        let unpacks = |instruction: &Instruction| matches!(instruction.operator, Operator::Named("unpack"));
         Ok(context! {
             lines,
             inputs => list(self.inputs.iter().map(|ty| ty.context())),
@@ -161,6 +163,7 @@ impl Code {
             results => results.join(", "),
             functions => list(self.distinct_functions().map(UserFunction::wgsl)),
             reports => self.reports(),
+            narrow => if self.instructions.iter().any(unpacks) { "pack_f32" } else { "narrow_f32" },
         })
     }
 }

@@ -155,8 +155,9 @@ where
         let needs_row = output.form == Form::Untangled
             || (passes.is_some() && (output.kept.len() < size || output.form == Form::Halves));
         if needs_row && !is_one_pass {
-            let (operation, axis) = (self.operation, self.axis);
-            return Self::new(operation, self.spectrum(direction)?.into(), axis)?.finish(output);
+            let (operation, axis, spectrum) = (self.operation, self.axis, self.spectrum(direction)?);
+            let line = Self::new(operation, (&spectrum).into(), axis)?;
+            return if output.form == Form::Untangled { line.untangled(spectrum.view()) } else { line.finish(output) };
         }
         let Some(lengths) = passes else { return self.bluestein(direction, output) };
 
@@ -222,11 +223,7 @@ where
             }
             Form::Interleaved => stacked(self.axis + 1),
             Form::Halves => stacked(self.axis),
-            Form::Untangled => {
-                let wrapped = self.with(pad(&z, self.shape.len(), self.axis, [0, 1], Pad::Wrap)?)?;
-                let bins = [wrapped.values.clone(), wrapped.values.flip(self.axis)?];
-                evaluate_one(self.operation, &wrapped.mixed(bins, wrapped.len(), Direction::Forward)?.node)
-            }
+            Form::Untangled => unreachable!("a transform that cannot untangle is asked for its spectrum"),
         }
     }
 }

@@ -150,7 +150,7 @@ impl Pass {
             && code.cost() <= tuning::fused_cost(capabilities) / copies
             && code.most_calls(capabilities) / copies >= 32
             && fused.leaves.len() <= FUSED_VIEWS / copies as usize
-            && !tuning::is_scattered(fused, self.axis)
+            && !fused.is_scattered(self.axis)
     }
 
     /// The pass's rows, each along the one inner axis, and what it stores in its output of `shape`.

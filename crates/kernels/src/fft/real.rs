@@ -6,9 +6,9 @@ use num_complex::Complex;
 use super::axes::cut;
 use super::line::{Direction, Line};
 use super::plan::{Form, Output};
-use super::scaled;
-use crate::expr::node::{Input, Node};
-use crate::view::{Layout, View};
+use crate::expr::node::{self, Input, Node, Term, call};
+use crate::map::evaluate_one;
+use crate::view::{Layout, View, load};
 use crate::{Array, Expr, Inexact, Part, Select};
 
 /// `view` as complex numbers, if each pair of its elements along `axis` lies in memory as one does.
@@ -79,8 +79,8 @@ where
             let half =
                 |z: &Expr<Complex<T>>| cut(z, self.axis, ..len / 2).map(|z| real_at_first(len / 2, &z, z.clone()));
             let mixed = || {
-                let pairs = [half(&self.values)?, half(&self.values.flip(self.axis)?)?];
-                self.with(self.mixed(pairs, len / 2, Direction::Inverse)?)
+                let pairs = [half(&self.values)?.node, half(&self.values.flip(self.axis)?)?.node];
+                self.with(Expr::new(self.mixed(pairs, len / 2, Direction::Inverse)?))
             };
             (self.tangled().map_or_else(mixed, Ok)?, Output::all(len / 2, Form::Interleaved))
         } else {
@@ -97,19 +97,26 @@ where
         self.passes(len).filter(|lengths| len % 2 == 1 && lengths.len() > 1).map(|lengths| lengths[0])
     }
 
-    /// Mixes the first `count` of its bins, `z`, with those that `mirror` them. Forward, that makes a real signal's bins
-    /// from those of its pairs, whose first one is repeated at the end.
-    pub(super) fn mixed(
-        &self,
-        [z, mirror]: [Expr<Complex<T>>; 2],
-        count: usize,
-        direction: Direction,
-    ) -> Result<Expr<Complex<T>>> {
-        let root = self.roots(2 * (self.len() - 1), self.len(), self.counter(count))?;
-        // -i times the root, or the conjugate of that.
-        let twiddle = Expr::complex(root.im(), root.re());
-        let twiddle = if direction == Direction::Forward { twiddle.conj() } else { twiddle };
-        let (z, mirror) = (&z, mirror.conj());
-        Ok(scaled(&(z + &mirror + (z - &mirror) * twiddle), 0.5))
+    /// Mixes the bins `z` with those that `mirror` them, for a real signal of twice `half` samples. Forward, that makes its
+    /// bins from those of its pairs, whose first one is repeated at the end.
+    fn mixed(&self, [z, mirror]: [Term; 2], half: usize, direction: Direction) -> Result<Term> {
+        let (name, count) = if direction == Direction::Forward { ("untangle", half + 1) } else { ("tangle", half) };
+        Ok(call(name, [z, mirror, self.roots(2 * half, half + 1, self.counter(count))?.node]))
+    }
+
+    /// A real signal's bins, from those of its `pairs`. The expression is kept short, as a small transform takes the host
+    /// longer than the device.
+    pub(super) fn untangled(&self, pairs: &View) -> Result<View> {
+        let (&Self { axis, ref gpu, .. }, half, stride) = (self, self.len(), pairs.layout.strides[self.axis]);
+        let numbers = |first: i64, step: i64| {
+            let layout = pairs.layout.splice(axis..axis + 1, [(half + 1, step)]);
+            node::index(gpu, Layout { offset: layout.offset + first, ..layout })
+        };
+        let (up, down, bin) = (numbers(0, stride), numbers(half as i64 * stride, -stride), self.counter(half + 1));
+        // Where one of them is past the end, the other is at the first bin.
+        let at = |end: usize, usual: &Term, other: &Term| {
+            load(pairs, node::select(bin.equal(end as u32).node, other.clone(), usual.clone()))
+        };
+        evaluate_one(self.operation, &self.mixed([at(half, &up, &down), at(0, &down, &up)], half, Direction::Forward)?)
     }
 }

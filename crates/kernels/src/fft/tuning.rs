@@ -4,10 +4,8 @@ use compute_core::Capabilities;
 use smallvec::{SmallVec, smallvec};
 
 use super::knobs::Taste;
-use crate::access::{Fused, Leaf};
 use crate::element::Type;
 use crate::order::sort_by;
-use crate::view::len;
 
 /// The primes that have a butterfly. A larger one's would be slower to compile and to run than Bluestein's method.
 const PRIMES: [usize; 6] = [13, 11, 7, 5, 3, 2];
@@ -32,10 +30,6 @@ const LEAST_BYTES: usize = 64;
 /// A larger shelf than the first takes the real and the imaginary parts in turn, and one larger than the second its rows
 /// too. That takes more barriers, but a core then runs more workgroups, so that some load while others compute.
 pub(super) const SHELF_BYTES: [usize; 2] = [6 << 10, 20 << 10];
-
-/// The least that memory serves, and the elements from which it matters how many of those bytes are wanted.
-const SECTOR_BYTES: i64 = 32;
-const MANY: u64 = 1 << 18;
 
 pub(super) type Lengths = SmallVec<[usize; 4]>;
 
@@ -231,18 +225,4 @@ pub(super) fn block(capabilities: &Capabilities, ty: Type, taps: usize, results:
 /// each of its values.
 pub(super) fn fused_cost(capabilities: &Capabilities) -> u32 {
     if capabilities.compiles_slowly { 32 } else { 256 }
-}
-
-/// Whether a row-major copy of `fused` pays before a pass along `axis`. A workgroup's loads go along that and across
-/// the last other axis, and may then use one element of each sector, where a copy's tiles would use all.
-pub(super) fn is_scattered(Fused { shape, leaves, .. }: &Fused, axis: usize) -> bool {
-    let Some(across) = (0..shape.len()).rfind(|&other| other != axis && shape[other] > 1) else { return false };
-    let is_scattered = |leaf: &Leaf| {
-        let strides = leaf.layout.stretched(shape).strides;
-        let is_near = |axis: usize| strides[axis].abs() * i64::from(leaf.ty.size()) < SECTOR_BYTES;
-        !is_near(axis)
-            && !is_near(across)
-            && (0..across).any(|other| shape[other] > 1 && strides[other] != 0 && is_near(other))
-    };
-    len(shape) >= MANY && leaves.iter().filter(|leaf| leaf.is_elements()).any(is_scattered)
 }

@@ -7,7 +7,7 @@ use compute_core::{Gpu, Result};
 use rustc_hash::FxHashMap;
 
 use super::split::Splitter;
-use super::tuning::{self, Tile};
+use super::tuning::{self, Tile, Tiling};
 use crate::access::{self, Access, Buffers, Fused, Leaf, Space, kernel_bindings};
 use crate::dispatch::{check_workgroup, spread};
 use crate::expr::code::{Code, Value};
@@ -112,26 +112,38 @@ fn add_kernel(
     arguments: &[usize],
     workgroup_size: u32,
 ) -> Result<()> {
-    let (count, cost, tiling) = (space.inner_len() as u32, code.cost(), tuning::tile(&space, workgroup_size));
+    let (mut stored, cost) = (0..space.inner_len() as u32, code.cost());
+    if let Some(covering) = tuning::covering(buffers, &space, &code, workgroup_size) {
+        (stored, space) = (space.targets[0].layout.span(), covering);
+    }
+    let (count, tiling) = (stored.end, tuning::tile(&space, &code, workgroup_size));
     space.is_staggered = tiling.is_none() && tuning::staggers(buffers, &space, space.width(cost, u32::MAX));
     let width = space.width(cost, u32::MAX);
-    let runs = tuning::runs(&space, width, cost);
+    let mut runs = tuning::runs(&space, width, cost);
     let (access, mut bound) = buffers.bind(&space, code, 0..0, width)?;
     bound.params.extend(arguments.iter().copied().map(Word::Argument));
 
-    let (row, across, groups) = if space.is_staggered {
+    let (row, skipped, band, across, groups) = if space.is_staggered {
         let row = space.sizes[space.sizes.len() - 1] as u32;
         let words = (row + width - 1).div_ceil(width);
-        (row, words, (count / row * words).div_ceil(workgroup_size * runs))
+        (row, 0, 1, words, (count / row * words).div_ceil(workgroup_size * runs))
+    } else if let Some(Tiling { axis, tile, band }) = tiling {
+        let row = len(&space.sizes[axis + 1..]) as u32;
+        // A run past the end of a short row would be computed for nothing.
+        let turns = row.div_ceil(width).div_ceil(workgroup_size / tile.rows);
+        runs = runs.min(turns.next_power_of_two());
+        let across = turns.div_ceil(runs);
+        let skipped = stored.start / width * width / row;
+        let down = (count.div_ceil(row) - skipped).div_ceil(tile.rows).next_multiple_of(band);
+        (row, skipped, band, across, across * down)
     } else {
-        let (row, tile_rows) =
-            tiling.map_or((count, 1), |(axis, tile)| (len(&space.sizes[axis + 1..]) as u32, tile.rows));
-        let across = row.div_ceil(width).div_ceil(workgroup_size / tile_rows * runs);
-        (row, across, across * (count / row).div_ceil(tile_rows))
+        let skipped = stored.start / width;
+        (count, skipped, 1, 1, (count.div_ceil(width) - skipped).div_ceil(workgroup_size * runs))
     };
+    let own = [count, skipped, band, count.div_ceil(row), row, across, 0, 0];
     let one = Step {
-        shader: Shader::new(MapShader { access, tile: tiling.map(|(_, tile)| tile), runs, workgroup_size }),
-        params: [count, count / row, row, across].map(Word::Fixed).into_iter().chain(bound.params).collect(),
+        shader: Shader::new(MapShader { access, tile: tiling.map(|tiling| tiling.tile), runs, workgroup_size }),
+        params: own.map(Word::Fixed).into_iter().chain(bound.params).collect(),
         reads: bound.reads,
         writes: bound.writes,
         grid: [1; 3],

@@ -58,6 +58,13 @@ impl Options {
             )));
         }
 
+        // Floats are compared as whole numbers, which takes one instruction.
+        let keys = if value.ty() == Type::F64 { Type::I64 } else { Type::I32 };
+        let value = match (reduction, value.ty()) {
+            (Reduction::Minimum, Type::F32 | Type::F64) => convert("least_key", keys, [value.clone()]),
+            (Reduction::Maximum, Type::F32 | Type::F64) => convert("most_key", keys, [value.clone()]),
+            _ => value.clone(),
+        };
         let positions = reduction.finds_position().then(|| node::index(gpu, Layout::dense(&reduced)));
         let (fused, bindings) = fuse(operation, &[value.clone()].into_iter().chain(positions).collect::<Vec<_>>(), 1)?;
         let kept = |axis| if axes.contains(&axis) { self.keep_dims.then_some(1) } else { Some(shape[axis]) };

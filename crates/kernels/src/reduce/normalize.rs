@@ -103,15 +103,19 @@ impl Job {
     fn space(&self) -> Space {
         let Fused { shape, leaves, buffers, .. } = &self.fused;
         let others: Vec<_> = (0..shape.len()).filter(|&axis| axis != self.axis).collect();
-        Space::new(shape, &others, &[self.axis], leaves, &[Leaf::dense(buffers.len(), self.state.output, shape)])
+        let target = Leaf::dense(buffers.len(), self.state.output, shape);
+        let mut space = Space::new(shape, &others, &[self.axis], leaves, &[target]);
+        space.is_staggered = self.state.output == Type::F16 && shape[self.axis] % 2 == 1 && space.outer > 0;
+        space
     }
 
-    /// With the lanes for a row. Only rows that the output has side by side are held.
+    /// With the lanes for a row. Only rows that the output has side by side, and that load well, are held.
     fn sharing(&self, gpu: &Gpu) -> Option<(Sharing, u32)> {
         let (Fused { shape, code, .. }, bytes) = (&self.fused, self.state.bytes());
-        if len(shape) == 0 || len(&shape[self.axis + 1..]) != 1 {
+        if len(shape) == 0 || len(&shape[self.axis + 1..]) != 1 || self.fused.is_scattered(self.axis) {
             return None;
         }
+        // A row of an odd number of halves touches as many words wherever it starts.
         let width = self.space().width(code.cost(), 4);
         let (runs, cost) = ((shape[self.axis] as u32).div_ceil(width), code.cost() + bytes);
         [tuning::WORKGROUP_SIZE, 512, 1024].into_iter().find_map(|wanted| {

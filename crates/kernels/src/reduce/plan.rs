@@ -110,7 +110,8 @@ impl Job {
             let run_cost = (code.cost() + state.bytes()).saturating_mul(width);
             let (along_rows, most_runs) = (order.along_rows, code.most_calls(capabilities) / width);
             let part_bytes = u64::from(kept) * u64::from(state.bytes());
-            let pass = Pass { along_rows, slots, steps, run_cost, most_runs, part_bytes };
+            let (bulk, is_first) = (state.bytes().div_ceil(self.output.size()), partials.is_none());
+            let pass = Pass { along_rows, slots, steps, run_cost, most_runs, part_bytes, bulk, is_first };
             let Sharing { team, in_flight, turns, parts } = Sharing::new(capabilities, lanes, pass);
 
             let next = (parts > 1).then(|| buffers.plan.scratch(u64::from(parts) * part_bytes));

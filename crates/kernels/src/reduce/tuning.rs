@@ -19,13 +19,14 @@ const MAX_TURNS: u32 = 2048;
 /// With this many turns a workgroup is soon done, and another pass would cost more than it saves.
 const FEW_TURNS: u32 = 4;
 
-/// Each part leaves a state for every result. If those take more bytes than the first, a part gets up to the second's
-/// turns before there is another, so that memory does not leap where a second pass begins.
+/// Each part leaves a state for every result. So many bytes of those fit the smallest buffers many times over.
 const FEW_BYTES: u64 = 64;
-const PART_TURNS: u32 = 10;
 
 /// Lanes side by side that read different results' elements from one stretch of memory.
 const LANES_ACROSS: u32 = 32;
+
+/// Lanes side by side in one row whose loads are as fast as those of more.
+const LANES_ALONG: u32 = 16;
 
 /// The elements that a lane holds in registers while it normalizes them: if it can choose, and at the most.
 const HELD: u32 = 16;
@@ -62,6 +63,9 @@ pub(super) struct Pass {
     pub most_runs: u32,
     /// Of the states that one part leaves.
     pub part_bytes: u64,
+    /// How many times larger than a result a state is.
+    pub bulk: u32,
+    pub is_first: bool,
 }
 
 /// How workgroups share a [`Pass`].
@@ -78,19 +82,30 @@ pub(super) struct Sharing {
 
 impl Sharing {
     pub fn new(capabilities: &Capabilities, lanes: u32, pass: Pass) -> Self {
-        let Pass { along_rows, slots, steps, run_cost, most_runs, part_bytes } = pass;
+        let Pass { along_rows, slots, steps, run_cost, most_runs, part_bytes, bulk, is_first } = pass;
         let most = TUNED_IN_FLIGHT.chosen(capabilities).unwrap_or(IN_FLIGHT);
         let room = if Unrolling::of(capabilities) == Unrolling::Least { UNROLLED_COST / 8 } else { UNROLLED_COST };
         let fits = |&runs: &u32| steps >= runs && run_cost.saturating_mul(runs) <= room;
         let in_flight = [most, IN_FLIGHT].into_iter().find(fits).unwrap_or(1);
+        let groups = TUNED_GROUPS.chosen(capabilities).unwrap_or(capabilities.cores() * GROUPS_TO_A_CORE);
         let across = if along_rows { 1 } else { slots.min(LANES_ACROSS).next_power_of_two() };
-        let team = steps.div_ceil(most).min((lanes / across).max(1)).next_power_of_two();
+        // So that scratch memory grows no faster than the job, the first parts go by the turns that a team would take
+        // among many slots, and those of bulkier states are longer.
+        let usual_turns =
+            steps.div_ceil((lanes / if is_first && !along_rows { LANES_ACROSS } else { across }).max(1) * in_flight);
+        let most_parts = match usual_turns {
+            ..=FEW_TURNS => 1,
+            _ if along_rows && part_bytes <= FEW_BYTES => usual_turns,
+            _ => usual_turns.div_ceil(FEW_TURNS * bulk.max(2).next_power_of_two()).max(2),
+        };
+        let share = if along_rows { steps } else { steps.div_ceil(most_parts.min(groups)) };
+        // Short slots that fill the device by themselves are not worth the exchanges of a large team.
+        let filling = (2 * groups * lanes).div_ceil(slots).max(if along_rows { LANES_ALONG } else { 1 });
+        let spare = if usual_turns <= FEW_TURNS { filling } else { lanes };
+        let team = share.div_ceil(most).min((lanes / across).min(spare).max(1)).next_power_of_two();
 
         let (blocks, all_turns) = (slots.div_ceil(lanes / team), steps.div_ceil(team * in_flight));
-        let wanted =
-            TUNED_GROUPS.chosen(capabilities).unwrap_or(capabilities.cores() * GROUPS_TO_A_CORE).div_ceil(blocks);
-        let wanted = if part_bytes > FEW_BYTES { wanted.min(all_turns.div_ceil(PART_TURNS).max(2)) } else { wanted };
-        let turns = if all_turns <= FEW_TURNS { all_turns } else { all_turns.div_ceil(wanted).min(MAX_TURNS) };
+        let turns = all_turns.div_ceil(groups.div_ceil(blocks).min(most_parts)).min(MAX_TURNS);
         let turns = turns.min((most_runs / in_flight).max(1));
         Self { team, in_flight, turns, parts: all_turns.div_ceil(turns.max(1)).max(1) }
     }

@@ -51,7 +51,7 @@ pub(crate) fn suits(capabilities: &Capabilities, walk: &Walk, depth: usize, filt
 /// Whether a row-major copy of images pays, as each pixel of a row lies in a sector of memory of its own.
 pub(super) fn copies(images: &Layout) -> bool {
     let is_spread = images.axes().next_back().is_some_and(|(width, stride)| width > 1 && stride.abs() >= 8);
-    is_spread && images.len() >= 1 << 18 && !images.may_overlap()
+    is_spread && !images.may_overlap()
 }
 
 /// The rows and the filters of an invocation, for `results` in planes of `height` rows that each cost `cost` to finish.

@@ -3,12 +3,15 @@
 use compute_core::{Error, Gpu, Result};
 use smallvec::SmallVec;
 
-use super::{Layout, Rearrange, Shape, View, axis_size, broadcast, checked_len};
+use super::{Layout, Rearrange, Shape, View, axis_size, broadcast, checked_len, len};
 use crate::element::Type;
 use crate::expr::code::Value;
-use crate::expr::node::{self, Checked, Input, Operator, Term, call, cast, index, scalar};
+use crate::expr::node::{self, Checked, Input, Node, Operator, Term, call, cast, index, scalar};
 use crate::expr::{Flat, MAX_OPERATIONS};
 use crate::{Array, Element, Expr, Integer};
+
+/// Elements up to so far apart count as neighbours in memory.
+pub(crate) const NEAR: i64 = 2;
 
 /// The device and the shape of `flat`. A stencil's cells may have picked its elements, but may be no part of their values.
 fn place<'a>(operation: &str, flat: &Flat<'a>) -> Result<(&'a Gpu, Shape)> {
@@ -55,7 +58,7 @@ pub(super) fn gather(operation: &str, root: &Term, change: Rearrange, computed: 
 }
 
 /// The element of the buffer of `view` that has this `number`, or else its last.
-fn load(view: &View, number: Term) -> Term {
+pub(crate) fn load(view: &View, number: Term) -> Term {
     let last = (view.storage.bytes() / u64::from(view.ty.size())).saturating_sub(1) as u32;
     let table = node::input(Input::Table(view.storage.clone(), view.ty));
     node::apply(Operator::Load, view.ty, [table, number, scalar(last)])
@@ -141,8 +144,26 @@ impl<T: Element> Expr<T> {
 
     /// At each position, the element whose coordinate along `axis` is the index at that position, as in
     /// [`take`](Self::take). `indices` has as many axes, and the others broadcast.
+    ///
+    /// An array whose neighbours in memory lie neither along `axis` nor along its rows, such as a transposed one, is copied
+    /// first if there are as many indices as it has elements.
     pub fn take_along_axis<I: Integer>(&self, indices: impl Into<Expr<I>>, axis: usize) -> Result<Self> {
-        self.gather_along(indices.into(), axis, |indices, size| checked_coordinate(Checked::Take, indices, size))
+        let indices = indices.into();
+        let source = self.lined_up(axis, len(&shape_of("take_along_axis", &indices)?))?;
+        source.gather_along(indices, axis, |indices, size| checked_coordinate(Checked::Take, indices, size))
+    }
+
+    /// Itself, or a copy that runs along `axis` in memory if each of so many `picks` would load a sector of its own.
+    fn lined_up(&self, axis: usize, picks: u64) -> Result<Self> {
+        let Node::Input(Input::View(View { layout, .. })) = &*self.node else { return Ok(self.clone()) };
+        let is_far = |axis: usize| layout.shape.get(axis) > Some(&1) && layout.strides[axis].abs() > NEAR;
+        let is_spread = is_far(axis) && layout.shape.iter().rposition(|&size| size > 1).is_some_and(is_far);
+        if !is_spread || picks < layout.len() || layout.may_overlap() {
+            return Ok(self.clone());
+        }
+        let mut swapped = Vec::from_iter(0..layout.shape.len());
+        swapped.swap(axis, layout.shape.len() - 1);
+        Ok(self.permute(&swapped)?.eval()?.permute(&swapped)?.into())
     }
 
     /// As [`take_along_axis`](Self::take_along_axis), for `positions` that are known to be in range.

@@ -112,6 +112,12 @@ impl Layout {
         len(&self.shape)
     }
 
+    /// The numbers from its first element to its last, if it has any, and no negative stride.
+    pub fn span(&self) -> std::ops::Range<u32> {
+        let last = self.axes().fold(self.offset, |last, (size, stride)| last + (size as i64 - 1) * stride);
+        self.offset as u32..last as u32 + 1
+    }
+
     /// Whether the elements follow each other in row-major order.
     pub fn is_contiguous(&self) -> bool {
         let follows = |next: i64, (size, stride)| (size == 1 || stride == next).then_some(next * size as i64);
