@@ -201,12 +201,18 @@ impl PlanBuilder {
         self.0.zeroed.push(slot);
     }
 
+    /// Leaves the zeroing of `slot`, such as the [status](Self::status) word, to the first step, which saves a dispatch.
+    pub fn zero_in_first_step(&mut self, slot: Slot) {
+        self.0.zeroed.retain(|&other| other != slot);
+    }
+
     /// Adds a step.
     pub fn step(&mut self, step: Step) {
         self.repeat(1, [step]);
     }
 
     /// Adds steps that run in order, `times` over.
+    #[inline(never)]
     pub fn repeat(&mut self, times: u64, steps: impl IntoIterator<Item = Step>) {
         if times > 0 {
             self.0.rounds.push(Round { times, steps: steps.into_iter().collect() });
