@@ -5,7 +5,7 @@ use lanework::prelude::*;
 use lanework::{Error, Precision, f16};
 
 use super::host::Lay::{Columns, Dense, Rows, Shifted};
-use super::host::{Host, Pair, lay_pairs, open_card, side};
+use super::host::{Host, LAYS, Pair, lay_pairs, open_card, side};
 use crate::harness::platform::setting;
 use crate::harness::{Outcome, builder, effort, open};
 
@@ -61,6 +61,23 @@ gpu_tests! {
         // Sums in `f16` would stop growing at 2,048.
         let ones = Array::from_slice(&gpu, [9, 5000], &vec![f16::ONE; 9 * 5000])?;
         assert_eq!(ones.matmul_with(&ones.transpose()?).eval_with(|sums| sums)?.read().await?, [5000.0; 81]);
+    }
+
+    async fn f16_is_right_with_a_short_side() {
+        let (gpu, mut rng) = (open_card().await?, Rng::with_seed(3));
+        // So many rows that end inside words are rounded by a kernel of their own.
+        let mut shapes = vec![([1, 38_001, 5, 7], [Dense; 2])];
+        // Only these units have tiles for each such shape.
+        if gpu.capabilities().matrix_units.is_some_and(|units| units.size == 16) {
+            for [m, n] in [[7, 9], [13, 30], [16, 200], [31, 8], [32, 32], [20, 67], [150, 3], [99, 24]] {
+                let lays = |rng: &mut Rng| [0; 2].map(|_| LAYS[rng.usize(..LAYS.len())]);
+                shapes.extend([11, 27, 9001].map(|k| ([rng.usize(1..4), m, k, n], lays(&mut rng))));
+            }
+        }
+        for ([batch, m, k, n], lays) in shapes {
+            let pair = Pair::<f16>::new(&gpu, &mut rng, [&[batch, m, k], &[batch, k, n]], lays)?;
+            pair.check(pair.a.matmul(&pair.b))?.await?;
+        }
     }
 
     async fn f16_is_right_at_any_shape() {

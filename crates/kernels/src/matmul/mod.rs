@@ -142,7 +142,8 @@ impl<T: Factor> Product<'_, T> {
     /// Computes what `epilogue` makes of each element of that, before it is rounded or stored.
     ///
     /// The epilogue is any expression whose arrays broadcast to the product's shape. It runs inside the product's
-    /// kernel unless it is too large for one, or has more arrays than the device can bind beside the operands.
+    /// kernel unless it is too large for one, or has more arrays than the device can bind beside the operands, or
+    /// makes many packed elements in rows that end inside words.
     pub fn eval_with<U: Element>(&self, epilogue: impl FnOnce(Expr<T::Sum>) -> Expr<U>) -> Result<Array<U>> {
         self.call(epilogue)?.run().map(Array::new)
     }

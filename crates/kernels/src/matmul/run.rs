@@ -95,7 +95,7 @@ impl Call {
             self.check_fits("an array of the epilogue", &epilogue.root)?;
             epilogue.root.ty().bytes(self.gpu().capabilities(), operation, &self.shape)?;
             // An empty result has nothing to fuse with.
-            if self.job.len() > 0 {
+            if self.job.len() > 0 && !tuning::packs_apart(&self.job, epilogue.root.ty()) {
                 (self.job.epilogue, bindings) = epilogue.fuse(operation, self.gpu(), &self.shape)?.unzip();
             }
         }

@@ -12,6 +12,7 @@ use super::plan::Method;
 use super::tile::tile;
 use super::tiled::Tiling;
 use crate::dispatch::Unrolling;
+use crate::element::Type;
 
 struct Candidate {
     tile: Tile,
@@ -98,6 +99,16 @@ fn candidates(job: &Job, capabilities: &Capabilities) -> &'static [Candidate] {
     }
 }
 
+/// The one tile for a product on the matrix units with a side of at most 32. It is no larger than the matrix, as spare
+/// lines cost as much to load and to store as real ones.
+fn narrow(job: &Job) -> Option<Candidate> {
+    job.units.filter(|units| units.size == 16 && job.planes() == 1 && job.m.min(job.n) <= 32)?;
+    let [rows, columns] = [job.m, job.n].map(|side| side.clamp(16, 64).next_power_of_two());
+    let depth = job.k.clamp(16, if rows * columns <= 512 { 64 } else { 32 }).next_power_of_two();
+    let (full, alone) = (2. * f64::from(rows.min(columns)), f64::from(rows * columns) / 34.);
+    Some(Candidate { ragged: [1.3, 1.6, 1.6], ..candidate(tile(rows, columns, depth, 16, 16), full, alone) })
+}
+
 impl Candidate {
     /// Its layout for `job`, unless the device cannot run it, or would be slow to.
     fn tiling(&self, job: &Job, capabilities: &Capabilities) -> Option<Tiling> {
@@ -142,11 +153,13 @@ pub(super) fn tiles(job: &Job, capabilities: &Capabilities) -> Result<(Tiling, u
         let known = candidates(job, capabilities).iter().find(|known| known.tile == tile);
         Candidate { tile, ..*known.unwrap_or(&candidates(job, capabilities)[0]) }
     });
-    let tuned = tuned.filter(|tuned| tuned.tiling(job, capabilities).is_some());
-    for candidate in if tuned.is_some() { tuned.as_slice() } else { candidates(job, capabilities) } {
+    let only = tuned.or_else(|| narrow(job)).filter(|only| only.tiling(job, capabilities).is_some());
+    for candidate in if only.is_some() { only.as_slice() } else { candidates(job, capabilities) } {
         let Some(tiling) = candidate.tiling(job, capabilities) else { continue };
+        // A core takes several workgroups of one or two subgroups in the place of one.
+        let places = cores * job.units.map_or(1, |_| (128 / tiling.loaders[0].invocations).clamp(1, 4));
         let filling =
-            [1, 2, 3, 4, 6, 8].map(|turns| (u64::from(turns * cores) / Method::Tiles(tiling).groups(job)) as u32);
+            [1, 2, 3, 4, 6, 8].map(|turns| (u64::from(turns * places) / Method::Tiles(tiling).groups(job)) as u32);
         for parts in (1..=4).chain(filling).map(|parts| job.choices.parts.unwrap_or(parts.clamp(1, most))) {
             options.push((candidate.time(job, tiling, parts, cores), tiling, parts));
         }
@@ -160,6 +173,12 @@ pub(super) fn tiles(job: &Job, capabilities: &Capabilities) -> Result<(Tiling, u
 /// Whether the device has room for some tile of `job` on its matrix units.
 pub(super) fn fits_units(job: &Job, capabilities: &Capabilities) -> bool {
     candidates(job, capabilities).iter().any(|candidate| candidate.tiling(job, capabilities).is_some())
+}
+
+/// Whether a map should make the `output` of `job` from its sums. Tiles cannot store rows that end inside a word, and the
+/// step that adds up parts, which would do that, is slow for many sums.
+pub(super) fn packs_apart(job: &Job, output: Type) -> bool {
+    output.size() < 4 && !job.n.is_multiple_of(4) && !job.is_thin() && job.len() >= 1 << 18
 }
 
 /// The workgroups of teams that keep a card's memory busy.
@@ -177,12 +196,14 @@ pub(super) fn teams(job: &Job, capabilities: &Capabilities) -> Teams {
         true if job.packs() => 4,
         true => 1,
     };
+    // Single halves are so little that a member needs more of them to pay for its start.
+    let smallness = if job.ty.size() * teams.readers[0].width < 4 { 4 } else { 1 };
     while teams.count() > fewest {
         let (loads, is_idle) = (job.k / teams.turn(), Method::Teams(teams).groups(job) < enough_teams(capabilities));
         let wanted = match teams.adjoin {
             _ if is_idle => 8,
-            true if teams.members < 8 => 8,
-            true => 16,
+            true if teams.members < 8 => 8 * smallness,
+            true => 16 * smallness,
             false => 1 << 10,
         };
         if loads < wanted {
