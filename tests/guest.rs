@@ -31,6 +31,14 @@ fn texture(gpu: &Gpu, format: TextureFormat, [width, height, layers]: [u32; 3], 
 const COPIES: TextureUsages = TextureUsages::COPY_SRC.union(TextureUsages::COPY_DST);
 
 gpu_tests! {
+    async fn a_guest_converts_f16_without_waiting_for_a_trial() {
+        let (device, queue) = application().await;
+        let gpu = Gpu::builder().device_type(wgpu::DeviceType::DiscreteGpu).wrap(&device, &queue)?;
+        let wide = Array::from_slice(&gpu, [1], &[lanework::f16::from_f32(1.5)])?.cast::<f32>().eval()?;
+        assert!(gpu.is_guest() && gpu.programs().len() == 1, "{:?}", gpu.programs());
+        assert_eq!(wide.read().await?, [1.5]);
+    }
+
     async fn a_guest_leaves_the_applications_handlers_alone() {
         let (device, queue) = application().await;
         let (errors, losses) = (Arc::new(AtomicUsize::new(0)), Arc::new(AtomicUsize::new(0)));

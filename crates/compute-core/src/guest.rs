@@ -23,6 +23,11 @@ impl Gpu {
         Self::builder().wrap(device, queue)
     }
 
+    /// Whether the device is an application's own, whose frames a call must not hold up.
+    pub fn is_guest(&self) -> bool {
+        self.queue().is_guest
+    }
+
     /// Uses all of `raw` as a buffer, with no copy. It must be of this device, unmapped, a whole number of elements and
     /// of words long, and made with the usages `STORAGE`, `COPY_SRC` and `COPY_DST`.
     pub fn import<T: Pod>(&self, raw: &wgpu::Buffer) -> Result<Buffer<T>> {

@@ -63,7 +63,7 @@ pub(crate) struct Queue {
     pub chunk_bytes: u64,
     /// Whether the device is an application's.
     #[cfg(not(target_family = "wasm"))]
-    is_guest: bool,
+    pub is_guest: bool,
     #[cfg(not(target_family = "wasm"))]
     polls_between_submissions: bool,
     uniform_alignment: u64,

@@ -15,7 +15,8 @@ fn passes(gpu: &Gpu) -> Result<bool> {
     Ok(!are_alike.read().wait()?.contains(&false))
 }
 
-/// `code` with the conversions of `gpu`, if they give the same bits. A software device gains less than the trial costs.
+/// `code` with the conversions of `gpu`, if they give the same bits. A software device gains less than the trial costs,
+/// and a guest may not wait for it.
 pub(super) fn converting_on(gpu: &Gpu, mut code: Code) -> Code {
     for instruction in &mut code.instructions {
         let own = match instruction.operator {
@@ -25,6 +26,7 @@ pub(super) fn converting_on(gpu: &Gpu, mut code: Code) -> Code {
         };
         // What keeps the trial from running is reported by the call that wanted it.
         if gpu.capabilities().device_type == DeviceType::Cpu
+            || gpu.is_guest()
             || !gpu.passes_trial("f16", || passes(gpu)).unwrap_or(false)
         {
             break;
