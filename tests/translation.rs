@@ -49,7 +49,7 @@ fn every_template_fits_every_device_and_translates() {
         let mut sources = BTreeSet::new();
         for (i, device) in DEVICES.iter().enumerate() {
             let gpu = device.open().await?;
-            // How rows are loaded depends on no limit and no feature, so one device is enough for that.
+            // One device is enough to reach every branch.
             for Variant { name, build } in variants::all(i == 0) {
                 let name = format!("{name} on {}", device.name);
                 let source = build(&gpu).unwrap_or_else(|error| panic!("{name}: {error}"));

@@ -36,8 +36,9 @@ enum Twist {
     Short,
 }
 
-/// The card is warm after the first of a case's several timings.
-const EFFORT: Effort = Effort { warm_up_seconds: 0.1, batch_seconds: 0.025, batches: 9 };
+/// The card is warm by the time of a case's many timings.
+const EFFORT: Effort = Effort { warm_up_seconds: 0.02, batch_seconds: 0.02, batches: 3 };
+const TURNS: usize = 8;
 
 /// From half of `len` to one and a half, and another at each call.
 fn new_size(len: usize, call: usize) -> usize {
@@ -102,7 +103,7 @@ async fn loops(gpu: &Gpu, twist: Twist) -> Result<Measurement> {
     .await
 }
 
-/// The time of a launch under the profiler, and its ratio to the mean of the times before and after. `launch` is given the
+/// The time of a launch under the profiler, and its ratio to the time without, each a mean of several turns. `launch` is given the
 /// number of its call. The log compares the profile with one that times every launch.
 async fn profiled(gpu: &Gpu, mut launch: impl AsyncFnMut(usize) -> Result<()>) -> Result<Measurement> {
     let mut time = async || {
@@ -113,21 +114,33 @@ async fn profiled(gpu: &Gpu, mut launch: impl AsyncFnMut(usize) -> Result<()>) -
         };
         timing::median_with(gpu, EFFORT, work).await.map(|seconds| (seconds, calls as u64))
     };
+    // The host's threads fall into step in ways that last, so one pair of timings may be 5% off.
+    let (mut times, mut profiles) = ([[0.0; TURNS]; 2], Vec::new());
     time().await?;
-    let (before, _) = time().await?;
-    let profiler = gpu.profile();
-    let (during, calls) = time().await?;
-    let profile = profiler.stop().await?;
-    let (after, _) = time().await?;
-
-    let recorded: u64 = profile.rows.iter().filter(|row| row.kind == Kind::Kernel).map(|row| row.calls).sum();
-    ensure!(recorded >= calls, "the profile has {recorded} of {calls} launches");
+    for turn in 0..TURNS {
+        times[0][turn] = time().await?.0;
+        let profiler = gpu.profile();
+        let (during, calls) = time().await?;
+        times[1][turn] = during;
+        profiles.push(holding(profiler.stop().await?, calls)?);
+    }
+    let [without, during] = times.map(|times| times.iter().sum::<f64>() / TURNS as f64);
     if log::log_enabled!(log::Level::Info) {
         let profiler = gpu.profile().time_every_launch();
         let (exact, _) = time().await?;
-        compare([before, after, exact], &profile, &profiler.stop().await?);
+        compare(exact / without, &profiles[0], &profiler.stop().await?);
     }
-    Ok(Measurement { seconds: during, rate: 2.0 * during / (before + after), unit: "times as long" })
+    Ok(cost(during, without))
+}
+
+fn holding(profile: Profile, launches: u64) -> Result<Profile> {
+    let recorded: u64 = profile.rows.iter().filter(|row| row.kind == Kind::Kernel).map(|row| row.calls).sum();
+    ensure!(recorded >= launches, "the profile has {recorded} of {launches} launches");
+    Ok(profile)
+}
+
+fn cost(during: f64, without: f64) -> Measurement {
+    Measurement { seconds: during, rate: during / without, unit: "times as long" }
 }
 
 /// As [`profiled`], with a new profiler for every 50 launches.
@@ -143,18 +156,18 @@ async fn short(gpu: &Gpu, launch: &mut dyn FnMut(usize) -> lanework::Result<()>)
             block(gpu.finish()).await?;
             times[turn] = start.elapsed().as_secs_f64() / 50.0;
             if let Some(profiler) = profiler {
-                profiles.push(profiler.stop().await?);
+                profiles.push(holding(profiler.stop().await?, 50)?);
             }
         }
     }
     let [before, during, after, exact] = times.map(|mut times| *times.select_nth_unstable_by(20, f64::total_cmp).1);
-    compare([before, after, exact], &profiles[0], &profiles[1]);
-    Ok(Measurement { seconds: during, rate: 2.0 * during / (before + after), unit: "times as long" })
+    compare(2.0 * exact / (before + after), &profiles[0], &profiles[1]);
+    Ok(cost(during, (before + after) / 2.0))
 }
 
-/// Logs what a launch of each kernel takes by a `profile`, and by one that timed `each`.
-fn compare([before, after, exact]: [f64; 3], profile: &Profile, each: &Profile) {
-    log::info!("a launch takes {before:.3e} s before, {after:.3e} s after, and {exact:.3e} s if each is timed");
+/// Logs what a launch of each kernel takes by a `profile`, and by one that timed `each` at the `exact` cost.
+fn compare(exact: f64, profile: &Profile, each: &Profile) {
+    log::info!("a launch takes {exact:.3} times as long if each is timed");
     let mut labels = Vec::from_iter(each.rows.iter().filter(|row| row.kind == Kind::Kernel).map(|row| &row.label));
     labels.sort();
     labels.dedup();

@@ -15,9 +15,9 @@ pub fn variant(name: String, build: impl Fn(&Gpu) -> Result<String, Error> + 'st
     Variant { name, build: Box::new(build) }
 }
 
-/// Every variant of the templates. Rows that are no whole quads are loaded differently, and take `ragged`.
-pub fn all(ragged: bool) -> impl Iterator<Item = Variant> {
-    [add::<f32>(), add::<i32>(), add::<u32>()].into_iter().chain(super::stencils::all(ragged))
+/// The usual variants of the templates, or enough of them to reach `every_branch`.
+pub fn all(every_branch: bool) -> impl Iterator<Item = Variant> {
+    [add::<f32>(), add::<i32>(), add::<u32>()].into_iter().chain(super::stencils::all(every_branch))
 }
 
 fn add<T: Number + Pod>() -> Variant {

@@ -1,4 +1,4 @@
-//! The operations of the sweep. Each has its peer, by name, in `benches/peers/sweep.py`.
+//! The operations of the sweep. Those that PyTorch or CuPy has are found by name in `benches/peers/sweep.py`.
 
 use std::cell::RefCell;
 
