@@ -62,7 +62,6 @@ pub(crate) struct Queue {
     pub pools: Pools,
     pub chunk_bytes: u64,
     /// Whether the device is an application's.
-    #[cfg(not(target_family = "wasm"))]
     pub is_guest: bool,
     #[cfg(not(target_family = "wasm"))]
     polls_between_submissions: bool,
@@ -104,7 +103,6 @@ impl Queue {
         let queue = Arc::new(Self {
             timeline: Timeline::new(capacity, Timer::new(capabilities.features, &raw)),
             pools: Pools::new(&device, capabilities, budget.unwrap_or(u64::MAX), &groups),
-            #[cfg(not(target_family = "wasm"))]
             is_guest,
             #[cfg(not(target_family = "wasm"))]
             polls_between_submissions: driver_faults::polls_between_submissions(&device.adapter_info()),
