@@ -1,5 +1,6 @@
 //! Whether time goes to the command that took it.
 
+use lanework::Function;
 use lanework::prelude::*;
 use lanework::profile::Kind;
 use lanework::wgpu::Features;
@@ -110,5 +111,30 @@ gpu_tests! {
         // Where waits take longer, they pay for all marks.
         let is_card = gpu.capabilities().device_type == lanework::wgpu::DeviceType::DiscreteGpu;
         assert!(estimated > 0.0 || !is_card || cfg!(target_family = "wasm"));
+    }
+
+    async fn a_loop_that_waits_misses_no_long_call_of_a_function() {
+        let gpu = open().await?;
+        let churn = Function::<fn(u32) -> u32>::new(
+            "churn",
+            "fn churn(rounds: u32) -> u32 {
+                 var word = rounds;
+                 for (var i = 0u; i < rounds; i++) { word = word * 1664525u + (word >> 15u); }
+                 return word;
+             }",
+        )?;
+        let (short, long) = (Array::full(&gpu, [512], 10u32)?, Array::full(&gpu, [512], 60_000u32)?);
+        churn.call(&short).eval()?;
+        gpu.finish().await?;
+        let (profiler, turns) = (gpu.profile(), if cfg!(target_family = "wasm") { 2 } else { 40 });
+        for i in 0..=turns {
+            churn.call(if i == turns { &long } else { &short }).eval()?;
+            gpu.finish().await?;
+        }
+        let profile = profiler.stop().await?;
+        let kernels = slices(&profile).into_iter().filter(|slice| slice["cat"] == "kernel");
+        let times: Vec<_> = kernels.map(|slice| slice["dur"].as_f64().unwrap()).collect();
+        let quickest = times[..turns].iter().copied().fold(f64::MAX, f64::min);
+        assert!(times.len() == turns + 1 && (times[turns] > 10.0 * quickest || !profile.has_timestamps), "{times:?}");
     }
 }

@@ -208,7 +208,7 @@ impl Gpu {
                 let params: SmallVec<[u32; 32]> = step.params.iter().map(|param| word(param, repeat)).collect();
                 let storage = step.reads.iter().chain(&step.writes).map(region).collect();
                 let work = Work { operations: step.work.operations.saturating_mul(step.shader.speed_up), ..step.work };
-                let purpose = Purpose::kernel(compiled.plan.operation, work);
+                let purpose = Purpose::step(compiled.plan.operation, work, compiled.plan.checks);
                 let dispatch = Dispatch::new(pipeline.clone(), storage, step.grid, purpose);
                 self.queue().dispatch(dispatch, &[bytemuck::cast_slice(&params)], step.work.cost())?;
             }

@@ -2,6 +2,7 @@
 
 use super::tally::{Entry, Key, Lane, Name};
 use super::{Kind, Note, Sharing};
+use crate::pipeline::Checks;
 use crate::plan::Work;
 use crate::platform::lock;
 use crate::queue::{Command, Dispatch, Grid, Times};
@@ -25,6 +26,11 @@ impl Purpose {
     /// A user's kernel, which may take any time if it has a loop.
     pub fn users(work: Work, has_loop: bool) -> Self {
         Self { is_steady: !has_loop, ..Self::kernel("", work) }
+    }
+
+    /// A step of a plan. One that keeps its `checks` has a user's code in it, which may take any time.
+    pub fn step(operation: &'static str, work: Work, checks: Checks) -> Self {
+        Self { is_steady: checks == Checks::Off, ..Self::kernel(operation, work) }
     }
 
     /// A kernel that only copies or fills, and reads and writes `bytes` in all.
