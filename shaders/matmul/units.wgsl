@@ -46,10 +46,23 @@ var<workgroup> exits: array<f32, {{ tile.invocations // units.lanes * size * siz
 // Stores a quad of the fragment that has this `corner` in the tile.
 fn store_exit(matrix: u32, tile_corner: vec2u, corner: vec2u, subgroup: u32, quad: u32) {
     if subgroup < {{ blocks }}u && quad < {{ size * size // 4 }}u {
+{% if c_width == 1 and planes == 1 %}
+        // These are stored one by one, so neighbouring invocations take whole rows of the fragment.
+{% for j in range(4) %}
+        {
+            let at = quad + {{ j * size * size // 4 }}u;
+            let place = tile_corner + corner + vec2u(at / {{ size }}u, at % {{ size }}u);
+            if all(place < vec2u(params.m, params.n)) {
+                put((matrix * params.m + place.x) * params.n + place.y, exits[subgroup * {{ size * size }}u + at]);
+            }
+        }
+{% endfor %}
+{% else %}
         let at = first_column(quad);
         let place = corner + vec2u(at / {{ size }}u, at % {{ size }}u);
         let sums = vec4f({% for j in range(4) %}exits[subgroup * {{ size * size }}u + at + {{ j * gap }}u], {% endfor %});
         store(matrix, tile_corner.x + place.x, tile_corner.y + place.y, {{ "unscale(place.x, place.y, sums)" if planes == 2 else "sums" }});
+{% endif %}
     }
 }
 {% endmacro %}

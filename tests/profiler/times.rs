@@ -106,9 +106,8 @@ gpu_tests! {
             Ok::<_, lanework::Error>(rows().map(|row| row.estimated_seconds).sum::<f64>())
         };
         assert_eq!(run(gpu.profile().time_every_launch()).await?, 0.0);
-        let estimated = run(gpu.profile()).await?;
-        // Where waits take longer, they pay for all marks.
-        let is_card = gpu.capabilities().device_type == lanework::wgpu::DeviceType::DiscreteGpu;
-        assert!(estimated > 0.0 || !is_card || cfg!(target_family = "wasm"));
+        let (start, estimated) = (Instant::now(), run(gpu.profile()).await?);
+        // Longer waits, as on a busy card, pay for all marks.
+        assert!(estimated > 0.0 || start.elapsed().as_millis() > 25 || cfg!(target_family = "wasm"));
     }
 }
