@@ -115,16 +115,15 @@ async fn profiled(gpu: &Gpu, mut launch: impl AsyncFnMut(usize) -> Result<()>) -
         timing::median_with(gpu, EFFORT, work).await.map(|seconds| (seconds, calls as u64))
     };
     // The host's threads fall into step in ways that last, so one pair of timings may be 5% off.
-    let (mut times, mut profiles) = ([[0.0; TURNS]; 2], Vec::new());
+    let (mut without, mut during, mut profiles) = (0.0, 0.0, Vec::new());
     time().await?;
-    for turn in 0..TURNS {
-        times[0][turn] = time().await?.0;
+    for _ in 0..TURNS {
+        without += time().await?.0 / TURNS as f64;
         let profiler = gpu.profile();
-        let (during, calls) = time().await?;
-        times[1][turn] = during;
+        let (seconds, calls) = time().await?;
+        during += seconds / TURNS as f64;
         profiles.push(holding(profiler.stop().await?, calls)?);
     }
-    let [without, during] = times.map(|times| times.iter().sum::<f64>() / TURNS as f64);
     if log::log_enabled!(log::Level::Info) {
         let profiler = gpu.profile().time_every_launch();
         let (exact, _) = time().await?;
