@@ -32,6 +32,7 @@ templates![
     "library/main.wgsl",
     "library/series.wgsl",
     "library/special.wgsl",
+    "library/trial.wgsl",
     "library/trigonometric.wgsl",
     "map.wgsl",
     "matmul/direct.wgsl",

@@ -76,7 +76,15 @@ fn every_template_fits_every_device_and_translates() {
 
         // Only an epilogue reaches one branch of `access.wgsl`. The products' own templates have their own test.
         sources.extend(matmul::layer::<f32>(&DEVICES[0].open().await?, [1, 1, 4, 1])?);
-        assert_reached(&sources, |path| !path.starts_with("matmul/"));
+        // These devices are guests, which run no trial. Every rig compiles it in `arrays::floats`.
+        let trusted = DEVICES[0].open().await?;
+        trusted.passes_trial("f16", || Ok(true))?;
+        (Array::<lanework::f16>::zeros(&trusted, [4])? + lanework::f16::ONE).eval()?;
+        for source in arrays::sources(&trusted)? {
+            translate("a card's own conversions", &source);
+            sources.insert(source);
+        }
+        assert_reached(&sources, |path| !path.starts_with("matmul/") && path != "library/trial.wgsl");
         Ok(())
     });
 }

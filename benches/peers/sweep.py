@@ -204,6 +204,9 @@ def run(case: str) -> Timing:
     work = prepare()
     result = work()
     peer = "PyTorch" if isinstance(result, torch.Tensor) else "CuPy"
+    if x.element == "u8" and peer == "PyTorch" and result.dtype == torch.int:
+        # Sums of bytes are unsigned, which PyTorch's 32 bits cannot say.
+        result = result.long() & WORD
     found = [] if x.operation in UNSAMPLED else sample(result)
     del result
     return {"seconds": measure(work, effort=EFFORT), "peer": peer, "sample": found}

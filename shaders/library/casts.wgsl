@@ -31,18 +31,6 @@ fn pack_f32(x: f32) -> u32 {
     return min(pack2x16float(vec2(abs(x), 0.0)), 0x7e00u) | ((bitcast<u32>(x) >> 16u) & 0x8000u);
 }
 
-// The trial, for one f16: its value, the floats about halfway to the next, and the f32 whose upper half it is.
-fn converts_alike_u32(bits: u32) -> bool {
-    let wide = vec2(widen_f16(bits), unpack_f16(bits));
-    let differences = bitcast<u32>(wide.x) ^ bitcast<u32>(wide.y);
-    var is_alike = (differences == 0u) | (is_nan_f32(wide.x) & is_nan_f32(wide.y));
-    let halfway = max(magnitude_f32(wide.x) + 0x1000u, magnitude_f32(abs(wide.x) + 0x1p-25));
-{% for single in ["bitcast<u32>(wide.x)", "halfway - 1u", "halfway", "halfway + 1u", "bits << 16u", "(bits << 16u) + 1u"] %}
-    is_alike &= narrow_f32(from_bits_f32({{ single }})) == pack_f32(from_bits_f32({{ single }}));
-{% endfor %}
-    return is_alike;
-}
-
 {% for T in ["f32", "f64"] %}
 {% for to, bits in [("i32", 31), ("u32", 32), ("i64", 63), ("u64", 64)] %}
 fn {{ to }}_from_{{ T }}(x: {{ T }}) -> {{ to }} {

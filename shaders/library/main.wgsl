@@ -15,3 +15,4 @@
 {% endfor %}
 {% include "library/special.wgsl" %}
 {% include "library/casts.wgsl" %}
+{% include "library/trial.wgsl" %}

@@ -44,16 +44,24 @@ fn load_{{ name }}(cursor: u32, k: u32) -> {{ loaded(side) }} {
 
 // As `load_{{ name }}`, with zeros from `end` on. `k` is where the load begins in its line.
 fn load_last_{{ name }}(cursor: {{ "Patch" if side.patches else "u32" }}, ahead: u32, k: u32, end: u32) -> {{ loaded(side) }} {
+{% if is_eager and not side.patches %}
+    // Behind a branch, each load would be waited for before the next began.
+    let left = end - min(k, end);
+    let value = select({{ loaded(side) }}(), read_{{ name }}(select(0u, seek_{{ name }}(cursor, 0u, ahead), k < end)), k < end);
+{% else %}
     if k >= end {
         return {{ loaded(side) }}();
     }
+    let left = end - k;
+    let value = load_{{ name }}(cursor, ahead);
+{% endif %}
 {% if side.width == 8 and side.along_k %}
-    let kept = min(vec4u(end - k) - min(vec4u(end - k), vec4u(0u, 2u, 4u, 6u)), vec4u(2u));
-    return load_{{ name }}(cursor, ahead) & (kept * 0xffffu + kept / 2u * 0xfffe0001u);
+    let kept = min(vec4u(left) - min(vec4u(left), vec4u(0u, 2u, 4u, 6u)), vec4u(2u));
+    return value & (kept * 0xffffu + kept / 2u * 0xfffe0001u);
 {% elif side.width == 4 and side.along_k %}
-    return select({{ loaded(side) }}(), load_{{ name }}(cursor, ahead), vec4u(0u, 1u, 2u, 3u) < vec4u(end - k));
+    return select({{ loaded(side) }}(), value, vec4u(0u, 1u, 2u, 3u) < vec4u(left));
 {% else %}
-    return load_{{ name }}(cursor, ahead);
+    return value;
 {% endif %}
 }
 {% endmacro %}

@@ -27,8 +27,6 @@ impl Key {
 }
 
 impl Hasher for Key {
-    /// Out of line, as every field of every key comes here.
-    #[inline(never)]
     fn write(&mut self, bytes: &[u8]) {
         self.0.extend_from_slice(bytes);
     }

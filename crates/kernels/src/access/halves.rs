@@ -10,13 +10,16 @@ use crate::expr::node::{self, Operator};
 
 /// Waits for the trial, and so for all work before it.
 fn passes(gpu: &Gpu) -> Result<bool> {
+    // A software device gains less than the trial costs, and a guest may not wait for it.
+    if gpu.capabilities().device_type == DeviceType::Cpu || gpu.is_guest() {
+        return Ok(false);
+    }
     let [halves] = Expr::coordinates(gpu, [1 << 16])?;
     let are_alike = Expr::<bool>::new(node::test("converts_alike", [halves.node])).eval()?;
     Ok(!are_alike.read().wait()?.contains(&false))
 }
 
-/// `code` with the conversions of `gpu`, if they give the same bits. A software device gains less than the trial costs,
-/// and a guest may not wait for it.
+/// `code` with the conversions of `gpu`, if they give the same bits.
 pub(super) fn converting_on(gpu: &Gpu, mut code: Code) -> Code {
     for instruction in &mut code.instructions {
         let own = match instruction.operator {
@@ -25,10 +28,7 @@ pub(super) fn converting_on(gpu: &Gpu, mut code: Code) -> Code {
             _ => continue,
         };
         // What keeps the trial from running is reported by the call that wanted it.
-        if gpu.capabilities().device_type == DeviceType::Cpu
-            || gpu.is_guest()
-            || !gpu.passes_trial("f16", || passes(gpu)).unwrap_or(false)
-        {
+        if !gpu.passes_trial("f16", || passes(gpu)).unwrap_or(false) {
             break;
         }
         instruction.operator = Operator::Named(own);

@@ -104,7 +104,12 @@ fn candidates(job: &Job, capabilities: &Capabilities) -> &'static [Candidate] {
 fn narrow(job: &Job) -> Option<Candidate> {
     job.units.filter(|units| units.size == 16 && job.planes() == 1 && job.m.min(job.n) <= 32)?;
     let [rows, columns] = [job.m, job.n].map(|side| side.clamp(16, 64).next_power_of_two());
-    let depth = job.k.clamp(16, if rows * columns <= 512 { 64 } else { 32 }).next_power_of_two();
+    // The first slab's loads hide behind no work, so a short product has a shallow one.
+    let depth = match (job.k, rows * columns) {
+        (..256, _) => 16,
+        (_, ..=512) => 64,
+        _ => 32,
+    };
     let (full, alone) = (2. * f64::from(rows.min(columns)), f64::from(rows * columns) / 34.);
     Some(Candidate { ragged: [1.3, 1.6, 1.6], ..candidate(tile(rows, columns, depth, 16, 16), full, alone) })
 }

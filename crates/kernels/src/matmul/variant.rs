@@ -9,17 +9,23 @@ use crate::access::Access;
 use crate::element::Type;
 use crate::template::{Value, context};
 
+/// The longest inner dimension whose first slab is a good share of a product on the matrix units.
+const SHORT: u32 = 512;
+
 #[derive(Hash)]
 pub(super) struct Variant {
     ty: Type,
     batch_axes: usize,
     store_width: u32,
+    /// Whether the loads of a last, partial slab are made whatever they hold.
+    is_eager: bool,
     epilogue: Option<Access>,
 }
 
 impl Variant {
     pub fn new(job: &Job, store_width: u32, epilogue: Option<Access>) -> Self {
-        Self { ty: job.ty, batch_axes: batch_axes(job), store_width, epilogue }
+        let is_eager = job.units.is_some() && job.planes() == 1 && job.k <= SHORT;
+        Self { ty: job.ty, batch_axes: batch_axes(job), store_width, is_eager, epilogue }
     }
 
     /// For a kernel that binds so many `operands`.
@@ -28,6 +34,7 @@ impl Variant {
             sum => self.ty.computed().register(),
             halves => self.ty == Type::F16,
             batch_axes => self.batch_axes,
+            is_eager => self.is_eager,
             c_width => self.store_width,
             fused => self.epilogue.is_some(),
             first_binding => operands + 1,
