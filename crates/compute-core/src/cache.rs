@@ -11,13 +11,17 @@ use smallvec::SmallVec;
 use crate::Result;
 use crate::platform::lock;
 
-/// A value's type and every byte that it feeds to a hasher. Nothing is hashed away, so two keys never collide.
+/// A value's type and all that it feeds to a hasher. Nothing is hashed away, so two keys never collide.
+///
+/// Each number takes a word of its own: copying a few bytes is a call, and a slow one in a browser.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Key(SmallVec<[u8; 256]>);
+pub(crate) struct Key(SmallVec<[u64; 96]>);
 
 impl Key {
     pub fn of<K: Hash + 'static>(value: &K) -> Self {
-        Self::default().and(&TypeId::of::<K>()).and(value)
+        let mut key = Self::default();
+        (TypeId::of::<K>(), value).hash(&mut key);
+        key
     }
 
     pub fn and(mut self, value: &impl Hash) -> Self {
@@ -26,9 +30,31 @@ impl Key {
     }
 }
 
+/// The signed ones come to these.
+macro_rules! words {
+    ($($write:ident $type:ty),*) => {$(
+        fn $write(&mut self, number: $type) {
+            self.write_u64(number as u64);
+        }
+    )*};
+}
+
 impl Hasher for Key {
+    words!(write_u8 u8, write_u16 u16, write_u32 u32, write_usize usize);
+
+    /// Out of line, as every field of every key comes here.
+    #[inline(never)]
+    fn write_u64(&mut self, word: u64) {
+        self.0.push(word);
+    }
+
     fn write(&mut self, bytes: &[u8]) {
-        self.0.extend_from_slice(bytes);
+        let (words, rest) = bytes.as_chunks();
+        self.write_usize(bytes.len());
+        words.iter().for_each(|&word| self.write_u64(u64::from_le_bytes(word)));
+        if !rest.is_empty() {
+            self.write_u64(rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)));
+        }
     }
 
     fn finish(&self) -> u64 {
@@ -37,7 +63,7 @@ impl Hasher for Key {
 }
 
 /// Keeps the values that were used last.
-pub(crate) struct Cache<V>(Mutex<LruCache<Box<[u8]>, V>>);
+pub(crate) struct Cache<V>(Mutex<LruCache<Box<[u64]>, V>>);
 
 impl<V: Clone> Cache<V> {
     pub fn new(capacity: NonZeroUsize) -> Self {
