@@ -16,13 +16,13 @@ use super::samples::{Forecast, Likeness, Samples};
 use super::{Kind, Note, Purpose};
 use crate::Instant;
 use crate::platform::lock;
-use crate::queue::{Command, Dispatch, Grid};
+use crate::queue::{Command, Dispatch, Grid, Staged};
 
 /// A transfer of this many bytes can afford a mark of its own.
 const LONG_TRANSFER_BYTES: u64 = 1 << 20;
 
 /// That of `command`, unless it is always timed alone.
-fn likeness(command: &Command, Note { recorders, place, .. }: &Note) -> Option<Likeness> {
+fn likeness(command: &Command, Note { recorders, place, .. }: &Note, has_timestamps: bool) -> Option<Likeness> {
     let Purpose { kind, operation, work, mut is_steady } = Purpose::of(command);
     let is_long = Kind::LINK.contains(&kind) && work.bytes >= LONG_TRANSFER_BYTES;
     if is_long || recorders.iter().any(|recorder| recorder.times_all.load(Relaxed)) {
@@ -42,6 +42,8 @@ fn likeness(command: &Command, Note { recorders, place, .. }: &Note) -> Option<L
             }
         }
         Command::Verify { .. } => size = 0,
+        // The host's clock cannot see so short a copy, and would need a submission more to tell it from its kernel.
+        Command::Read { to: Staged::Shared(_), .. } if !has_timestamps => size = 0,
         _ => {}
     }
     let mut hasher = FxHasher::default();
@@ -76,7 +78,9 @@ impl Sharing {
     pub fn of(commands: &[Command], notes: &[(usize, bool, Note)], has_timestamps: bool) -> Option<Self> {
         let recorder = notes.iter().find_map(|(.., note)| note.recorders.first())?;
         let mut likenesses = vec![None; commands.len()];
-        notes.iter().for_each(|(index, _, note)| likenesses[*index] = likeness(&commands[*index], note));
+        notes
+            .iter()
+            .for_each(|(index, _, note)| likenesses[*index] = likeness(&commands[*index], note, has_timestamps));
         Some(Self::new(likenesses, recorder.sampler.clone(), Prices::of(has_timestamps), Instant::now()))
     }
 
