@@ -11,11 +11,15 @@ use smallvec::SmallVec;
 use crate::Result;
 use crate::platform::lock;
 
+/// A part of a key. Slices of a bare `u64` are compared by `memcmp`, which in wasm goes a byte at a time.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct KeyWord(pub u64);
+
 /// A value's type and all that it feeds to a hasher. Nothing is hashed away, so two keys never collide.
 ///
 /// Each number takes a word of its own: copying a few bytes is a call, and a slow one in a browser.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Key(SmallVec<[u64; 96]>);
+pub(crate) struct Key(SmallVec<[KeyWord; 96]>);
 
 impl Key {
     pub fn of<K: Hash + 'static>(value: &K) -> Self {
@@ -45,7 +49,7 @@ impl Hasher for Key {
     /// Out of line, as every field of every key comes here.
     #[inline(never)]
     fn write_u64(&mut self, word: u64) {
-        self.0.push(word);
+        self.0.push(KeyWord(word));
     }
 
     fn write(&mut self, bytes: &[u8]) {
@@ -63,7 +67,7 @@ impl Hasher for Key {
 }
 
 /// Keeps the values that were used last.
-pub(crate) struct Cache<V>(Mutex<LruCache<Box<[u64]>, V>>);
+pub(crate) struct Cache<V>(Mutex<LruCache<Box<[KeyWord]>, V>>);
 
 impl<V: Clone> Cache<V> {
     pub fn new(capacity: NonZeroUsize) -> Self {

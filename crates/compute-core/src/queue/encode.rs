@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::batch::{Batch, STAMP_BYTES};
 use super::timer::{Queries, Timing};
 use super::{Command, Dispatch, Grid, Queue, Region, Route, Staged};
+use crate::cache::KeyWord;
 use crate::memory::Block;
 use crate::pipeline::Pipeline;
 
@@ -192,7 +193,7 @@ impl Encoder<'_> {
             .into_iter()
             .chain(fixed.iter().map(|&offset| offset.into()))
             .chain(regions);
-        let group = self.queue.groups.get_or_make(key.collect(), pipeline, || {
+        let group = self.queue.groups.get_or_make(key.map(KeyWord).collect(), pipeline, || {
             let uniforms = offsets.zip(&pipeline.signature.uniforms).map(|(offset, &size)| (data, offset, size));
             bind_group(device, pipeline, uniforms.chain(storage.iter().map(range)))
         });

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::cache::KeyWord;
 use crate::pipeline::Pipeline;
 use crate::platform::lock;
 
@@ -14,7 +15,7 @@ use crate::platform::lock;
 const CAPACITY: usize = 4096;
 
 /// The addresses of a pipeline and of the blocks that are bound to it, with their offsets and sizes.
-pub(super) type GroupKey = SmallVec<[u64; 12]>;
+pub(super) type GroupKey = SmallVec<[KeyWord; 12]>;
 
 /// No address in a key can be reused: an entry holds its pipeline, and freeing any block clears them all.
 #[derive(Default)]
