@@ -4,7 +4,7 @@ use fastrand::Rng;
 use lanework::prelude::*;
 use lanework::{Function, f16};
 
-use super::host::Lay::{Dense, Rows, Scattered};
+use super::host::Lay::{Columns, Dense, Rows, Scattered, Shifted};
 use super::host::{Host, Pair, open_card};
 use crate::harness::{effort, open, open_small, refused};
 
@@ -42,6 +42,34 @@ gpu_tests! {
         }
         let pair = Pair::<f32>::new(&gpu, &mut rng, [&[7, 8], &[8]], [Dense; 2])?;
         pair.check(pair.a.matmul_with(&pair.b).eval_with(|y| y.cast::<f16>()))?.await?;
+    }
+
+    async fn many_packed_rows_that_end_inside_words_are_rounded_in_the_products_kernel() {
+        let (gpu, mut rng) = (open_card().await?, Rng::with_seed(5));
+        let rounds_inside = |sources: Vec<String>| sources.len() == 1 && sources[0].contains("given");
+        let mut cases: Vec<([&[usize]; 2], _)> = vec![([&[2, 1027, 3], &[2, 3, 1023]], [Dense, Scattered])];
+        cases.extend(effort(vec![], vec![
+            ([&[300_001, 5][..], &[5, 7]], [Dense, Dense]),
+            ([&[3, 11_003, 33], &[33, 65]], [Shifted, Columns]),
+            ([&[70, 17], &[2, 1, 17, 15_010]], [Rows, Shifted]),
+        ]));
+        for (shapes, lays) in cases {
+            let pair = Pair::<f16>::new(&gpu, &mut rng, shapes, lays)?;
+            assert!(rounds_inside(pair.a.matmul_with(&pair.b).wgsl(|y| y.cast::<f16>())?), "{}", pair.describe());
+            pair.check(pair.a.matmul(&pair.b))?.await?;
+        }
+
+        let (m, n) = (72_317, 29);
+        let pair = Pair::<i32>::new(&gpu, &mut rng, [&[m, 2], &[2, n]], [Dense, Columns])?;
+        let (product, sums) = (pair.a.matmul_with(&pair.b), pair.exact().sums);
+        assert!(rounds_inside(product.wgsl(|y| y.cast::<u8>())?));
+        let bytes = product.eval_with(|y| y.cast::<u8>())?;
+        assert_eq!(bytes.shape(), [m, n]);
+        assert!(bytes.read().await?.into_iter().eq(sums.iter().map(|[sum, _]| *sum as i32 as u8)));
+        // An array has no more columns to give.
+        let [_, column] = Expr::coordinates(&gpu, [m, n])?;
+        let bytes = product.eval_with(|y| (y + column.cast::<i32>()).cast::<u8>())?.read().await?;
+        assert!(bytes.into_iter().eq(sums.iter().zip(0..).map(|([sum, _], at)| (*sum as i32 + at % n as i32) as u8)));
     }
 
     async fn an_epilogue_that_does_not_fit_runs_apart() {

@@ -28,6 +28,11 @@ impl Epilogue {
         matches!(&*self.sums, Node::Input(own) if std::ptr::eq(own, input))
     }
 
+    /// Whether it has no array, and so suits a result of any shape.
+    pub fn reads_only_sums(&self, operation: &str) -> Result<bool> {
+        Ok(Flat::new(operation, [&self.root], MAX_OPERATIONS)?.inputs.iter().all(|input| self.is_sums(input)))
+    }
+
     /// As part of a product's kernel over `shape`, if it fits into one.
     pub fn fuse(&self, operation: &str, gpu: &Gpu, shape: &Shape) -> Result<Option<(Fused, Bindings)>> {
         let flat = Flat::new(operation, [&self.root], MAX_OPERATIONS)?;

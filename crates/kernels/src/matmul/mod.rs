@@ -17,6 +17,7 @@ mod tiled;
 mod trial;
 mod tuning;
 mod variant;
+mod widen;
 
 pub use compiled::{Matmul, MatmulBuilder};
 use compute_core::{Capabilities, Error, Result, f16};
@@ -27,7 +28,7 @@ pub(crate) use run::Call;
 pub use tile::Tile;
 
 use crate::element::Type;
-use crate::view::{Layout, Shape, broadcast};
+use crate::view::{Layout, Shape, View, broadcast};
 use crate::{Array, Element, Expr, Number};
 
 /// An element that matrices of it can be multiplied: `f32`, `f16`, `f64`, `i32` and `u32`.
@@ -142,8 +143,8 @@ impl<T: Factor> Product<'_, T> {
     /// Computes what `epilogue` makes of each element of that, before it is rounded or stored.
     ///
     /// The epilogue is any expression whose arrays broadcast to the product's shape. It runs inside the product's
-    /// kernel unless it is too large for one, or has more arrays than the device can bind beside the operands, or
-    /// makes many packed elements in rows that end inside words.
+    /// kernel unless it is too large for one, or has more arrays than the device can bind beside the operands. It may
+    /// also run apart if it makes many packed elements in rows that end inside words.
     pub fn eval_with<U: Element>(&self, epilogue: impl FnOnce(Expr<T::Sum>) -> Expr<U>) -> Result<Array<U>> {
         self.call(epilogue)?.run().map(Array::new)
     }
@@ -155,8 +156,7 @@ impl<T: Factor> Product<'_, T> {
 
     fn call<U: Element>(&self, epilogue: impl FnOnce(Expr<T::Sum>) -> Expr<U>) -> Result<Call> {
         let (a, b) = (self.a.view(), self.b.view());
-        let ([in_a, in_b], shape) = matrices(&a.layout, &b.layout)?;
-        let mut call = Call::new("matmul", shape, [(a, &in_a), (b, &in_b)], self.choices)?;
+        let mut call = call(a, b, self.choices)?;
         if let Some((_, c)) = &self.beta {
             call.check_fits("`c`", &c.node)?;
         }
@@ -170,8 +170,13 @@ impl<T: Factor> Product<'_, T> {
             }
             epilogue(sums)
         });
-        Ok(call)
+        call.widened(a, b)
     }
+}
+
+fn call(a: &View, b: &View, choices: Choices) -> Result<Call> {
+    let ([in_a, in_b], shape) = matrices(&a.layout, &b.layout)?;
+    Call::new("matmul", shape, [(a, &in_a), (b, &in_b)], choices)
 }
 
 /// Both operands as matrices with equal leading axes, and the shape of their product.

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::job::{Choices, Job};
 use super::split::Splitting;
-use super::{Epilogue, Precision, trial, tuning};
+use super::{Epilogue, Precision, trial, tuning, widen};
 use crate::access::Bindings;
 use crate::element::Type;
 use crate::expr::node::Term;
@@ -20,6 +20,8 @@ pub(crate) struct Call {
     pub job: Job,
     pub precision: Precision,
     pub epilogue: Option<Epilogue>,
+    /// The columns that are wanted, if it has been [widened](Self::widened).
+    pub(super) kept_columns: Option<u32>,
     operands: [Arc<Storage>; 2],
     /// Of the result, which holds the job's matrices one after the other.
     shape: Shape,
@@ -54,6 +56,7 @@ impl Call {
             job,
             precision: Precision::Plain,
             epilogue: None,
+            kept_columns: None,
             operands: [a.storage.clone(), b.storage.clone()],
             shape,
         })
@@ -125,9 +128,13 @@ impl Call {
         self.gpu().run(&program, &inputs, &mut [&mut result], arguments)?;
 
         let result = View::dense(result, ty, &self.shape);
-        match &self.epilogue {
-            Some(epilogue) if bindings.is_none() => epilogue.apply(operation, result),
-            _ => Ok(result),
+        let result = match &self.epilogue {
+            Some(epilogue) if bindings.is_none() => epilogue.apply(operation, result)?,
+            _ => result,
+        };
+        match self.kept_columns {
+            Some(columns) => widen::narrowed(operation, result, columns),
+            None => Ok(result),
         }
     }
 

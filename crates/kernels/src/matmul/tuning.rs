@@ -186,6 +186,15 @@ pub(super) fn packs_apart(job: &Job, output: Type) -> bool {
     output.size() < 4 && !job.n.is_multiple_of(4) && !job.is_thin() && job.len() >= 1 << 18
 }
 
+/// The columns to which B, of `b_len` elements, should be widened in place of that: whole loads of the matrix units. The
+/// bytes that it saves must pay for one more launch, for the copy of B and for the spare columns.
+pub(super) fn widened(job: &Job, capabilities: &Capabilities, output: Type, b_len: u64) -> Option<u32> {
+    let (own, columns) = (u64::from(job.n), u64::from(job.n).next_multiple_of(8));
+    let pays = packs_apart(job, output) && job.len() >= (2 * b_len).max(1 << 21) && 2 * columns <= 3 * own;
+    let [result, b] = [(job.len(), output), (b_len, job.ty)].map(|(len, ty)| len / own.max(1) * u64::from(ty.size()));
+    (pays && result.max(b) * columns <= capabilities.max_buffer_bytes()).then_some(columns as u32)
+}
+
 /// The workgroups of teams that keep a card's memory busy.
 fn enough_teams(capabilities: &Capabilities) -> u64 {
     8 * u64::from(capabilities.cores())

@@ -37,7 +37,7 @@ fn place<'a>(operation: &str, flat: &Flat<'a>) -> Result<(&'a Gpu, Shape)> {
 
 /// `root` with each array's layout changed. The coordinates along some of the old axes are `computed`: those are `u32`
 /// terms that stay in range, and `change` leaves their strides out.
-pub(super) fn gather(operation: &str, root: &Term, change: Rearrange, computed: &[(usize, Term)]) -> Result<Term> {
+pub(crate) fn gather(operation: &str, root: &Term, change: Rearrange, computed: &[(usize, Term)]) -> Result<Term> {
     let flat = Flat::new(operation, [root], MAX_OPERATIONS)?;
     let (gpu, shape) = place(operation, &flat)?;
     flat.rebuild(|input| {

@@ -8,7 +8,7 @@ mod select;
 use std::sync::Arc;
 
 use compute_core::{Result, Storage};
-pub(crate) use gather::{NEAR, checked_coordinate, forgiving, load};
+pub(crate) use gather::{NEAR, checked_coordinate, forgiving, gather, load};
 pub(crate) use layout::{Layout, Shape, axis_size, broadcast, check_axes, checked_len, len};
 pub use pad::Pad;
 pub use select::Select;
