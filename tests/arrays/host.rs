@@ -58,16 +58,19 @@ pub struct Host<T> {
     pub data: Vec<T>,
 }
 
+/// The coordinates of element number `index` of `shape`.
+pub fn coordinates(shape: &[usize], mut index: usize) -> Vec<usize> {
+    let mut at = shape.to_vec();
+    for size in at.iter_mut().rev() {
+        (index, *size) = (index / *size, index % *size);
+    }
+    at
+}
+
 /// Every position of `shape`, in row-major order.
 pub fn positions(shape: &[usize]) -> impl Iterator<Item = Vec<usize>> + use<> {
     let shape = shape.to_vec();
-    (0..shape.iter().product()).map(move |mut rest: usize| {
-        let mut at = shape.clone();
-        for coordinate in at.iter_mut().rev() {
-            (*coordinate, rest) = (rest % *coordinate, rest / *coordinate);
-        }
-        at
-    })
+    (0..shape.iter().product()).map(move |index| coordinates(&shape, index))
 }
 
 impl<T: Copy> Host<T> {

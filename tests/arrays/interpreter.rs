@@ -206,7 +206,7 @@ gpu_tests! {
         for_types!([bool, u8, i32, u32, f16, f32], [i64, u64, f64], evaluations(&gpu, &mut rng, effort(3, 60)));
     }
 
-    async fn so_do_those_that_are_split_for_a_small_device() {
+    async fn expressions_that_are_split_for_a_small_device_match_the_interpreter() {
         let (gpu, mut rng) = (open_small().await?, Rng::with_seed(2));
         for_types!([u8, i32, f16], [u64], evaluations(&gpu, &mut rng, effort(2, 40)));
     }

@@ -2,10 +2,10 @@
 
 use fastrand::Rng;
 use lanework::prelude::*;
-use lanework::wgpu::Features;
 use lanework::{Complex, Extent, Inexact, Part};
 
 use super::reference::{ROUGH, Sample, Signal, random};
+use crate::arrays::host::has_64_bits;
 use crate::harness::{Outcome, effort, open, open_small};
 
 /// For each element of an array of `shape`, where its position lies in an array of `within`.
@@ -78,7 +78,7 @@ gpu_tests! {
 
     async fn f64_is_as_exact_as_its_type() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(4));
-        if gpu.capabilities().features.contains(Features::SHADER_F64 | Features::SHADER_INT64) {
+        if has_64_bits(&gpu) {
             check::<f64, _>(&gpu, &mut rng, &[20], &[4]).await?;
             if effort(false, true) {
                 check::<f64, _>(&gpu, &mut rng, &[2, 30_000], &[4097]).await?;

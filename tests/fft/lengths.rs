@@ -2,9 +2,9 @@
 
 use fastrand::Rng;
 use lanework::Complex;
-use lanework::wgpu::Features;
 
 use super::reference::{check_complex, check_real, random, tolerance};
+use crate::arrays::host::has_64_bits;
 use crate::harness::tunings::tuned;
 use crate::harness::{effort, open, open_small};
 
@@ -74,7 +74,7 @@ gpu_tests! {
 
     async fn f64_is_as_exact_as_its_type_or_refused() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(6));
-        if !gpu.capabilities().features.contains(Features::SHADER_F64 | Features::SHADER_INT64) {
+        if !has_64_bits(&gpu) {
             let x = lanework::Array::<f32>::zeros(&gpu, [4])?;
             crate::harness::refused(x.cast::<f64>().fft(0), &["fft", "f64", "SHADER_"]);
             return Ok(());

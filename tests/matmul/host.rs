@@ -5,6 +5,7 @@ use lanework::prelude::*;
 use lanework::wgpu::DeviceType;
 use lanework::{Element, Error, Select, f16};
 
+use crate::arrays::host::coordinates;
 use crate::harness::{Check, builder, effort, open};
 
 /// An element type, as the references see it.
@@ -68,15 +69,6 @@ pub const LAYS: [Lay; 5] = [Lay::Dense, Lay::Rows, Lay::Columns, Lay::Shifted, L
 pub struct Host {
     pub shape: Vec<usize>,
     pub values: Vec<f64>,
-}
-
-/// The coordinates of element `at` of `shape`.
-pub fn coordinates(shape: &[usize], mut at: usize) -> Vec<usize> {
-    let mut position = vec![0; shape.len()];
-    for (coordinate, size) in position.iter_mut().zip(shape).rev() {
-        (*coordinate, at) = (at % size, at / size);
-    }
-    position
 }
 
 impl Host {

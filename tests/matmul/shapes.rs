@@ -2,11 +2,11 @@
 
 use fastrand::Rng;
 use lanework::prelude::*;
-use lanework::wgpu::Features;
 use lanework::{Error, Factor, Tile};
 
 use super::host::Lay::{self, Columns, Dense, Rows, Scattered, Shifted};
 use super::host::{LAYS, Pair, Sample, lay_pairs, open_card, side};
+use crate::arrays::host::has_64_bits;
 use crate::harness::tunings::{open_tunable, tuned};
 use crate::harness::{Check, Outcome, all, effort, floats, open, open_small, refused};
 
@@ -153,7 +153,7 @@ gpu_tests! {
 
     async fn f64_is_right_or_refused() {
         let gpu = open_card().await?;
-        if gpu.capabilities().features.contains(Features::SHADER_F64 | Features::SHADER_INT64) {
+        if has_64_bits(&gpu) {
             check_type::<f64>(&gpu, 10).await?;
         } else {
             refused(check_type::<f64>(&gpu, 10).await, &["f64", "feature"]);

@@ -141,7 +141,7 @@ gpu_tests! {
         }
     }
 
-    async fn a_bound_on_the_bits_is_used_and_checked() {
+    async fn keys_are_sorted_within_their_key_bits_and_refused_past_them() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(3));
         let mut host = Host::from_fn(&[9001], |_| rng.i32(0..1 << 11));
         let found = host.upload(&gpu)?.sorting(0).key_bits(11).descending().argsort()?;

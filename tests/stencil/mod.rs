@@ -10,8 +10,8 @@ use lanework::prelude::*;
 use lanework::wgpu::DeviceType;
 use lanework::{Error, Team};
 
-use self::model::{BOUNDARIES, Cell, Model, assert_close, position};
-use crate::arrays::host::has_64_bits;
+use self::model::{BOUNDARIES, Cell, Model, assert_close};
+use crate::arrays::host::{coordinates, has_64_bits};
 use crate::harness::tunings::{open_tunable, tuned};
 use crate::harness::{Check, Outcome, all, builder, effort, open, open_small};
 
@@ -37,7 +37,7 @@ fn check<T: Cell>(
     let (mut values, shape, len) = (model.values(&mut rng), model.shape(), model.fields * model.cells());
     let probes: Vec<_> = [0, len - 1].into_iter().chain((0..3).map(|_| rng.usize(..len))).collect();
     let stencil = tune(model.stencil(gpu, &values)?);
-    let stencil = probes.iter().fold(stencil, |stencil, &probe| stencil.probe(position(&shape, probe)));
+    let stencil = probes.iter().fold(stencil, |stencil, &probe| stencil.probe(coordinates(&shape, probe)));
     let (mut state, mut record) = (Array::from_slice(gpu, &shape, &values[..len])?, None);
     match call {
         Call::Run => state = stencil.run(&state, steps.into())?,

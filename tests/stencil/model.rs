@@ -6,6 +6,7 @@ use fastrand::Rng;
 use lanework::prelude::*;
 use lanework::{Edges, Error, Number};
 
+use crate::arrays::host::coordinates;
 use crate::harness::fold;
 
 pub const BOUNDARIES: [Boundary; 6] = [
@@ -160,7 +161,7 @@ impl<T: Cell> Model<T> {
         for stage in &self.stages {
             let old = values.to_vec();
             for (rule, cell) in stage.iter().flat_map(|rule| (0..self.cells()).map(move |cell| (rule, cell))) {
-                if let Some(new) = self.next(rule, &old, &position(&self.grid, cell), self.first_step + step) {
+                if let Some(new) = self.next(rule, &old, &coordinates(&self.grid, cell), self.first_step + step) {
                     values[rule.field * self.cells() + cell] = new;
                 }
             }
@@ -193,15 +194,6 @@ impl<T: Cell> Model<T> {
         }
         Some(sum)
     }
-}
-
-/// The coordinates of element number `index` of `shape`.
-pub fn position(shape: &[usize], mut index: usize) -> Vec<usize> {
-    let mut at = shape.to_vec();
-    for size in at.iter_mut().rev() {
-        (index, *size) = (index / *size, index % *size);
-    }
-    at
 }
 
 #[track_caller]

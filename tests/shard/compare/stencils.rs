@@ -6,8 +6,9 @@ use fastrand::Rng;
 use lanework::prelude::*;
 
 use super::uneven;
+use crate::arrays::host::coordinates;
 use crate::harness::{Outcome, effort};
-use crate::stencil::model::{BOUNDARIES, Cell, Model, assert_close, position};
+use crate::stencil::model::{BOUNDARIES, Cell, Model, assert_close};
 
 /// Runs `model` on uneven slabs, once for each number of steps between `exchanges`, where 0 leaves the choice
 /// to the library. It is held to the host's loop, as plain arrays are in the stencils' own tests.
@@ -43,7 +44,7 @@ pub async fn check<T: Cell>(
         }
         let stencil = tune(model.stencil_with(coefficients));
         let stencil = if exchange == 0 { stencil } else { stencil.steps_per_exchange(exchange) };
-        let stencil = probes.iter().fold(stencil, |stencil, &probe| stencil.probe(position(&shape, probe)));
+        let stencil = probes.iter().fold(stencil, |stencil, &probe| stencil.probe(coordinates(&shape, probe)));
         let (mut state, what) = (stencil.state_sharded(&arrays[..model.fields])?, (exchange, &slabs, model));
         // Probes make other kernels.
         if model.first_step % 2 == 1 {

@@ -25,7 +25,7 @@ const LONG: [&str; 13] = [
     "a_large_sort",
     "narrow_keys_and_pairs",
     "pairs_are_stable_around",
-    "a_bound_on_the_bits",
+    "within_their_key_bits",
     "one_line_is_right_around",
     "long_float_sums",
     "shard::memory::",
