@@ -37,7 +37,10 @@ gpu_tests! {
         refused(second().build(&gpu), &["WIDTH"]);
         refused(second().constant("WIDHT", 1).build(&gpu), &["`WIDHT`", "`WIDTH`"]);
         refused(second().constant("WIDTH", 2.5).build(&gpu), &["`WIDTH`", "2.5"]);
-        refused(second().constant("WIDTH", -1).build(&gpu), &["override"]);
+        refused(second().constant("WIDTH", -1).build(&gpu), &["`WIDTH`", "0 to 4294967295", "not -1"]);
+        refused(second().constant("WIDTH", 0).build(&gpu), &["`WIDTH` = 0", "workgroup"]);
+        refused(second().constant("WIDTH", 100_000).build(&gpu), &["`WIDTH` = 100000", "size"]);
+        assert_eq!(second().constant_names()?, ["WIDTH", "STEP", "FLIP"]);
         refused(second().constant("WIDTH", 5000).build(&gpu), &["5000 invocations"]);
     }
 

@@ -1,7 +1,5 @@
 //! Parsing WGSL on the host, for errors that show their place.
 
-use std::error::Error as _;
-
 use naga::WithSpan;
 use naga::error::ShaderError;
 use naga::valid::{Capabilities, ModuleInfo, ValidationError, ValidationFlags, Validator};
@@ -51,6 +49,11 @@ pub(crate) fn validate(
     Validator::new(ValidationFlags::all(), capabilities).validate(module)
 }
 
+/// One of naga's errors in a line. Its outermost part only says which function or type is at fault.
+pub(crate) fn with_causes(error: &dyn std::error::Error) -> String {
+    error.source().map_or(error.to_string(), |cause| format!("{error}: {}", with_causes(cause)))
+}
+
 /// WGSL, and what to call it in errors.
 #[derive(Clone, Copy)]
 pub(crate) struct Text<'a> {
@@ -87,13 +90,9 @@ impl Text<'_> {
     /// Checks `module` for a device that has everything.
     pub fn validate_placed(self, module: &naga::Module) -> Result<ModuleInfo, Mistake> {
         validate(module, Capabilities::all()).map_err(|error| {
-            let (mut message, mut cause) = (error.as_inner().to_string(), error.as_inner().source());
-            while let Some(next) = cause {
-                (message, cause) = (format!("{message}: {next}"), next.source());
-            }
             // The spans narrow from the function down to the expression.
             let start = error.spans().filter_map(|(span, _)| span.to_range()).last().map(|span| span.start);
-            self.mistake(message, start, &self.report(error))
+            self.mistake(with_causes(error.as_inner()), start, &self.report(error))
         })
     }
 

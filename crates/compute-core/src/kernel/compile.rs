@@ -6,13 +6,13 @@ use std::sync::Arc;
 use naga::back::PipelineConstants;
 use naga::back::pipeline_constants::process_overrides;
 use naga::valid::ModuleInfo;
-use naga::{Module, ShaderStage};
+use naga::{Module, Override, Scalar, ShaderStage};
 
 use super::launch::LAUNCH_BYTES;
 use super::reflect::{Interface, Role};
 use super::{KernelBuilder, depth, listed, rewrite};
 use crate::pipeline::{Checks, Pipeline, Signature};
-use crate::wgsl::Text;
+use crate::wgsl::{Text, with_causes};
 use crate::{Error, Gpu, Result};
 
 pub(crate) struct Compiled {
@@ -112,12 +112,24 @@ pub(super) fn constants(module: &Module, options: &KernelBuilder) -> Result<Pipe
             )));
         };
         let value = f64::from_bits(*bits);
-        if module.types[constant.ty].inner.scalar_kind() != Some(naga::ScalarKind::Float) && value.fract() != 0.0 {
-            return Err(Error::Invalid(format!("the constant `{name}` takes a whole number, not {value}")));
+        let whole = match module.types[constant.ty].inner.scalar() {
+            Some(Scalar::U32) => Some(0.0..=u32::MAX.into()),
+            Some(Scalar::I32) => Some(i32::MIN.into()..=i32::MAX.into()),
+            Some(Scalar::BOOL) => Some(0.0..=1.0),
+            _ => None,
+        };
+        if let Some(range) = whole.filter(|range| value.fract() != 0.0 || !range.contains(&value)) {
+            let (least, most) = range.into_inner();
+            let wanted = format!("a whole number from {least} to {most}");
+            return Err(Error::Invalid(format!("the constant `{name}` takes {wanted}, not {value}")));
         }
-        Ok((constant.id.map_or(name.clone(), |id| id.to_string()), value))
+        Ok((key_of(constant), value))
     };
     options.constants.iter().map(key).collect()
+}
+
+fn key_of(constant: &Override) -> String {
+    constant.id.map_or(constant.name.clone().unwrap_or_default(), |id| id.to_string())
 }
 
 /// The module with its overrides set, and with no other entry point than `entry`.
@@ -127,8 +139,15 @@ fn set_overrides<'a>(
     entry: &str,
     constants: &PipelineConstants,
 ) -> Result<(Cow<'a, Module>, Cow<'a, ModuleInfo>)> {
-    process_overrides(module, info, Some((ShaderStage::Compute, entry)), constants)
-        .map_err(|error| Error::Invalid(format!("cannot set its `override` constants: {error}")))
+    process_overrides(module, info, Some((ShaderStage::Compute, entry)), constants).map_err(|error| {
+        let mut given = String::new();
+        for (_, constant) in module.overrides.iter() {
+            if let Some((name, value)) = constant.name.as_ref().zip(constants.get(&key_of(constant))) {
+                given += &format!(", with `{name}` = {value}");
+            }
+        }
+        Error::Invalid(format!("cannot set its `override` constants{given}: {}", with_causes(&error)))
+    })
 }
 
 /// The same, with nothing that `entry` does not use.

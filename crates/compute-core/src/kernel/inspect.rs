@@ -75,6 +75,17 @@ impl KernelBuilder {
     pub fn inspect(&self) -> Result<Inspection, Mistake> {
         with_deep_stack(|| with_elect(self, inspect))?
     }
+
+    /// The names of the source's `override` constants, which [`constant`](Self::constant) sets.
+    #[inline]
+    pub fn constant_names(&self) -> Result<Vec<String>, Mistake> {
+        let names = |options: &Self| {
+            depth::check(&options.source)?;
+            let module = Text { file: &options.file, source: &options.source }.parse_placed()?;
+            Ok(module.overrides.iter().filter_map(|(_, constant)| constant.name.clone()).collect())
+        };
+        with_deep_stack(|| with_elect(self, names))?
+    }
 }
 
 #[inline]
