@@ -58,10 +58,10 @@ fn filter<T: Sample>(
     for (name, filter) in filters {
         let result = match &weighted {
             Some(weighted) => {
-                let filtered = filter.apply(weighted)?;
+                let filtered = filter.run(weighted)?;
                 (&filtered / alpha(&filtered)?.maximum(1e-6)).eval()?.to_image(color)
             }
-            None => filter.apply(image)?.to_image(color),
+            None => filter.run(image)?.to_image(color),
         };
         save(name, result.wait()?)?;
     }
@@ -70,7 +70,7 @@ fn filter<T: Sample>(
 
     let shown = weighted.map_or_else(|| image.cast::<f32>(), Expr::from).slice(s![.., .., ..colours as usize])?;
     let grey = (shown.along([2]).sum()? / (colours as f32 * white)).eval()?;
-    let (down, along) = (Filter::sobel(0).apply(&grey)?, Filter::sobel(1).apply(&grey)?);
+    let (down, along) = (Filter::sobel(0).run(&grey)?, Filter::sobel(1).run(&grey)?);
     let depth = if color.bytes_per_pixel() > color.channel_count() { ColorType::L16 } else { ColorType::L8 };
     save("edges", ((&down * &down + &along * &along).sqrt() * 0.5).eval()?.to_image(depth).wait()?)
 }

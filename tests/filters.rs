@@ -135,7 +135,7 @@ where
     Rng::with_seed(bytes.len() as u64).fill(&mut bytes);
     let samples: Vec<T> = bytes.iter().map(|&byte| byte.into()).collect();
     let filter = filter.clone().boundary(boundary);
-    let result = filter.apply_as::<U>(&Array::from_slice(gpu, shape, &samples)?)?;
+    let result = filter.run_as::<U>(&Array::from_slice(gpu, shape, &samples)?)?;
     assert_eq!(result.shape(), shape);
 
     let frames = [&[1][..usize::from(shape.len() < 4)], shape, &[1]].concat();
@@ -206,7 +206,7 @@ gpu_tests! {
         // As `f32`, only one plane at a time fits a buffer of this device.
         let (small, mut bytes) = (open_small().await?, vec![0u8; 2 * 200 * 300 * 3]);
         Rng::with_seed(9).fill(&mut bytes);
-        let [whole, by_planes] = [&gpu, &small].map(|gpu| dilate.0.apply(&Array::from_slice(gpu, [2, 200, 300, 3], &bytes)?));
+        let [whole, by_planes] = [&gpu, &small].map(|gpu| dilate.0.run(&Array::from_slice(gpu, [2, 200, 300, 3], &bytes)?));
         assert!(whole?.read().await? == by_planes?.read().await?);
     }
 
@@ -214,36 +214,36 @@ gpu_tests! {
         let gpu = open().await?;
         let (short, long) = (Array::from_slice(&gpu, [1, 2], &[1.0f32, 2.0])?, Array::from_slice(&gpu, [1, 3], &[1.0f32, 2.0, 4.0])?);
         let filter = Filter::correlate([1, 2], &[10.0, 1.0]).boundary(Boundary::Constant(3.0));
-        assert_eq!(filter.apply(&short)?.read().await?, [31.0, 12.0]);
-        assert_eq!(filter.apply(&long)?.read().await?, [31.0, 12.0, 24.0]);
-        assert_eq!(filter.apply_as::<u8>(&short)?.read().await?, [31, 12]);
-        assert_eq!(filter.boundary(Boundary::Constant(5.0)).apply(&short)?.read().await?, [51.0, 12.0]);
+        assert_eq!(filter.run(&short)?.read().await?, [31.0, 12.0]);
+        assert_eq!(filter.run(&long)?.read().await?, [31.0, 12.0, 24.0]);
+        assert_eq!(filter.run_as::<u8>(&short)?.read().await?, [31, 12]);
+        assert_eq!(filter.boundary(Boundary::Constant(5.0)).run(&short)?.read().await?, [51.0, 12.0]);
         let other = Filter::correlate([1, 2], &[2.0, -1.0]).boundary(Boundary::Constant(3.0));
-        assert_eq!(other.apply(&short)?.read().await?, [5.0, 0.0]);
+        assert_eq!(other.run(&short)?.read().await?, [5.0, 0.0]);
     }
 
     async fn views_empty_images_and_zero_weights_work() {
         let gpu = open().await?;
         let image = Array::from_slice(&gpu, [2, 3], &[1.0, 2.0, f32::INFINITY, 4.0, 5.0, 6.0])?;
-        let above = Filter::correlate([2, 1], &[1.0, 0.0]).apply(&image.transpose()?)?;
+        let above = Filter::correlate([2, 1], &[1.0, 0.0]).run(&image.transpose()?)?;
         assert_eq!(above.read().await?, [1.0, 4.0, 1.0, 4.0, 2.0, 5.0]);
-        assert_eq!(Filter::gaussian(0.0).apply(&above)?.read().await?, above.read().await?);
-        assert_eq!(Filter::sobel(0).apply(&Array::<u8>::zeros(&gpu, [0, 4, 3])?)?.shape(), [0, 4, 3]);
+        assert_eq!(Filter::gaussian(0.0).run(&above)?.read().await?, above.read().await?);
+        assert_eq!(Filter::sobel(0).run(&Array::<u8>::zeros(&gpu, [0, 4, 3])?)?.shape(), [0, 4, 3]);
     }
 
     async fn what_cannot_be_filtered_is_refused() {
         let gpu = open().await?;
         let image = Array::<u8>::zeros(&gpu, [4, 4])?;
-        refused(Filter::sobel(0).apply(&Array::<u8>::zeros(&gpu, [4])?), &["2, 3 or 4 axes", "[4]"]);
-        refused(Filter::sobel(2).apply(&image), &["axis 2"]);
-        refused(Filter::sobel(0).boundary(Boundary::Fixed).apply(&image), &["Fixed"]);
-        refused(Filter::convolve([2, 2], &[1.0; 3]).apply(&image), &["3 values", "[2, 2]"]);
-        refused(Filter::separable(&[], &[1.0]).apply(&image), &["empty"]);
-        refused(Filter::box_blur([3, usize::MAX]).apply(&image), &["limit of 20000"]);
-        refused(Filter::erode_by([1, 2], &[false; 2]).apply(&image), &["footprint"]);
-        refused(Filter::gaussian(f32::INFINITY).apply(&image), &["limit"]);
+        refused(Filter::sobel(0).run(&Array::<u8>::zeros(&gpu, [4])?), &["2, 3 or 4 axes", "[4]"]);
+        refused(Filter::sobel(2).run(&image), &["axis 2"]);
+        refused(Filter::sobel(0).boundary(Boundary::Fixed).run(&image), &["Fixed"]);
+        refused(Filter::convolve([2, 2], &[1.0; 3]).run(&image), &["3 values", "[2, 2]"]);
+        refused(Filter::separable(&[], &[1.0]).run(&image), &["empty"]);
+        refused(Filter::box_blur([3, usize::MAX]).run(&image), &["limit of 20000"]);
+        refused(Filter::erode_by([1, 2], &[false; 2]).run(&image), &["footprint"]);
+        refused(Filter::gaussian(f32::INFINITY).run(&image), &["limit"]);
         for sigma in [-1.0, f32::NAN] {
-            refused(Filter::gaussian(sigma).apply(&image), &["sigma"]);
+            refused(Filter::gaussian(sigma).run(&image), &["sigma"]);
         }
     }
 }

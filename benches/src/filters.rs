@@ -48,7 +48,7 @@ async fn blur(gpu: &Gpu, height: usize, width: usize) -> Result<Measurement> {
         }
         Ok(())
     };
-    let seconds = checked(gpu, || filter.apply(&image), check).await?;
+    let seconds = checked(gpu, || filter.run(&image), check).await?;
     Ok(Measurement::per_second(seconds, 1e-9 * (height * width) as f64, "Gpixel/s"))
 }
 
@@ -67,6 +67,6 @@ async fn dense(gpu: &Gpu, height: usize, width: usize) -> Result<Measurement> {
         }
         Ok(())
     };
-    let seconds = checked(gpu, || filter.apply(&image), check).await?;
+    let seconds = checked(gpu, || filter.run(&image), check).await?;
     Ok(Measurement::per_second(seconds, 1e-9 * host.len() as f64, "Gpixel/s"))
 }

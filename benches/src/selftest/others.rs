@@ -103,7 +103,7 @@ pub async fn median(gpu: &Gpu) -> Result<()> {
         window.sort_by(f32::total_cmp);
         window[4].into()
     };
-    let found = Filter::median_3x3().boundary(Boundary::Nearest).apply(&image)?.read().await?;
+    let found = Filter::median_3x3().boundary(Boundary::Nearest).run(&image)?.read().await?;
     check_close(&found, (0..host.len()).map(exact), 0.0)
 }
 

@@ -127,12 +127,12 @@ pub(super) const ALGORITHMS: &[Operation] = table! { |x, a, shape, n|
     mean_pool Layer [f32] => a.pool2d([n[1]; 2]).stride([n[2]; 2]).padding([n[1] / 2; 2]).mean();
 
     stencil Grid [f32 f64] { let heat = heat::<T>(shape.len()); } => heat.run(&a, 8);
-    gaussian Image [f32 u8] { let filter = Filter::gaussian(n[0] as f32 / 4.0); } => filter.apply(&a);
+    gaussian Image [f32 u8] { let filter = Filter::gaussian(n[0] as f32 / 4.0); } => filter.run(&a);
     correlate Image [f32] {
         let filter = Filter::correlate([n[0]; 2], &x.dense::<f32>(1, &[n[0] * n[0]])?.read().wait()?);
-    } => filter.apply(&a);
-    erode Image [u8 f32] { let filter = Filter::erode([n[0]; 2]); } => filter.apply(&a);
-    median Image [u8 f32] { let filter = Filter::median_3x3(); } => filter.apply(&a);
+    } => filter.run(&a);
+    erode Image [u8 f32] { let filter = Filter::erode([n[0]; 2]); } => filter.run(&a);
+    median Image [u8 f32] { let filter = Filter::median_3x3(); } => filter.run(&a);
 
     fft Signal [c64] => a.fft(n[0]);
     ifftn Signal [c64] { let axes: Vec<_> = (0..shape.len().min(3)).collect(); } => a.ifftn(&axes);

@@ -21,7 +21,7 @@ impl<T: Sample> Array<T> {
     /// # let gpu = compute_core::Gpu::open().wait()?;
     /// let photo = image::DynamicImage::new_rgb16(64, 48);
     /// let samples = Array::<f32>::from_image(&gpu, &photo)?;
-    /// let blurred = Filter::gaussian(1.0).apply(&samples)?.to_image(photo.color()).wait()?;
+    /// let blurred = Filter::gaussian(1.0).run(&samples)?.to_image(photo.color()).wait()?;
     /// assert_eq!(blurred, photo);
     /// # Ok::<(), compute_core::Error>(())
     /// ```

@@ -43,8 +43,8 @@ mod sealed {
 ///
 /// let gpu = Gpu::open().wait()?;
 /// let image = Array::from_slice(&gpu, [1, 4], &[0u8, 90, 0, 0])?;
-/// assert_eq!(Filter::box_blur([1, 3]).apply(&image)?.read().wait()?, [30, 30, 30, 0]);
-/// assert_eq!(Filter::sobel(1).apply_as::<f32>(&image)?.read().wait()?, [360.0, 0.0, -360.0, 0.0]);
+/// assert_eq!(Filter::box_blur([1, 3]).run(&image)?.read().wait()?, [30, 30, 30, 0]);
+/// assert_eq!(Filter::sobel(1).run_as::<f32>(&image)?.read().wait()?, [360.0, 0.0, -360.0, 0.0]);
 /// # Ok::<(), compute_core::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -100,7 +100,7 @@ impl Filter {
     }
 
     /// `sobel`: the slope down the columns if `axis` is 0, and along the rows if it is 1. It can be negative, so use
-    /// [`apply_as`](Self::apply_as) on `u8`.
+    /// [`run_as`](Self::run_as) on `u8`.
     pub fn sobel(axis: usize) -> Self {
         if axis > 1 {
             return Self::of([Err(invalid(format!("Sobel along axis {axis}; it must be 0 or 1")))]);
@@ -144,16 +144,16 @@ impl Filter {
     }
 
     /// The filtered image.
-    pub fn apply<T: Sample>(&self, image: &Array<T>) -> Result<Array<T>> {
-        self.run(image)
+    pub fn run<T: Sample>(&self, image: &Array<T>) -> Result<Array<T>> {
+        self.filter(image)
     }
 
     /// The filtered image with samples of `U`. They are not scaled.
-    pub fn apply_as<U: Sample>(&self, image: &Array<impl Sample>) -> Result<Array<U>> {
-        self.run(image)
+    pub fn run_as<U: Sample>(&self, image: &Array<impl Sample>) -> Result<Array<U>> {
+        self.filter(image)
     }
 
-    fn run<T: Sample, U: Sample>(&self, image: &Array<T>) -> Result<Array<U>> {
+    fn filter<T: Sample, U: Sample>(&self, image: &Array<T>) -> Result<Array<U>> {
         let (gpu, (passes, shape @ [frames, height, width, channels])) =
             (image.gpu(), self.check::<U>(image.gpu(), image.shape())?);
         if image.is_empty() {
@@ -170,7 +170,7 @@ impl Filter {
                 for (frame, channel) in (0..frames).flat_map(|frame| (0..channels).map(move |channel| (frame, channel)))
                 {
                     let plane = crate::s![frame, .., .., channel];
-                    result.assign(plane, self.run::<T, U>(&planes.slice(plane)?)?)?;
+                    result.assign(plane, self.filter::<T, U>(&planes.slice(plane)?)?)?;
                 }
                 result
             }
