@@ -1,8 +1,8 @@
-//! Lanework's algorithms: [`Array`]s, fused [`Expr`]essions and reductions, [`Random`] numbers, [`Matmul`],
-//! Fourier transforms, [`Stencil`]s, image [`Filter`]s, and [`Sharded`] arrays.
+//! Lanework's algorithms: [`Array`]s, fused [`Expr`]essions and reductions, [`Random`] numbers, matmul, convolution and
+//! pooling, Fourier transforms, scans, sorts and bins, [`Stencil`]s, image [`Filter`]s, and [`Sharded`] arrays.
 //!
-//! Each has a short call on arrays for the usual case, and a builder that compiles ahead of use, takes options, shows
-//! its WGSL and runs on plain buffers.
+//! Each has a short call on arrays for the usual case, and those with options have a builder for them. [`VectorAdd`],
+//! [`Matmul`] and [`StencilKernel`] are compiled ahead of use, and run on plain buffers.
 
 // wgpu's handles are neither `Send` nor `Sync` in a browser, and one source serves both targets.
 #![cfg_attr(target_family = "wasm", allow(clippy::arc_with_non_send_sync))]

@@ -10,7 +10,7 @@ mod space;
 
 use std::ops::Range;
 
-use compute_core::plan::{Plan, PlanBuilder, Slot, Word, Work};
+use compute_core::plan::{Plan, PlanBuilder, Shader, Slot, Step, Word, Work};
 use compute_core::{Capabilities, Error, Result};
 pub(crate) use fused::{Bindings, Fused, Leaf, Source};
 use space::Reach;
@@ -84,6 +84,20 @@ pub(crate) struct Bound {
     pub writes: Vec<Slot>,
     /// Of one run.
     pub work: Work,
+}
+
+impl Bound {
+    /// The step of one workgroup that does so many `runs`, with its `own` parameters before these.
+    pub fn step(&self, shader: Shader, own: &[u32], runs: u64) -> Step {
+        Step {
+            shader,
+            params: own.iter().copied().map(Word::Fixed).chain(self.params.iter().copied()).collect(),
+            reads: self.reads.clone(),
+            writes: self.writes.clone(),
+            grid: [1; 3],
+            work: self.work.times(runs),
+        }
+    }
 }
 
 /// The buffers of a plan, by their numbers in its leaves.

@@ -1,6 +1,6 @@
 //! Counting into bins.
 
-use compute_core::plan::{Plan, Shader, Source, Step, Word};
+use compute_core::plan::{Plan, Shader, Source};
 use compute_core::{Error, Gpu, Result, Storage};
 
 use super::Side;
@@ -160,14 +160,9 @@ impl Job {
         // A workgroup counts at least as many elements as it has words to clear and to add up.
         let least = room.div_ceil(width * in_flight * lanes).max(1);
         let turns = tiles.div_ceil(capabilities.cores() * LANES_TO_A_CORE / lanes).max(least).min(MAX_TURNS).min(tiles);
-        let one = Step {
-            shader: Shader::new(CountShader { access, room, in_flight, workgroup_size: lanes }),
-            params: [count, *bins, turns, copies].map(Word::Fixed).into_iter().chain(bound.params).collect(),
-            reads: bound.reads,
-            writes: bound.writes.into_iter().chain([counts]).collect(),
-            grid: [1; 3],
-            work: bound.work.times((lanes * in_flight * turns).into()),
-        };
+        let shader = Shader::new(CountShader { access, room, in_flight, workgroup_size: lanes });
+        let mut one = bound.step(shader, &[count, *bins, turns, copies], (lanes * in_flight * turns).into());
+        one.writes.push(counts);
         buffers.plan.repeat(1, spread(capabilities, &one, tiles.div_ceil(turns)));
         // SAFETY: runs are clamped before they are loaded, and a bin is checked before it is counted. The loops count to
         // parameters, and the copies of all bins fit the workgroup memory that is cleared first.

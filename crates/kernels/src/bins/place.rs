@@ -1,6 +1,6 @@
 //! Putting values at computed places.
 
-use compute_core::plan::{Plan, PlanBuilder, Shader, Source, Step, Word};
+use compute_core::plan::{Plan, PlanBuilder, Shader, Source};
 use compute_core::{Gpu, Result};
 
 use crate::access::{self, Access, Buffers, Fused, Leaf, Space};
@@ -60,14 +60,8 @@ impl Job {
         }
         let space = Space::new(shape, &[], &(0..shape.len()).collect::<Vec<_>>(), leaves, &[target]);
         let (access, bound) = buffers.bind(&space, code.clone(), 0..code.arguments(), 1)?;
-        let one = Step {
-            shader: Shader::new(PlaceShader { access, workgroup_size: lanes }),
-            params: [count, room, 0, 0].map(Word::Fixed).into_iter().chain(bound.params).collect(),
-            reads: bound.reads,
-            writes: bound.writes,
-            grid: [1; 3],
-            work: bound.work.times(lanes.into()),
-        };
+        let shader = Shader::new(PlaceShader { access, workgroup_size: lanes });
+        let one = bound.step(shader, &[count, room, 0, 0], lanes.into());
         buffers.plan.repeat(1, spread(capabilities, &one, count.div_ceil(lanes)));
         // SAFETY: a lane checks its position before it loads, and the number before it stores.
         Ok(unsafe { access::finish(buffers.plan, code) })

@@ -107,15 +107,10 @@ impl Job {
             spread(capabilities, &one, bins.div_ceil(rounders * HELD))
         };
         let each_number = |takes_outliers: bool| {
-            let own = [count, bins, turns, takes_outliers.into()].map(Word::Fixed);
-            let one = Step {
-                shader: shader(Some(access.clone()), lanes),
-                params: own.into_iter().chain(bound.params.iter().copied()).collect(),
-                reads: bound.reads.clone(),
-                writes: bound.writes.iter().copied().chain([sums, uppers]).collect(),
-                grid: [1; 3],
-                work: Work { operations: bound.work.operations + 200, ..bound.work }.times((lanes * turns).into()),
-            };
+            let own = [count, bins, turns, takes_outliers.into()];
+            let mut one = bound.step(shader(Some(access.clone()), lanes), &own, (lanes * turns).into());
+            one.writes.extend([sums, uppers]);
+            one.work.operations += 200 * u64::from(lanes * turns);
             spread(capabilities, &one, count.div_ceil(lanes * turns))
         };
         buffers.plan.repeat(1, [each_bin(true), each_number(false), each_number(true), each_bin(false)].concat());

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use compute_core::plan::{Plan, PlanBuilder, Program, Shader, Step, Word, Work};
+use compute_core::plan::{Plan, PlanBuilder, Program, Shader};
 use compute_core::{Capabilities, Error, Gpu, Result, Storage};
 
 use super::shader::{FftShader, Stored};
@@ -212,7 +212,7 @@ impl Job {
         let mut buffers = Buffers::reading(pass.operation, capabilities, &self.fused);
         buffers.add(PlanBuilder::output, self.output);
         let tables: Vec<_> = self.tables.iter().map(|&bytes| buffers.plan.input(bytes)).collect();
-        let (access, bound) = buffers.bind(space, code.clone(), 0..code.arguments(), 1)?;
+        let (access, mut bound) = buffers.bind(space, code.clone(), 0..code.arguments(), 1)?;
 
         let (Output { kept, form }, is_chirped) = (&pass.output, pass.method == Method::Chirp);
         let (rows, size) = (len(&space.sizes[..space.outer]), pass.size(&self.fused));
@@ -235,15 +235,9 @@ impl Job {
             is_cropped: is_chirped || kept.len() < size,
         };
         let butterflies = tile.stages().map(|stage| 5 * u64::from(stage.radix.ilog2() + 2)).sum::<u64>();
-        let one = Step {
-            shader: Shader::new(shader),
-            params: own.map(Word::Fixed).chain(bound.params).collect(),
-            reads: [tables, bound.reads].concat(),
-            writes: bound.writes,
-            grid: [1; 3],
-            work: Work { operations: bound.work.operations + butterflies, ..bound.work }
-                .times((tile.rows * pass.len) as u64),
-        };
+        bound.work.operations += butterflies;
+        bound.reads.splice(0..0, tables);
+        let one = bound.step(Shader::new(shader), &Vec::from_iter(own), (tile.rows * pass.len) as u64);
         buffers.plan.repeat(1, spread(capabilities, &one, rows.div_ceil(tile.rows as u64) as u32));
         // SAFETY: a lane clamps its row, its butterflies and a chirp's positions before it loads, and stores only what it
         // did not clamp and the output has. The tables are made from the same stages as the shader. There is no loop,

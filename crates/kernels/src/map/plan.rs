@@ -2,7 +2,7 @@
 
 use std::collections::hash_map::Entry;
 
-use compute_core::plan::{Plan, PlanBuilder, Program, Shader, Source, Step, Word};
+use compute_core::plan::{Plan, PlanBuilder, Program, Shader, Source, Word};
 use compute_core::{Gpu, Result};
 use rustc_hash::FxHashMap;
 
@@ -141,14 +141,8 @@ fn add_kernel(
         (count, skipped, 1, 1, (count.div_ceil(width) - skipped).div_ceil(workgroup_size * runs))
     };
     let own = [count, skipped, band, count.div_ceil(row), row, across, 0, 0];
-    let one = Step {
-        shader: Shader::new(MapShader { access, tile: tiling.map(|tiling| tiling.tile), runs, workgroup_size }),
-        params: own.map(Word::Fixed).into_iter().chain(bound.params).collect(),
-        reads: bound.reads,
-        writes: bound.writes,
-        grid: [1; 3],
-        work: bound.work.times((workgroup_size * runs).into()),
-    };
+    let shader = Shader::new(MapShader { access, tile: tiling.map(|tiling| tiling.tile), runs, workgroup_size });
+    let one = bound.step(shader, &own, (workgroup_size * runs).into());
     buffers.plan.repeat(1, spread(buffers.capabilities, &one, groups));
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Softmax and layer norm: a reduction along an axis, and then each element scaled by its result.
 
-use compute_core::plan::{Plan, PlanBuilder, Shader, Source, Step, Word};
+use compute_core::plan::{Plan, PlanBuilder, Shader, Source, Word};
 use compute_core::{Gpu, Result};
 
 use super::Options;
@@ -130,18 +130,12 @@ impl Job {
         code.check(gpu, operation)?;
         let mut buffers = Buffers::reading(operation, capabilities, &self.fused);
         buffers.add(PlanBuilder::output, self.state.output.bytes(capabilities, operation, shape)?);
-        let (access, bound) = buffers.bind(&self.space(), code.clone(), 0..code.arguments(), sharing.width)?;
+        let (access, mut bound) = buffers.bind(&self.space(), code.clone(), 0..code.arguments(), sharing.width)?;
         let count = shape[self.axis] as u32;
         let rows = len(shape) as u32 / count;
-        let own = [team, 1, rows, count].map(Word::Fixed).into_iter().chain([Word::Argument(code.arguments()); 4]);
-        let one = Step {
-            shader: Shader::new(NormalizeShader { access, state: self.state, sharing }),
-            params: own.chain(bound.params).collect(),
-            reads: bound.reads,
-            writes: bound.writes,
-            grid: [1; 3],
-            work: bound.work.times((sharing.holding.held * sharing.workgroup_size).into()),
-        };
+        bound.params.splice(0..0, [Word::Argument(code.arguments()); 4]);
+        let shader = Shader::new(NormalizeShader { access, state: self.state, sharing });
+        let one = bound.step(shader, &[team, 1, rows, count], (sharing.holding.held * sharing.workgroup_size).into());
         buffers.plan.repeat(1, spread(capabilities, &one, rows.div_ceil(sharing.workgroup_size / team)));
         // SAFETY: a lane clamps its row and any run that may not be whole before it loads, and stores only those that it
         // did not clamp. The loop counts to a parameter, and a lane's workgroup memory is written a barrier before it is read.

@@ -1,6 +1,6 @@
 //! An expression, the axes to reduce and a device, to passes.
 
-use compute_core::plan::{Plan, PlanBuilder, Shader, Slot, Source, Step, Word, Work};
+use compute_core::plan::{Plan, PlanBuilder, Shader, Slot, Source, Work};
 use compute_core::{Gpu, Result};
 use smallvec::SmallVec;
 
@@ -117,27 +117,23 @@ impl Job {
             let next = (parts > 1).then(|| buffers.plan.scratch(u64::from(parts) * part_bytes));
             let space = order.space(shape, leaves, if next.is_some() { &[] } else { &target });
             let arguments = 0..code.arguments();
-            let (access, bound) = buffers.bind(&space, code, arguments, width)?;
+            let (access, mut bound) = buffers.bind(&space, code, arguments, width)?;
             let (from_partials, to_partials) = (partials.is_some(), next.is_some());
             let (blocks, pitch) = (slots.div_ceil(lanes / team), if along_rows { 1 } else { lanes / team });
-            let own = [team, pitch, kept, count, turns, parts, blocks, self.divisor].map(Word::Fixed);
-            let run = Work { bytes: bound.work.bytes.max(state.bytes().into()), operations: run_cost.into() };
-            let one = Step {
-                shader: Shader::new(ReduceShader {
-                    access,
-                    state,
-                    along_rows,
-                    from_partials,
-                    to_partials,
-                    in_flight,
-                    workgroup_size: lanes,
-                }),
-                params: own.into_iter().chain(bound.params).collect(),
-                reads: partials.into_iter().chain(bound.reads).collect(),
-                writes: bound.writes.into_iter().chain(next).collect(),
-                grid: [1; 3],
-                work: run.times((lanes * in_flight * turns).into()),
+            let own = [team, pitch, kept, count, turns, parts, blocks, self.divisor];
+            bound.work = Work { bytes: bound.work.bytes.max(state.bytes().into()), operations: run_cost.into() };
+            bound.reads.splice(0..0, partials);
+            bound.writes.extend(next);
+            let shader = ReduceShader {
+                access,
+                state,
+                along_rows,
+                from_partials,
+                to_partials,
+                in_flight,
+                workgroup_size: lanes,
             };
+            let one = bound.step(Shader::new(shader), &own, (lanes * in_flight * turns).into());
             buffers.plan.repeat(1, spread(capabilities, &one, blocks * parts));
             (partials, count) = (next, parts);
             if next.is_none() {

@@ -1,6 +1,6 @@
 //! The kernels of a compaction: one counts what each part keeps, and the other moves it.
 
-use compute_core::plan::{Plan, PlanBuilder, Shader, Source, Step, Word};
+use compute_core::plan::{Plan, PlanBuilder, Shader, Source};
 use compute_core::{Gpu, Result};
 
 use super::tuning::{self, HELD};
@@ -74,18 +74,13 @@ impl Job {
 
         for only_counts in (parts > 1).then_some(true).into_iter().chain([false]) {
             let space = space(if only_counts { &[] } else { &target });
-            let (access, bound) = buffers.bind(&space, code.clone(), 0..code.arguments(), width)?;
+            let (access, mut bound) = buffers.bind(&space, code.clone(), 0..code.arguments(), width)?;
             if !only_counts && ty.size() < 4 {
                 buffers.plan.zero(bound.writes[0]);
             }
-            let one = Step {
-                shader: Shader::new(KeepShader { access, only_counts, held, workgroup_size: lanes }),
-                params: [count, parts, turns, 0].map(Word::Fixed).into_iter().chain(bound.params).collect(),
-                reads: bound.reads,
-                writes: bound.writes.into_iter().chain([counts]).collect(),
-                grid: [1; 3],
-                work: bound.work.times((lanes * held * turns).into()),
-            };
+            bound.writes.push(counts);
+            let shader = Shader::new(KeepShader { access, only_counts, held, workgroup_size: lanes });
+            let one = bound.step(shader, &[count, parts, turns, 0], (lanes * held * turns).into());
             buffers.plan.repeat(1, spread(capabilities, &one, parts));
         }
         // SAFETY: runs are clamped before they are loaded, and numbers before they are stored at. A tile keeps no more than

@@ -1,6 +1,6 @@
 //! An expression, an axis and a device, to steps.
 
-use compute_core::plan::{Plan, PlanBuilder, Shader, Source, Step, Word};
+use compute_core::plan::{Plan, PlanBuilder, Shader, Source};
 use compute_core::{Gpu, Result};
 
 use super::tuning::{self, Lines, Sharing};
@@ -125,14 +125,9 @@ impl Job {
                 held,
                 workgroup_size: lanes,
             };
-            let one = Step {
-                shader: Shader::new(shader),
-                params: own.map(Word::Fixed).into_iter().chain(bound.params).collect(),
-                reads: totals.filter(|_| !only_totals).into_iter().chain(bound.reads).collect(),
-                writes: bound.writes.into_iter().chain(totals.filter(|_| only_totals)).chain(notes).collect(),
-                grid: [1; 3],
-                work: bound.work.times((lanes * held * turns).into()),
-            };
+            let mut one = bound.step(Shader::new(shader), &own, (lanes * held * turns).into());
+            one.reads.splice(0..0, totals.filter(|_| !only_totals));
+            one.writes.extend(totals.filter(|_| only_totals).into_iter().chain(notes));
             buffers.plan.repeat(1, spread(capabilities, &one, blocks * parts + lag.unwrap_or(0)));
         }
         // SAFETY: a lane clamps its slot and its steps before it loads, and stores only those that it did not clamp, or

@@ -1,6 +1,6 @@
 //! The kernel that reduces the rows of each segment.
 
-use compute_core::plan::{Plan, PlanBuilder, Shader, Source, Step, Word};
+use compute_core::plan::{Plan, PlanBuilder, Shader, Source};
 use compute_core::{Gpu, Result};
 
 use super::tuning::{self, LANES_ACROSS};
@@ -89,14 +89,8 @@ impl Job {
             let tails = if parts > 1 { 2 * u64::from(parts) * u64::from(columns) } else { 1 };
             let ends = *ends.get_or_insert_with(|| buffers.plan.scratch(tails * u64::from(tail)));
             let own = [rows, columns, team, lanes / team, turns, parts, blocks, segments, walks_ends.into(), 0, 0, 0];
-            let one = Step {
-                shader: shader.clone(),
-                params: own.map(Word::Fixed).into_iter().chain(bound.params.iter().copied()).collect(),
-                reads: bound.reads.clone(),
-                writes: bound.writes.iter().copied().chain([ends]).collect(),
-                grid: [1; 3],
-                work: bound.work.times((lanes * held * turns).into()),
-            };
+            let mut one = bound.step(shader.clone(), &own, (lanes * held * turns).into());
+            one.writes.push(ends);
             buffers.plan.repeat(1, spread(capabilities, &one, blocks * parts));
             if parts == 1 {
                 break;

@@ -1,6 +1,6 @@
 //! A sliding window and a device, to steps.
 
-use compute_core::plan::{Plan, PlanBuilder, Shader, Source, Step, Word, Work};
+use compute_core::plan::{Plan, PlanBuilder, Shader, Source, Step, Work};
 use compute_core::{Gpu, Result};
 
 use super::{Fold, Slide, Task, tuning};
@@ -78,7 +78,7 @@ impl Slide {
         }
         let space = planes(fused, Leaf::scattered(target, *output));
         let (access, bound) = buffers.bind(&space, code.clone(), 0..code.arguments(), 1)?;
-        reads.extend(bound.reads);
+        reads.extend(&bound.reads);
 
         let (&[height, width], [rows, columns]) = (shape.last_chunk().expect("it has planes"), walk.window);
         let [depth, filters] =
@@ -121,14 +121,8 @@ impl Slide {
             windows,
             workgroup_size,
         };
-        let one = Step {
-            shader: Shader::new(shader),
-            params: params.into_iter().map(|number| Word::Fixed(number as u32)).chain(bound.params).collect(),
-            reads,
-            writes: bound.writes,
-            grid: [1; 3],
-            work: work.times(workgroup_size.into()),
-        };
+        let own = Vec::from_iter(params.into_iter().map(|number| number as u32));
+        let one = Step { reads, work: work.times(workgroup_size.into()), ..bound.step(Shader::new(shader), &own, 1) };
         buffers.plan.repeat(1, spread(capabilities, &one, (count as u32).div_ceil(workgroup_size)));
         // SAFETY: an invocation past `count` leaves, rows, columns and filters are clamped before a load and tested before
         // a store, and the loops are bound by the window and the depth. There is no workgroup memory.

@@ -1,6 +1,6 @@
 //! One kernel of a sort of words, and a device, to steps.
 
-use compute_core::plan::{Plan, PlanBuilder, Shader, Source, Step, Word, Work};
+use compute_core::plan::{Plan, PlanBuilder, Shader, Source, Word};
 use compute_core::{Gpu, Result};
 use smallvec::SmallVec;
 
@@ -101,7 +101,7 @@ impl Job {
         let others: Vec<_> = (0..shape.len()).filter(|&axis| axis != self.axis).collect();
         let space = Space::new(shape, &others, &[self.axis], leaves, &targets);
         let width = if kernel == Kernel::Count { space.width(code.cost(), 4) } else { 1 };
-        let (access, bound) = buffers.bind(&space, code.clone(), 0..code.arguments(), width)?;
+        let (access, mut bound) = buffers.bind(&space, code.clone(), 0..code.arguments(), width)?;
 
         // With the operations that ordering takes for each element.
         let (path, tiles, part, ordering) = match (self.pass, kernel) {
@@ -113,23 +113,16 @@ impl Job {
         };
         let parts = count.div_ceil(part);
         let groups = if counts.is_some() { lines * parts } else { (lines * parts).div_ceil(tiles) };
-        let run = Work { operations: bound.work.operations + u64::from(ordering * width), ..bound.work };
+        bound.work.operations += u64::from(ordering * width);
         let arguments = (0..ARGUMENTS).map(|i| Word::Argument(code.arguments() + i));
         let first_binding = 1 + usize::from(starts.is_some());
         let is_scanned = matches!(self.pass, Pass::Digit { is_scanned: true, .. });
-        let one = Step {
-            shader: Shader::new(SortShader { access, path, written, first_binding, float_bits, tile, is_scanned }),
-            params: [lines, count, parts, tiles]
-                .map(Word::Fixed)
-                .into_iter()
-                .chain(arguments)
-                .chain(bound.params)
-                .collect(),
-            reads: starts.into_iter().chain(bound.reads).collect(),
-            writes: bound.writes.into_iter().chain(tallies).collect(),
-            grid: [1; 3],
-            work: run.times(len(shape).div_ceil(u64::from(groups) * u64::from(width))),
-        };
+        bound.params.splice(0..0, arguments);
+        bound.reads.splice(0..0, starts);
+        bound.writes.extend(tallies);
+        let shader = Shader::new(SortShader { access, path, written, first_binding, float_bits, tile, is_scanned });
+        let runs = len(shape).div_ceil(u64::from(groups) * u64::from(width));
+        let one = bound.step(shader, &[lines, count, parts, tiles], runs);
         buffers.plan.repeat(1, spread(capabilities, &one, groups));
         // SAFETY: loads are clamped to their line, and so are the places that counts and searches give. A tile's places are a
         // permutation whatever its keys are, and all that is read of the shelf has been written a barrier before.
