@@ -40,7 +40,7 @@ gpu_tests! {
         refused(second().constant("WIDTH", -1).build(&gpu), &["`WIDTH`", "0 to 4294967295", "not -1"]);
         refused(second().constant("WIDTH", 0).build(&gpu), &["`WIDTH` = 0", "workgroup"]);
         refused(second().constant("WIDTH", 100_000).build(&gpu), &["`WIDTH` = 100000", "size"]);
-        assert_eq!(second().constant_names()?, ["WIDTH", "STEP", "FLIP"]);
+        assert_eq!(second().constant_names().unwrap(), ["WIDTH", "STEP", "FLIP"]);
         refused(second().constant("WIDTH", 5000).build(&gpu), &["5000 invocations"]);
     }
 
