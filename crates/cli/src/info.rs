@@ -49,7 +49,8 @@ pub fn run(options: &Options) -> Result<()> {
 
 /// Of the adapter that has so many `twins` before it.
 fn measure(info: &AdapterInfo, twins: usize) -> Result<Value> {
-    let gpu = Gpu::builder().backends(info.backend.into()).adapter_name(&info.name).card(twins).open().wait()?;
+    let gpu =
+        Gpu::builder().untuned().backends(info.backend.into()).adapter_name(&info.name).card(twins).open().wait()?;
     ensure!(gpu.info().name == info.name, "its name is part of that of `{}`, which is opened first", gpu.info().name);
     let start = Instant::now();
     let card = gpu.calibrate().wait()?;

@@ -6,7 +6,7 @@ mod info;
 mod selftest;
 mod tune;
 
-use std::io;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -62,6 +62,6 @@ fn main() -> ExitCode {
         // As a shell reports a program that SIGPIPE has ended.
         return ExitCode::from(141);
     }
-    eprintln!("error: {error:#}");
+    _ = writeln!(io::stderr(), "error: {error:#}");
     ExitCode::from(if let Some(lanework::Error::NoAdapter(_)) = error.downcast_ref() { 3 } else { 1 })
 }

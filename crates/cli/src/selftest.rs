@@ -46,7 +46,9 @@ pub fn run(options: &Options) -> Result<()> {
 
 fn report(options: &Options, start: Instant, mut gpu: Gpu, mut out: impl Write) -> Result<()> {
     let (version, system) = (env!("CARGO_PKG_VERSION"), format!("{} {}", std::env::consts::OS, std::env::consts::ARCH));
-    let adapter = info::describe(gpu.info(), gpu.capabilities(), gpu.capabilities().features);
+    let mut adapter = info::describe(gpu.info(), gpu.capabilities(), gpu.capabilities().features);
+    let tuning = &gpu.capabilities().tuning;
+    adapter["tuning"] = tuning.iter().next().map(|_| tuning.iter().collect::<Value>()).into();
     if !options.json {
         writeln!(out, "Lanework {version} on {system}\n")?;
         info::print(&mut out, &adapter)?;

@@ -80,7 +80,7 @@ pub fn run(options: &Options) -> Result<()> {
         )?;
     } else {
         writeln!(out, "{} ({})", info.name, info.backend)?;
-        print(&mut out, &searches, &tuning)?;
+        print(&mut out, if options.budget.is_zero() { &[] } else { &searches }, &tuning)?;
         writeln!(out, "\nA program loads this with LANEWORK_TUNING={}", std::path::absolute(&path)?.display())?;
     }
     let faults: Vec<_> = searches.iter().flat_map(faults).collect();

@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use lanework::Kernel;
 use lanework::inspect::{Argument, EntryPoint, Excess, Inspection, Mistake, Role};
+use lanework::{Kernel, KernelBuilder};
 use serde_json::{Value, json};
 
 use self::languages::Language;
@@ -53,13 +53,9 @@ impl Checked {
 
 pub fn run(options: &Options) -> Result<()> {
     let (progress, mut out, mut failures) = (crate::progress(options.files.len()), io::stdout(), 0);
-    // One that no file declares goes to all of them, for its error.
-    let is_stray = |name: &str| !options.files.iter().any(|file| declares(file, name));
-    let constants: Vec<_> = options.constants.iter().map(|(name, value)| (name, *value, is_stray(name))).collect();
-    for file in &options.files {
-        let own = constants.iter().filter(|(name, _, is_stray)| *is_stray || declares(file, name));
+    for (file, builder) in options.files.iter().zip(builders(options)) {
         progress.set_message(file.display().to_string());
-        let result = check(file, options, own.map(|&(name, value, _)| (name.as_str(), value)));
+        let result = builder.and_then(|builder| check(&builder, options));
         failures += usize::from(!result.as_ref().is_ok_and(|checked| checked.is_portable() || !options.portable));
         progress.suspend(|| match &result {
             _ if options.json => writeln!(out, "{}", describe(file, &result)),
@@ -82,20 +78,25 @@ pub fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-fn declares(file: &Path, name: &str) -> bool {
-    let text = std::fs::read_to_string(file).unwrap_or_default();
-    let words =
-        || text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty());
-    words().zip(words().skip(1)).any(|pair| pair == ("override", name))
+/// Each file with its entry point, and the constants that it declares.
+fn builders(options: &Options) -> Vec<Result<KernelBuilder, Mistake>> {
+    let read = |file| {
+        let builder = options.entry_point.iter().fold(Kernel::from_file(file)?, KernelBuilder::entry_point);
+        Ok((if options.constants.is_empty() { Vec::new() } else { builder.constant_names()? }, builder))
+    };
+    let files: Vec<Result<_, Mistake>> = options.files.iter().map(read).collect();
+    // One that surely no file declares goes to all of them, for its error.
+    let is_stray = |name| files.iter().all(|file| file.as_ref().is_ok_and(|(names, _)| !names.contains(name)));
+    let strays = Vec::from_iter(options.constants.iter().map(|(name, _)| name).filter(|name| is_stray(name)));
+    let with_constants = |(names, builder): (Vec<String>, KernelBuilder)| {
+        let own = options.constants.iter().filter(|(name, _)| names.contains(name) || strays.contains(&name));
+        own.fold(builder, |builder, (name, value)| builder.constant(name, *value))
+    };
+    files.into_iter().map(|file| file.map(with_constants)).collect()
 }
 
-fn check<'a>(
-    file: &Path,
-    options: &Options,
-    constants: impl Iterator<Item = (&'a str, f64)>,
-) -> Result<Checked, Mistake> {
-    let builder = options.entry_point.iter().fold(Kernel::from_file(file)?, |builder, name| builder.entry_point(name));
-    let inspection = constants.fold(builder, |builder, (name, value)| builder.constant(name, value)).inspect()?;
+fn check(builder: &KernelBuilder, options: &Options) -> Result<Checked, Mistake> {
+    let inspection = builder.inspect()?;
     let wanted =
         options.emit.iter().flat_map(|language| inspection.kernels.iter().map(move |kernel| (language, kernel)));
     let translate = |(language, kernel): (&Language, &EntryPoint)| {
