@@ -1,6 +1,6 @@
 //! A case's inputs, which the peer makes by the same hash, and the sample of its result.
 
-use lanework::{Array, Complex, Element, Expr, Gpu, Result, Select, f16};
+use lanework::{Array, Complex, Element, Expr, Gpu, Result, Select, Sharded, f16};
 
 use super::Drawn;
 
@@ -26,10 +26,10 @@ impl<T: Element> Output for Array<T> {
     }
 }
 
-/// For an operation that writes in place.
-impl Output for () {
+impl Output for Sharded<f32> {
     fn sample(&self) -> Result<Vec<f32>> {
-        Ok(Vec::new())
+        let slabs = self.local_slabs()?;
+        Array::concatenate(slabs.iter().map(|(_, slab)| slab), 0)?.sample()
     }
 }
 
@@ -51,6 +51,12 @@ impl Datum for Complex<f32> {
     }
 }
 
+impl Datum for Complex<f64> {
+    fn from_hash(hash: Expr<u32>) -> Expr<Self> {
+        Complex::<f32>::from_hash(hash).cast()
+    }
+}
+
 macro_rules! integers {
     ($($type:ty),*) => {$(
         impl Datum for $type {
@@ -61,7 +67,7 @@ macro_rules! integers {
     )*};
 }
 
-integers!(u8, i32, u32, i64);
+integers!(u8, i32, u32, i64, u64);
 
 pub(super) struct Inputs<'a> {
     pub gpu: &'a Gpu,
@@ -99,6 +105,24 @@ impl Inputs<'_> {
         self.dense(salt, &stored)?.slice(along(last, columns))
     }
 
+    /// The right-hand side of a product.
+    pub fn factor<T: Datum>(&self) -> Result<Array<T>> {
+        let (shape, columns) = (&self.case.shape, self.case.arguments[0]);
+        self.dense(1, &[&shape[..shape.len() - 2], &[shape[shape.len() - 1], columns]].concat())
+    }
+
+    /// A layer's filters, and its groups.
+    pub fn filters<T: Datum>(&self) -> Result<(Array<T>, usize)> {
+        let (channels, n) = (self.case.shape[1], &self.case.arguments);
+        let (groups, filters) = if n[3] == 1 { (channels, channels) } else { (1, n[0]) };
+        Ok((self.dense(1, &[filters, channels / groups, n[1], n[1]])?, groups))
+    }
+
+    /// Those of an image filter, on the host.
+    pub fn weights(&self, len: usize) -> Result<Vec<f32>> {
+        self.dense(1, &[len])?.read().wait()
+    }
+
     /// Numbers below `bound`.
     pub fn indices(&self, shape: &[usize], bound: usize) -> Result<Array<i32>> {
         ((self.dense::<u32>(7, shape)? >> 1) % bound as u32).cast().eval()
@@ -113,4 +137,9 @@ impl Inputs<'_> {
 /// `selection` along `axis`, and all of the other axes.
 pub(super) fn along(axis: usize, selection: Select) -> Vec<Select> {
     (0..axis).map(|_| Select::from(..)).chain([selection]).collect()
+}
+
+/// The first three axes of `shape`, or all if it has fewer.
+pub(super) fn leading(shape: &[usize]) -> Vec<usize> {
+    (0..shape.len().min(3)).collect()
 }

@@ -1,11 +1,13 @@
-//! About 300 cases drawn from a seed, over all operations, element types, sizes and views.
+//! Some hundreds of cases drawn from a seed, over all operations, element types, sizes and views.
 //!
-//! A case is written `operation/type/view/shape/arguments`, as in `sum/f32/offset/300x4001/1`. `benches/peers/sweep.py`
+//! A case is written `operation/type/view/shape/arguments`, as in `sum/f32/offset/300x4001/1x1`. `benches/peers/sweep.py`
 //! makes the same data from that, and the two sides' samples of the result are compared.
 
 mod data;
 mod forms;
 mod operations;
+mod table;
+mod variations;
 
 use std::fmt;
 use std::str::FromStr;
@@ -13,11 +15,13 @@ use std::sync::mpsc::{self, TryRecvError};
 
 use anyhow::{Context, Result};
 use fastrand::Rng;
-use lanework::wgpu::DeviceType;
+use lanework::wgpu::{DeviceType, Features};
 use lanework::{Array, Gpu};
 
 use self::data::{VIEWS, Work};
-use self::operations::{ALGORITHMS, FUNCTIONS, Operation};
+use self::operations::{ALGORITHMS, FUNCTIONS};
+use self::table::Operation;
+use self::variations::VARIATIONS;
 use crate::timing::{self, Effort};
 
 /// Cases of 2 to this power elements and more are the large ones.
@@ -49,12 +53,12 @@ pub struct Swept {
 impl Drawn {
     /// The cases of `seed`, with at most 2 to the power `largest` elements.
     ///
-    /// Each function of single elements gets one. Each algorithm gets a small and a large one, and two of which the
-    /// second is ten times the first along the first axis.
+    /// Each function of single elements gets one, and so does each variation. Each algorithm gets a small and a large
+    /// one, and two of which the second is ten times the first along the first axis.
     pub fn all(seed: u64, largest: u32) -> Vec<Self> {
         let (mut rng, mut cases, largest) = (Rng::with_seed(seed), Vec::new(), f64::from(largest));
         let large = LARGE.min(largest * 0.8);
-        let mut draw = |operation: &'static Operation, least: f64, most: f64| {
+        let mut draw = |operation: &'static Operation, (least, most): (f64, f64)| {
             let variant = if rng.bool() { 0 } else { rng.usize(..operation.variants.len()) };
             let view = if rng.bool() { VIEWS[0] } else { VIEWS[rng.usize(..VIEWS.len())] };
             // No array takes more memory than the largest of `f32`, with what its view leaves out.
@@ -63,20 +67,30 @@ impl Drawn {
             let (shape, arguments) = operation.form.draw(&mut rng, size);
             Self { operation, variant, view, shape, arguments }
         };
+        let by_turns = |i: usize| if (seed ^ i as u64).is_multiple_of(2) { (0.0, large) } else { (large, largest) };
         for (i, function) in FUNCTIONS.iter().enumerate() {
-            cases.push(if (seed ^ i as u64).is_multiple_of(2) {
-                draw(function, 0.0, large)
-            } else {
-                draw(function, large, largest)
-            });
+            cases.push(draw(function, by_turns(i)));
         }
         for algorithm in ALGORITHMS {
-            let step = draw(algorithm, large * 0.6, largest - 10f64.log2());
+            let step = draw(algorithm, (large * 0.6, largest - 10f64.log2()));
             let mut tenfold = step.clone();
             tenfold.shape[0] *= 10;
-            cases.extend([draw(algorithm, 0.0, large), draw(algorithm, large, largest), step, tenfold]);
+            cases.extend([draw(algorithm, (0.0, large)), draw(algorithm, (large, largest)), step, tenfold]);
+        }
+        for (i, variation) in VARIATIONS.iter().copied().flatten().enumerate() {
+            cases.push(draw(variation, by_turns(i)));
         }
         cases
+    }
+
+    /// The features that its element type needs and `gpu` lacks.
+    pub fn lacks(&self, gpu: &Gpu) -> Features {
+        let needed = match self.operation.variants[self.variant].element {
+            "f64" | "c128" => Features::SHADER_F64 | Features::SHADER_INT64,
+            "i64" | "u64" => Features::SHADER_INT64,
+            _ => Features::empty(),
+        };
+        needed - gpu.capabilities().features
     }
 
     /// Times the case. The card must be [warm](warm_up), and stays so.
@@ -140,12 +154,14 @@ impl FromStr for Drawn {
         let parse = || {
             let [name, element, view, shape, arguments] = text.split('/').collect::<Vec<_>>()[..] else { return None };
             let numbers = |text: &str| text.split('x').map(|n| n.parse().ok()).collect::<Option<Vec<usize>>>();
-            let operation = FUNCTIONS.iter().chain(ALGORITHMS).find(|operation| operation.name == name)?;
-            let variant = operation.variants.iter().position(|variant| variant.element == element)?;
+            let all = [FUNCTIONS, ALGORITHMS].into_iter().chain(VARIATIONS).flatten();
+            let (operation, variant) = all.filter(|operation| operation.name == name).find_map(|operation| {
+                Some((operation, operation.variants.iter().position(|variant| variant.element == element)?))
+            })?;
             let (view, shape, arguments) =
                 (VIEWS.iter().find(|&&one| one == view)?, numbers(shape)?, numbers(arguments)?);
             operation.form.allows(&shape, &arguments).then_some(Self { operation, variant, view, shape, arguments })
         };
-        parse().context("a case is written as a sweep prints it, such as sum/f32/offset/300x4001/1")
+        parse().context("a case is written as a sweep prints it, such as sum/f32/offset/300x4001/1x1")
     }
 }

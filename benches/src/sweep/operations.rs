@@ -1,76 +1,19 @@
-//! The operations of the sweep. Those that PyTorch or CuPy has are found by name in `benches/peers/sweep.py`.
+//! The sweep's main operations. Those that PyTorch or CuPy has are found by name in `benches/peers/sweep.py`.
 
 use std::cell::RefCell;
 
 use lanework::prelude::*;
-use lanework::{Extent, Pad, Result, Side, f16};
+use lanework::{Extent, Pad, Side, f16};
 
-use super::Drawn;
-use super::data::{Inputs, Work, along};
+use super::data::{Inputs, along, leading};
 use super::forms::Form;
-
-#[expect(non_camel_case_types, reason = "it is the type's name in a case")]
-type c64 = lanework::Complex<f32>;
-
-#[derive(Debug)]
-pub(super) struct Operation {
-    pub name: &'static str,
-    pub form: Form,
-    /// One for each element type, the usual one first.
-    pub variants: &'static [Variant],
-}
-
-#[derive(Debug)]
-pub(super) struct Variant {
-    pub element: &'static str,
-    pub bytes: usize,
-    pub prepare: fn(&Gpu, &Drawn) -> Result<Work>,
-}
-
-/// A row is a name, a form, element types, what is prepared beforehand, and what is timed. It may use the type `T`,
-/// the inputs, the first array, its shape, and the arguments.
-macro_rules! table {
-    (|$x:ident, $a:ident, $shape:ident, $n:ident| $($name:ident $form:ident $types:tt $({$($given:tt)*})? => $work:expr;)*) => {
-        &[$(Operation {
-            name: stringify!($name),
-            form: Form::$form,
-            variants: table!(@variants $types |$x, $a, $shape, $n| {$($($given)*)?} $work),
-        }),*]
-    };
-    (@variants [$($type:ident)*] |$x:ident, $a:ident, $shape:ident, $n:ident| $given:tt $work:expr) => {
-        &[$(Variant {
-            element: stringify!($type),
-            bytes: size_of::<$type>(),
-            prepare: table!(@prepare $type |$x, $a, $shape, $n| $given $work),
-        }),*]
-    };
-    (@prepare $type:ident |$x:ident, $a:ident, $shape:ident, $n:ident| {$($given:tt)*} $work:expr) => {
-        |gpu, case| {
-            type T = $type;
-            let ($x, $shape, $n) = (Inputs { gpu, case }, case.shape.clone(), case.arguments.clone());
-            let $a = $x.viewed::<T>(0)?;
-            let _no_row_needs_all = (&$a, &$shape, &$n);
-            $($given)*
-            Ok(Box::new(move || Ok(Box::new($work?))))
-        }
-    };
-}
-
-/// Methods of single elements, of one array and of two.
-macro_rules! functions {
-    ($($types:tt $($one:ident)*, $($two:ident)*;)*) => {
-        table! { |x, a, shape, n|
-            $($($one Any $types => a.$one().eval();)*)*
-            $($($two Any $types { let b = x.viewed::<T>(1)?; } => a.$two(&b).eval();)*)*
-        }
-    };
-}
+use super::table::{Operation, Variant, c64, functions, table};
 
 pub(super) const FUNCTIONS: &[Operation] = functions! {
     [f32 f16 f64] abs sqrt exp ln sin round, minimum less;
     [f32 f16] tanh erf, powf;
-    [f32] signum recip floor ceil trunc round_ties_even fract cbrt exp2 exp_m1 ln_1p log2 log10 cos tan asin acos atan
-        sinh cosh asinh acosh atanh is_nan is_finite, maximum equal hypot atan2 copysign;
+    [f32] signum(-0.5) recip floor ceil trunc round_ties_even fract cbrt exp2 exp_m1 ln_1p log2 log10 cos tan asin acos atan
+        sinh cosh asinh acosh(1.0) atanh is_nan is_finite, maximum equal hypot atan2 copysign;
     [i32] count_ones leading_zeros, rem_euclid;
     [u8] , saturating_add;
     [c64] conj arg, ;
@@ -85,12 +28,18 @@ pub(super) const ALGORITHMS: &[Operation] = table! { |x, a, shape, n|
     cast Any [u8 f16 f64 i32] => a.cast::<f32>().eval();
     transpose Grid [f32 f16 f64 u8] => a.transpose()?.eval();
     flip Any [f32 u8] => a.flip(n[0])?.eval();
-    update Any [f32 i32] { let a = RefCell::new(a.eval()?); } => a.borrow_mut().update(|a| a + T::from(1u8));
+    update Any [f32 i32] { let a = RefCell::new(a.eval()?); } => {
+        let mut a = a.borrow_mut();
+        a.update(|a| a + T::from(1u8)).map(|()| a.clone())
+    };
     assign Any [f32 f16 u8] {
         let mut wider = shape.clone();
         wider[n[0]] += 1;
         let (target, part) = (RefCell::new(Array::<T>::zeros(x.gpu, wider)?), along(n[0], (1..).into()));
-    } => target.borrow_mut().assign(&part, &a);
+    } => {
+        let mut target = target.borrow_mut();
+        target.assign(&part, &a).map(|()| target.clone())
+    };
     concatenate Signal [f32 u8] { let b = x.viewed::<T>(1)?; } => Array::concatenate([&a, &b], n[0]);
     pad Signal [f32 u8] {
         let widths: Vec<_> = (0..shape.len()).map(|axis| [usize::from(axis == n[0]); 2]).collect();
@@ -115,27 +64,21 @@ pub(super) const ALGORITHMS: &[Operation] = table! { |x, a, shape, n|
     softmax Any [f32 f16 f64] => a.softmax(n[0]);
     layer_norm Any [f32 f16] => a.layer_norm(shape.len() - 1, 1e-5);
 
-    matmul Product [f32 f16] {
-        let (batch, inner) = (&shape[..shape.len() - 2], shape[shape.len() - 1]);
-        let b = x.dense::<T>(1, &[batch, &[inner, n[0]]].concat())?;
-    } => a.matmul(&b);
+    matmul Product [f32 f16] { let b = x.factor::<T>()?; } => a.matmul(&b);
     conv2d Layer [f32] {
-        let (groups, filters) = if n[3] == 1 { (shape[1], shape[1]) } else { (1, n[0]) };
-        let filters = x.dense::<T>(1, &[filters, shape[1] / groups, n[1], n[1]])?;
+        let (filters, groups) = x.filters::<T>()?;
     } => a.conv2d_with(&filters).stride([n[2]; 2]).padding([n[1] / 2; 2]).groups(groups).eval();
     max_pool Layer [f32 f16] => a.pool2d([n[1]; 2]).stride([n[2]; 2]).padding([n[1] / 2; 2]).max();
     mean_pool Layer [f32] => a.pool2d([n[1]; 2]).stride([n[2]; 2]).padding([n[1] / 2; 2]).mean();
 
     stencil Grid [f32 f64] { let heat = heat::<T>(shape.len()); } => heat.run(&a, 8);
     gaussian Image [f32 u8] { let filter = Filter::gaussian(n[0] as f32 / 4.0); } => filter.run(&a);
-    correlate Image [f32] {
-        let filter = Filter::correlate([n[0]; 2], &x.dense::<f32>(1, &[n[0] * n[0]])?.read().wait()?);
-    } => filter.run(&a);
+    correlate Image [f32] { let filter = Filter::correlate([n[0]; 2], &x.weights(n[0] * n[0])?); } => filter.run(&a);
     erode Image [u8 f32] { let filter = Filter::erode([n[0]; 2]); } => filter.run(&a);
     median Image [u8 f32] { let filter = Filter::median_3x3(); } => filter.run(&a);
 
     fft Signal [c64] => a.fft(n[0]);
-    ifftn Signal [c64] { let axes: Vec<_> = (0..shape.len().min(3)).collect(); } => a.ifftn(&axes);
+    ifftn Signal [c64] => a.ifftn(leading(&shape));
     rfft Signal [f32 f64] => a.rfft(n[0]);
     irfft Signal [c64] => a.irfft(n[0], 2 * shape[n[0]] - 1 - usize::from(shape[n[0]] > 1));
     fft_convolve Line [f32] { let taps = x.dense::<T>(1, &[n[1]])?; } => a.fft_convolve(&taps, Extent::Same);
@@ -162,7 +105,7 @@ pub(super) const ALGORITHMS: &[Operation] = table! { |x, a, shape, n|
 };
 
 /// The mean of a cell's nearest neighbours.
-fn heat<T: lanework::Float>(rank: usize) -> Stencil<T> {
+pub(super) fn heat<T: lanework::Float>(rank: usize) -> Stencil<T> {
     let offset = |axis, step| (0..rank).map(|other| if other == axis { step } else { 0 }).collect::<Vec<_>>();
     Stencil::new(|u| {
         let around = (0..rank).flat_map(|axis| [u.at(offset(axis, -1)), u.at(offset(axis, 1))]);

@@ -7,18 +7,19 @@ use anyhow::{Result, ensure};
 use benches::sweep::{self, Drawn, Swept};
 use benches::{Case, Measurement};
 use lanework::Gpu;
-use lanework::wgpu::Limits;
+use lanework::wgpu::{Features, Limits};
 use serde_json::{Value, json};
 
 #[derive(clap::Args)]
 pub struct Options {
     #[arg(help = format!("{} [default: all that have no sizes, which suit a real GPU]", Case::choices()))]
     cases: Vec<Case>,
-    /// Run about 300 cases drawn from this seed, over all operations, types, sizes and views
+    /// Time some hundreds of cases drawn from this seed, over all operations, types, sizes and views. The benchmark pack
+    /// compares their results with the peers'
     #[arg(long, value_name = "SEED", conflicts_with = "cases")]
     sweep: Option<u64>,
     /// Give a sweep's arrays at most 2 to this power elements
-    #[arg(long, value_name = "POWER", default_value_t = 28, value_parser = clap::value_parser!(u32).range(8..=28))]
+    #[arg(long, value_name = "POWER", default_value_t = 28, requires = "sweep", value_parser = clap::value_parser!(u32).range(8..=28))]
     largest: u32,
     /// Run these cases of a sweep again, each as it was printed
     #[arg(long, value_name = "CASE", num_args = 1.., conflicts_with_all = ["cases", "sweep"])]
@@ -57,7 +58,8 @@ pub fn run(options: Options) -> Result<()> {
     }
 
     if options.sweep.is_some() || !options.drawn.is_empty() {
-        let cases = options.sweep.map_or(options.drawn, |seed| Drawn::all(seed, options.largest));
+        let cases =
+            options.sweep.map_or(Ok(options.drawn), |seed| possible(&gpu, Drawn::all(seed, options.largest)))?;
         sweep::warm_up(&gpu)?;
         return run_all(&cases, device, options.json, |case| {
             let Swept { seconds, bytes, sample } = pollster::block_on(case.run(&gpu))?;
@@ -69,6 +71,17 @@ pub fn run(options: Options) -> Result<()> {
         let Measurement { seconds, rate, unit } = pollster::block_on(case.run(&gpu))?;
         Ok((seconds, format!("{rate:12.3} {unit}"), json!({"rate": rate, "unit": unit})))
     })
+}
+
+/// The `cases` whose element types `gpu` has. It says how many others there are.
+fn possible(gpu: &Gpu, cases: Vec<Drawn>) -> io::Result<Vec<Drawn>> {
+    let (kept, skipped): (Vec<_>, Vec<_>) = cases.into_iter().partition(|case| case.lacks(gpu).is_empty());
+    if !skipped.is_empty() {
+        let lacked = skipped.iter().fold(Features::empty(), |lacked, case| lacked | case.lacks(gpu));
+        let names = Vec::from_iter(lacked.iter_names().map(|(name, _)| name)).join(" and ");
+        writeln!(io::stderr(), "{} cases are skipped, as the device lacks {names}", skipped.len())?;
+    }
+    Ok(kept)
 }
 
 /// Prints a line for each case. `time` gives its seconds, and what else there is to say as text and as JSON.

@@ -104,15 +104,17 @@ fn check_tells_what_is_beyond_the_defaults() {
 
 #[test]
 fn check_gives_each_file_its_own_constants_and_counts_directives_and_fixed_arrays() {
-    let sized = b"override N: u32; @compute @workgroup_size(N) fn main() {}";
+    let sized = b"override /* lanes */ N: u32; @compute @workgroup_size(N) fn main() {}";
     let huge = b"@group(0) @binding(0) var<storage, read_write> a: array<u32, 100000000>;
                  @compute @workgroup_size(1) fn main() { a[0] = 1u; }";
-    let folder = Folder::with(&[("sized", sized), ("huge", huge), ("half", b"enable f16;\nfn nothing() {}")]);
+    let half = b"enable f16;\n// To override N, see the other file.\nfn nothing() {}";
+    let folder = Folder::with(&[("sized", sized), ("huge", huge), ("half", half), ("broken", b"override N")]);
     let ran = folder.without_gpu(&["check", "--json", "--constant", "N=64", "sized", "huge", "half"]);
     let files = ran.json();
     assert_eq!((ran.code, &files[0]["portable"], &files[2]["features"]), (0, &json!(true), &json!(["SHADER_F16"])));
     assert_eq!(files[1]["kernels"][0]["limits"][0]["limit"], "max_storage_buffer_binding_size");
     assert_eq!(folder.without_gpu(&["check", "--constant", "N=64", "huge"]).code, 1);
+    assert!(folder.without_gpu(&["check", "--constant", "N=64", "huge", "broken"]).errors.contains("1 of 2 files"));
 }
 
 #[test]
@@ -166,6 +168,7 @@ fn the_exit_codes_are_those_in_the_help() {
         (&["check"][..], 2),
         (&["check", "a", "--constant", "N"], 2),
         (&["selftest", "no such test"], 2),
+        (&["bench", "--largest", "9"], 2),
         (&["info", "--measure"], 3),
         (&["selftest", "--json"], 3),
         (&["bench"], 3),
@@ -180,13 +183,23 @@ fn the_exit_codes_are_those_in_the_help() {
 }
 
 #[test]
-fn info_measures_each_adapter() {
-    let ran = Folder::with(&[]).run(&[], &["info", "--measure", "--json"]);
+fn info_measures_each_adapter_whichever_has_been_tuned() {
+    let folder = Folder::with(&[("none.json", br#"{"lanework_tuning": 1, "cards": []}"#)]);
+    let ran = folder.run(&[("LANEWORK_TUNING", "none.json")], &["info", "--measure", "--json"]);
     assert!(ran.code == 0 && !ran.out.is_empty(), "{}", ran.errors);
     for adapter in ran.json() {
         let figures = adapter["measured"].as_object().unwrap();
         assert!(figures.len() == 8 && figures.values().all(|figure| figure.as_f64() > Some(0.0)), "{adapter}");
     }
+}
+
+#[test]
+fn a_case_of_the_sweep_is_written_as_its_error_shows() {
+    let folder = Folder::with(&[]);
+    let refusal = folder.without_gpu(&["bench", "--drawn", "sum"]).errors;
+    let example = refusal.split_once("such as ").expect(&refusal).1.lines().next().unwrap();
+    let ran = folder.run(&[], &["bench", "--json", "--drawn", example]);
+    assert!(ran.code == 0 && ran.json()[0]["case"] == example, "{}", ran.errors);
 }
 
 #[test]
@@ -250,6 +263,7 @@ fn tune_adds_this_card_to_a_file_and_leaves_a_damaged_one_alone() {
     assert_eq!(json("tune --show --json")["choices"], report["choices"]);
     assert_eq!(json("tune --budget 0 --json")["choices"], report["choices"]);
     assert_eq!(json("bench add:8 --json")["case"], "add:8");
+    assert_eq!(json("selftest map/add --json")["adapter"]["tuning"], report["choices"]);
     let text = fs::read_to_string(&file).unwrap();
     assert_eq!(serde_json::from_str::<Value>(&text).unwrap()["cards"][0], other);
 

@@ -64,8 +64,9 @@ fn install(workspace: &Workspace, folder: &Folder, source: &Source) -> Result<()
     source.install("lanework-cli", &mut install);
     install.args(["--debug", "--root"]).arg(&root).run()?;
     let lanework = root.join(format!("bin/lanework{EXE_SUFFIX}"));
-    // A case checks its result before it is timed.
-    [&["info"][..], &["bench", "matmul:33x65x17"]]
+    // A named case checks its result before it is timed. The sweep calls every operation.
+    let sweep = ["bench", "--sweep=1", "--largest=8", "--webgpu-defaults"];
+    [&["info"][..], &["bench", "matmul:33x65x17"], &sweep]
         .iter()
         .try_for_each(|args| run_on_adapter(Command::new(&lanework).current_dir(&root).args(*args)))
 }
