@@ -70,7 +70,8 @@ fn powf_f32(x: f32, y: f32) -> f32 {
     let is_whole = equal_f32(trunc(y), y);
     let is_odd = is_whole & is_finite_f32(y) & (trunc(y * 0.5) != y * 0.5);
     let is_undefined = is_nan_f32(x) | is_nan_f32(y) | ((rank_f32(x) < 0) & is_finite_f32(x) & !is_whole);
-    let power = select(select(size, copysign_f32(size, x), is_odd), nan_f32(), is_undefined);
+    // The sign is chosen first: LLVM can miscompile a choice between a number and its `copysign`.
+    let power = select(copysign_f32(size, select(0.0, x, is_odd)), nan_f32(), is_undefined);
     return select(power, 1.0, is_zero_f32(y) | equal_f32(x, 1.0));
 }
 
