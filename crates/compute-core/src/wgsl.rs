@@ -50,8 +50,11 @@ pub(crate) fn validate(
 }
 
 /// One of naga's errors in a line. Its outermost part only says which function or type is at fault.
-pub(crate) fn with_causes(error: &dyn std::error::Error) -> String {
-    error.source().map_or(error.to_string(), |cause| format!("{error}: {}", with_causes(cause)))
+///
+/// It is generic, as making a `dyn Error` of one would build `Debug` for all of naga's errors.
+pub(crate) fn with_causes(error: &impl std::error::Error) -> String {
+    let causes = std::iter::successors(error.source(), |cause| cause.source());
+    causes.fold(error.to_string(), |message, cause| format!("{message}: {cause}"))
 }
 
 /// WGSL, and what to call it in errors.
