@@ -15,7 +15,11 @@ use crate::workspace::Workspace;
 
 const MAX_RATIO: f64 = 1.4;
 
+/// One build's time can be a tenth off on a shared machine, so the two are built by turns, so many times.
+const TURNS: u32 = 3;
+
 /// In seconds.
+#[derive(Default)]
 struct Times {
     wall: f64,
     cpu: f64,
@@ -25,8 +29,19 @@ pub fn check(workspace: &Workspace, folder: &Folder, source: &Source, summary: &
     let mut notes = Vec::new();
     summary.step("clean release builds", || {
         let files = [("main.rs", include_str!("programs/wgpu.rs"))];
-        let alone = build(workspace, &folder.project("wgpu alone", &wgpu_alone(workspace)?, &files)?, "wgpu")?;
-        let ours = build(workspace, &readme_project(workspace, folder, source)?, "lanework")?;
+        let projects = [
+            ("wgpu", folder.project("wgpu alone", &wgpu_alone(workspace)?, &files)?),
+            ("lanework", readme_project(workspace, folder, source)?),
+        ];
+        let mut means: [Times; 2] = Default::default();
+        for _ in 0..TURNS {
+            for ((name, dir), mean) in projects.iter().zip(&mut means) {
+                let Times { wall, cpu } = build(workspace, dir, name)?;
+                mean.wall += wall / f64::from(TURNS);
+                mean.cpu += cpu / f64::from(TURNS);
+            }
+        }
+        let [alone, ours] = means;
         for (clock, ours, alone) in [("wall", ours.wall, alone.wall), ("CPU", ours.cpu, alone.cpu)] {
             notes.push(format!("{clock} time: {ours:.0} s against wgpu's {alone:.0} s, {:.2} times", ours / alone));
         }
