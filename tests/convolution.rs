@@ -4,8 +4,7 @@ use fastrand::Rng;
 use lanework::prelude::*;
 use lanework::{Error, Factor, f16};
 
-use crate::arrays::host::coordinates;
-use crate::harness::{Check, all, effort, open, open_small, refused};
+use crate::harness::{Check, all, coordinates, effort, open, open_small, refused};
 use crate::matmul::host::{Exact, Host, LAYS, Lay, Pair, Sample, add_up, open_card};
 
 /// A window's way over an image. Each pair is for rows, then columns.

@@ -5,7 +5,7 @@ use lanework::prelude::*;
 use lanework::wgpu::Features;
 use lanework::{Complex, Element, Error, Select, f16};
 
-use crate::harness::Check;
+use crate::harness::{Check, coordinates};
 
 /// An element type, as whole numbers model it.
 pub trait Model: Element {
@@ -56,15 +56,6 @@ macro_rules! for_types {
 pub struct Host<T> {
     pub shape: Vec<usize>,
     pub data: Vec<T>,
-}
-
-/// The coordinates of element number `index` of `shape`.
-pub fn coordinates(shape: &[usize], mut index: usize) -> Vec<usize> {
-    let mut at = shape.to_vec();
-    for size in at.iter_mut().rev() {
-        (index, *size) = (index / *size, index % *size);
-    }
-    at
 }
 
 /// Every position of `shape`, in row-major order.

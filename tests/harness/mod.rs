@@ -1,8 +1,8 @@
 //! Opens the device under test, and fails any test during which wgpu, the validation layer or the browser reports an
 //! error that no call returned.
 
-mod boundaries;
 mod errors;
+mod grids;
 #[cfg_attr(not(target_family = "wasm"), path = "native.rs")]
 #[cfg_attr(target_family = "wasm", path = "browser.rs")]
 pub mod platform;
@@ -14,7 +14,7 @@ use std::time::Duration;
 use lanework::wgpu::{self, Limits};
 use lanework::{Error, Gpu, GpuBuilder};
 
-pub use self::boundaries::fold;
+pub use self::grids::{coordinates, fold};
 
 pub type Outcome = Result<(), Error>;
 

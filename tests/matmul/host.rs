@@ -5,8 +5,7 @@ use lanework::prelude::*;
 use lanework::wgpu::DeviceType;
 use lanework::{Element, Error, Select, f16};
 
-use crate::arrays::host::coordinates;
-use crate::harness::{Check, builder, effort, open};
+use crate::harness::{Check, builder, coordinates, effort, open};
 
 /// An element type, as the references see it.
 pub trait Sample: Element {

@@ -11,9 +11,9 @@ use lanework::wgpu::DeviceType;
 use lanework::{Error, Team};
 
 use self::model::{BOUNDARIES, Cell, Model, assert_close};
-use crate::arrays::host::{coordinates, has_64_bits};
+use crate::arrays::host::has_64_bits;
 use crate::harness::tunings::{open_tunable, tuned};
-use crate::harness::{Check, Outcome, all, builder, effort, open, open_small};
+use crate::harness::{Check, Outcome, all, builder, coordinates, effort, open, open_small};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Call {

@@ -6,8 +6,7 @@ use fastrand::Rng;
 use lanework::prelude::*;
 use lanework::{Edges, Error, Number};
 
-use crate::arrays::host::coordinates;
-use crate::harness::fold;
+use crate::harness::{coordinates, fold};
 
 pub const BOUNDARIES: [Boundary; 6] = [
     Boundary::Periodic,

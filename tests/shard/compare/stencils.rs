@@ -6,8 +6,7 @@ use fastrand::Rng;
 use lanework::prelude::*;
 
 use super::uneven;
-use crate::arrays::host::coordinates;
-use crate::harness::{Outcome, effort};
+use crate::harness::{Outcome, coordinates, effort};
 use crate::stencil::model::{BOUNDARIES, Cell, Model, assert_close};
 
 /// Runs `model` on uneven slabs, once for each number of steps between `exchanges`, where 0 leaves the choice

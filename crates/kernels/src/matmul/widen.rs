@@ -11,7 +11,7 @@ use crate::map::evaluate_one;
 use crate::view::{Layout, View, gather};
 
 impl Call {
-    /// This product of `a` and `b`, with more columns if that is faster.
+    /// This product of `a` and `b`, with more columns if that saves enough bytes.
     pub(super) fn widened(self, a: &View, b: &View) -> Result<Self> {
         let (operation, gpu, own) = (self.job.operation, b.storage.gpu(), self.job.n);
         let Some(epilogue) = &self.epilogue else { return Ok(self) };

@@ -1,6 +1,15 @@
-//! What lies outside a grid, for the host's references.
+//! Positions in a grid and outside it, for the host's references.
 
 use lanework::Boundary;
+
+/// The coordinates of element number `index` of `shape`.
+pub fn coordinates(shape: &[usize], mut index: usize) -> Vec<usize> {
+    let mut at = shape.to_vec();
+    for size in at.iter_mut().rev() {
+        (index, *size) = (index / *size, index % *size);
+    }
+    at
+}
 
 /// The cell that position `at` on an axis of `size` stands for, or else the constant there.
 pub fn fold(mut at: i64, size: usize, boundary: Boundary) -> Result<usize, f64> {
