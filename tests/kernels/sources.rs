@@ -42,6 +42,8 @@ gpu_tests! {
         refused(second().constant("WIDTH", 100_000).build(&gpu), &["`WIDTH` = 100000", "size"]);
         assert_eq!(second().constant_names().unwrap(), ["WIDTH", "STEP", "FLIP"]);
         refused(second().constant("WIDTH", 5000).build(&gpu), &["5000 invocations"]);
+        let narrow = Kernel::builder("enable wgpu_int16; override N: i16;").constant("N", 2.5).inspect().unwrap_err();
+        assert_eq!(narrow.message, "the constant `N` takes a whole number from -32768 to 32767, not 2.5");
     }
 
     async fn a_mistake_shows_its_file_line_and_a_caret() {

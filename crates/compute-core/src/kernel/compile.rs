@@ -1,12 +1,13 @@
 //! From a user's source to a pipeline.
 
 use std::borrow::Cow;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use naga::back::PipelineConstants;
 use naga::back::pipeline_constants::process_overrides;
 use naga::valid::ModuleInfo;
-use naga::{Module, Override, Scalar, ShaderStage};
+use naga::{Module, Override, Scalar, ScalarKind, ShaderStage};
 
 use super::launch::LAUNCH_BYTES;
 use super::reflect::{Interface, Role};
@@ -112,12 +113,7 @@ pub(super) fn constants(module: &Module, options: &KernelBuilder) -> Result<Pipe
             )));
         };
         let value = f64::from_bits(*bits);
-        let whole = match module.types[constant.ty].inner.scalar() {
-            Some(Scalar::U32) => Some(0.0..=u32::MAX.into()),
-            Some(Scalar::I32) => Some(i32::MIN.into()..=i32::MAX.into()),
-            Some(Scalar::BOOL) => Some(0.0..=1.0),
-            _ => None,
-        };
+        let whole = module.types[constant.ty].inner.scalar().and_then(whole_range);
         if let Some(range) = whole.filter(|range| value.fract() != 0.0 || !range.contains(&value)) {
             let (least, most) = range.into_inner();
             let wanted = format!("a whole number from {least} to {most}");
@@ -126,6 +122,17 @@ pub(super) fn constants(module: &Module, options: &KernelBuilder) -> Result<Pipe
         Ok((key_of(constant), value))
     };
     options.constants.iter().map(key).collect()
+}
+
+/// The values of `scalar`, unless it is a float.
+fn whole_range(scalar: Scalar) -> Option<RangeInclusive<f64>> {
+    let count = 256f64.powi(scalar.width.into());
+    match scalar.kind {
+        ScalarKind::Uint => Some(0.0..=count - 1.0),
+        ScalarKind::Sint | ScalarKind::AbstractInt => Some(-count / 2.0..=count / 2.0 - 1.0),
+        ScalarKind::Bool => Some(0.0..=1.0),
+        ScalarKind::Float | ScalarKind::AbstractFloat => None,
+    }
 }
 
 fn key_of(constant: &Override) -> String {
