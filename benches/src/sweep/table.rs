@@ -57,9 +57,9 @@ macro_rules! table {
 
 /// Methods of single elements, of one array and of two. A number after a name is first added to its input.
 macro_rules! functions {
-    ($($types:tt $($one:ident $(($least:literal))?)*, $($two:ident)*;)*) => {
+    ($($types:tt $($one:ident $(($added:literal))?)*, $($two:ident)*;)*) => {
         table! { |x, a, shape, n|
-            $($($one Any $types { $(let a = (&a + $least).eval()?;)? } => a.$one().eval();)*)*
+            $($($one Any $types { $(let a = (&a + $added).eval()?;)? } => a.$one().eval();)*)*
             $($($two Any $types { let b = x.viewed::<T>(1)?; } => a.$two(&b).eval();)*)*
         }
     };
