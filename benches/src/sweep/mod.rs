@@ -154,10 +154,9 @@ impl FromStr for Drawn {
         let parse = || {
             let [name, element, view, shape, arguments] = text.split('/').collect::<Vec<_>>()[..] else { return None };
             let numbers = |text: &str| text.split('x').map(|n| n.parse().ok()).collect::<Option<Vec<usize>>>();
-            let all = [FUNCTIONS, ALGORITHMS].into_iter().chain(VARIATIONS).flatten();
-            let (operation, variant) = all.filter(|operation| operation.name == name).find_map(|operation| {
-                Some((operation, operation.variants.iter().position(|variant| variant.element == element)?))
-            })?;
+            let mut all = [FUNCTIONS, ALGORITHMS].into_iter().chain(VARIATIONS).flatten();
+            let operation = all.find(|operation| operation.name == name)?;
+            let variant = operation.variants.iter().position(|variant| variant.element == element)?;
             let (view, shape, arguments) =
                 (VIEWS.iter().find(|&&one| one == view)?, numbers(shape)?, numbers(arguments)?);
             operation.form.allows(&shape, &arguments).then_some(Self { operation, variant, view, shape, arguments })

@@ -7,7 +7,7 @@ use lanework::{Extent, Pad, Side, f16};
 
 use super::data::{Inputs, along, leading};
 use super::forms::Form;
-use super::table::{Operation, Variant, c64, functions, table};
+use super::table::{Operation, Variant, c64, c128, functions, table};
 
 pub(super) const FUNCTIONS: &[Operation] = functions! {
     [f32 f16 f64] abs sqrt exp ln sin round, minimum less;
@@ -64,8 +64,8 @@ pub(super) const ALGORITHMS: &[Operation] = table! { |x, a, shape, n|
     softmax Any [f32 f16 f64] => a.softmax(n[0]);
     layer_norm Any [f32 f16] => a.layer_norm(shape.len() - 1, 1e-5);
 
-    matmul Product [f32 f16] { let b = x.factor::<T>()?; } => a.matmul(&b);
-    conv2d Layer [f32] {
+    matmul Product [f32 f16 f64 i32] { let b = x.factor::<T>()?; } => a.matmul(&b);
+    conv2d Layer [f32 f16] {
         let (filters, groups) = x.filters::<T>()?;
     } => a.conv2d_with(&filters).stride([n[2]; 2]).padding([n[1] / 2; 2]).groups(groups).eval();
     max_pool Layer [f32 f16] => a.pool2d([n[1]; 2]).stride([n[2]; 2]).padding([n[1] / 2; 2]).max();
@@ -77,16 +77,16 @@ pub(super) const ALGORITHMS: &[Operation] = table! { |x, a, shape, n|
     erode Image [u8 f32] { let filter = Filter::erode([n[0]; 2]); } => filter.run(&a);
     median Image [u8 f32] { let filter = Filter::median_3x3(); } => filter.run(&a);
 
-    fft Signal [c64] => a.fft(n[0]);
+    fft Signal [c64 c128] => a.fft(n[0]);
     ifftn Signal [c64] => a.ifftn(leading(&shape));
     rfft Signal [f32 f64] => a.rfft(n[0]);
     irfft Signal [c64] => a.irfft(n[0], 2 * shape[n[0]] - 1 - usize::from(shape[n[0]] > 1));
     fft_convolve Line [f32] { let taps = x.dense::<T>(1, &[n[1]])?; } => a.fft_convolve(&taps, Extent::Same);
 
-    cumsum Any [f32 f64 i32 i64] => a.cumsum(n[0]);
+    cumsum Any [f32 f64 i32 u32 i64 u64] => a.cumsum(n[0]);
     cummax Any [f32 i32] => a.scan(n[0]).max();
     recurrence Any [f32] => a.scan(n[0]).recurrence(0.5);
-    sort Any [f32 f16 f64 i32 u8] => a.sort(n[0]);
+    sort Any [f32 f16 f64 i32 u32 u64 u8] => a.sort(n[0]);
     argsort Any [f32 i32 i64] => a.argsort(n[0]);
     top_k Any [f32 i32] => a.top_k(n[1].min(100), n[0]).map(|found| found.0);
     compact Any [f32 u8] { let mask = x.mask()?; } => a.compact(&mask)?.exact().wait();

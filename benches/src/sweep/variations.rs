@@ -1,4 +1,4 @@
-//! Other forms, options and element types of the sweep's operations, which share most of their kernels with those.
+//! Other forms and options of the sweep's operations, which share most of their kernels with those.
 
 use lanework::prelude::*;
 use lanework::{Function, Precision, f16};
@@ -6,7 +6,7 @@ use lanework::{Function, Precision, f16};
 use super::data::{Inputs, leading};
 use super::forms::Form;
 use super::operations::heat;
-use super::table::{Operation, Variant, c64, c128, functions, table};
+use super::table::{Operation, Variant, c64, functions, table};
 
 pub(super) const VARIATIONS: [&[Operation]; 3] = [METHODS, ARRAYS, ALGORITHMS];
 
@@ -57,14 +57,10 @@ const ALGORITHMS: &[Operation] = table! { |x, a, shape, n|
     all Any [u8] { let mask = a.greater(1).eval()?; } => mask.along([n[0]]).all();
     sum_ends Image [f32] => a.along([0, 2]).sum();
 
-    matmul Product [f64 i32] { let b = x.factor::<T>()?; } => a.matmul(&b);
     matmul_split Product [f32] { let b = x.factor::<T>()?; } => a.matmul_with(&b).precision(Precision::Split).eval();
     linear Product [f32] {
         let (b, bias) = (x.factor::<T>()?, x.dense::<T>(2, &[n[0]])?);
     } => a.matmul_with(&b).alpha(2.0).beta(-0.5, &bias).eval_with(|y| y.maximum(0.0));
-    conv2d Layer [f16] {
-        let (filters, groups) = x.filters::<T>()?;
-    } => a.conv2d_with(&filters).stride([n[2]; 2]).padding([n[1] / 2; 2]).groups(groups).eval();
     conv2d_dilated Layer [f32] {
         let (filters, groups) = x.filters::<T>()?;
     } => a.conv2d_with(&filters).stride([n[2]; 2]).padding([n[1] - 1; 2]).dilation([2; 2]).groups(groups).eval();
@@ -86,7 +82,6 @@ const ALGORITHMS: &[Operation] = table! { |x, a, shape, n|
     erode_by Image [u8] { let filter = Filter::erode_by([n[0]; 2], &cross(n[0])); } => filter.run(&a);
     dilate_by Image [f32] { let filter = Filter::dilate_by([n[0]; 2], &cross(n[0])); } => filter.run(&a);
 
-    fft Signal [c128] => a.fft(n[0]);
     ifft Signal [c64] => a.ifft(n[0]);
     fftn Signal [c64] => a.fftn(leading(&shape));
     rfftn Signal [f32] => a.rfftn(leading(&shape));
@@ -96,11 +91,9 @@ const ALGORITHMS: &[Operation] = table! { |x, a, shape, n|
     fftshift Any [c64 f32] => a.fftshift([n[0]])?.eval();
     fftfreq Line [f32] => Array::<T>::fftfreq(a.gpu(), shape[0], 1.0);
 
-    cumsum Any [u32 u64] => a.cumsum(n[0]);
     cumsum_exclusive Any [f32] => a.scan(n[0]).exclusive().sum();
     cumprod Any [f32] => a.cumprod(n[0]);
     cummin Any [f32] => a.scan(n[0]).min();
-    sort Any [u32 u64] => a.sort(n[0]);
     sort_descending Any [f32] => a.sorting(n[0]).descending().sort();
     sort_by_key Any [f32 i32] { let b = x.viewed::<T>(1)?; } => a.sort_by_key(&b, n[0]).map(|sorted| sorted.1);
     key_bits Any [i32] { let keys = x.indices(&shape, 1 << 12)?; } => keys.sorting(n[0]).key_bits(12).sort();

@@ -105,7 +105,7 @@ impl Job {
 
         // With the operations that ordering takes for each element.
         let (path, tiles, part, ordering) = match (self.pass, kernel) {
-            (Pass::Short(lines), _) => ("sort/short.wgsl", lines, count, 4 * count),
+            (Pass::Short(lines), _) => ("sort/short.wgsl", lines, count, 4 * count.min(32) + count),
             (Pass::Lines(lines), _) => ("sort/lines.wgsl", lines, tile.len(), 200),
             (Pass::Merge, _) => ("sort/merge.wgsl", 1, tile.lanes, 500),
             (Pass::Digit { tiles, .. }, Kernel::Count) => ("sort/count.wgsl", tiles, tiles * tile.len(), 5),

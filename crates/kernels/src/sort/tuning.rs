@@ -12,7 +12,7 @@ pub(super) const DIGIT_BITS: u32 = 8;
 /// The lanes that share their counters. Each has a bit in half a word.
 const BAND: u32 = 16;
 
-/// Up to this length, comparing all pairs of a line takes less than a pass for each digit.
+/// Up to this length, comparing the elements of a line takes less than a pass for each digit.
 const SHORT: u32 = 128;
 
 /// The fewest elements that have counts of their own, which then take an eighth of the keys' memory. With more, the
