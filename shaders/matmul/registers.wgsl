@@ -26,6 +26,9 @@ fn stash_{{ side.name }}(stage: u32, line: u32, k: u32, value: {{ operand.loaded
 {% for j in range(4) %}
     slab_{{ side.name }}[stage][k + {{ j }}u][line] = value[{{ j }}];
 {% endfor %}
+{% elif sum == "f64" and side.name == "b" %}
+    // A quad takes two reads, so the first halves of all lie side by side, and then the second.
+    slab_b[stage][k][line / 4u * 2u + line % 2u + line / 2u % 2u * {{ tile.columns // 2 }}u] = value;
 {% else %}
     slab_{{ side.name }}[stage][k][line / {{ side.width }}u] = value;
 {% endif %}
@@ -36,9 +39,11 @@ fn stash_{{ side.name }}(stage: u32, line: u32, k: u32, value: {{ operand.loaded
 
 {% macro start() %}
 {% set patch = [across, 8] | min %}
-    // Consecutive invocations form patches {{ patch }} wide, which share more of their reads than a line would.
-    let x = lane % {{ patch }}u + lane / {{ patch * down }}u * {{ patch }}u;
-    let y = lane / {{ patch }}u % {{ down }}u;
+{% set pair = [down, 2] | min %}
+    // Consecutive invocations form patches {{ patch }} wide, which share more of their reads than a line would. They go
+    // through one in pairs of rows, so that every read is also a near neighbour's.
+    let x = lane / {{ pair }}u % {{ patch }}u + lane / {{ patch * down }}u * {{ patch }}u;
+    let y = lane % {{ pair }}u + lane / {{ pair * patch }}u * {{ pair }}u % {{ down }}u;
 {% for r in range(tile.block_rows) %}
    {% for q in range(quads) %} var sum{{ r }}_{{ q }} = {{ Quad }}();{% endfor +%}
 {% endfor %}
@@ -52,6 +57,8 @@ fn stash_{{ side.name }}(stage: u32, line: u32, k: u32, value: {{ operand.loaded
 {% for q in range(quads) %}
 {% if b.width == 4 and not b.along_k %}
             let b{{ q }} = {{ slab_b }}[{{ quad(q) }}];
+{% elif sum == "f64" %}
+            let b{{ q }} = vec4({% for j in range(4) %}{{ slab_b }}[x * 2u + {{ q * across * 2 + j % 2 + j // 2 * (tile.columns // 2) }}u], {% endfor %});
 {% else %}
             let b{{ q }} = vec4({% for j in range(4) %}{{ slab_b }}[x * 4u + {{ q * across * 4 + j }}u], {% endfor %});
 {% endif %}

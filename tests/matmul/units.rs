@@ -89,6 +89,21 @@ gpu_tests! {
         }
     }
 
+    async fn narrow_products_with_a_large_operand_have_the_sums_of_their_integers() {
+        let gpu = open().await?;
+        if gpu.capabilities().matrix_units.is_some_and(|units| units.size == 16) {
+            let large = Random::new(&gpu, 1).integers([4104, 4096], -9..9)?;
+            for (side, is_turned) in [24, 40, 104].into_iter().flat_map(|side| [(side, false), (side, true)]) {
+                let turned = |array: Array<f16>| if is_turned { array.transpose()?.eval()?.transpose() } else { Ok(array) };
+                for (a, b) in [(large.slice(s![..side, ..4096])?, large.slice(s![8..])?), (large.clone(), large.slice(s![8.., ..side])?)] {
+                    let halves = [a.cast::<f16>().eval()?, turned(b.cast::<f16>().eval()?)?];
+                    let found = halves[0].matmul_with(&halves[1]).eval_with(|sums| sums.cast::<i32>())?;
+                    assert!(found.read().await? == a.matmul(&b)?.read().await?, "{side}, {is_turned}");
+                }
+            }
+        }
+    }
+
     async fn units_that_are_turned_off_or_distrusted_are_not_used() {
         let (off, distrusted) = (builder().no_matrix_units().open().await?, open().await?);
         assert_eq!(off.capabilities().matrix_units, None);

@@ -8,6 +8,7 @@ use compute_core::{Capabilities, Result};
 use super::Tile;
 use super::direct::Teams;
 use super::job::{Job, MAX_PARTS};
+use super::loader::Reader;
 use super::plan::Method;
 use super::tile::tile;
 use super::tiled::Tiling;
@@ -62,6 +63,7 @@ const SOFTWARE_UNITS: &[Candidate] = &[candidate(tile(16, 32, 8, 16, 8), 60., 60
 const UNITS_OF_16: &[Candidate] = &[
     Candidate { ragged: [3., 4., 4.], ..candidate(tile(128, 256, 48, 64, 64), 350., 500.) },
     Candidate { ragged: [1.6, 2.15, 2.15], ..candidate(tile(128, 128, 32, 64, 64), 330., 300.) },
+    Candidate { ragged: [1.6, 2.15, 2.15], ..candidate(tile(64, 128, 32, 32, 64), 225., 150.) },
     Candidate { ragged: [1.3, 1.6, 1.6], ..candidate(tile(32, 128, 32, 32, 32), 146., 90.) },
     Candidate { ragged: [1.2, 1.35, 1.35], ..candidate(tile(64, 64, 32, 32, 32), 146., 90.) },
 ];
@@ -114,6 +116,22 @@ fn narrow(job: &Job) -> Option<Candidate> {
     Some(Candidate { ragged: [1.3, 1.6, 1.6], ..candidate(tile(rows, columns, depth, 16, 16), full, alone) })
 }
 
+/// For a product on the matrix units whose one operand is narrow, and whose other is too large for a cache, the tile that
+/// reads that one in the longest stretches. The wait for memory bounds it, and not arithmetic.
+fn streaming(job: &Job) -> Option<Tile> {
+    job.units.filter(|units| units.size == 16 && job.planes() == 1 && job.b.image.is_none())?;
+    let (readers, wide) = (Reader::of_tiles(job), job.m.max(job.n));
+    let is_large = wide.min(job.k) >= 1024 && u64::from(wide) * u64::from(job.k) >= 1 << 24;
+    match (job.m, job.n, readers[1].along_k) {
+        _ if !is_large || readers.iter().any(|reader| reader.width == 1) => None,
+        (..=32, _, false) => Some(tile(32, 256, 32, 32, 64)),
+        (..=64, _, false) => Some(tile(64, 128, 32, 32, 64)),
+        (..=64, ..) | (_, ..=64, _) => Some(tile(64, 64, 64, 32, 32)),
+        (..=128, ..) | (_, ..=128, _) => Some(tile(128, 128, 32, 64, 64)),
+        _ => None,
+    }
+}
+
 impl Candidate {
     /// Its layout for `job`, unless the device cannot run it, or would be slow to.
     fn tiling(&self, job: &Job, capabilities: &Capabilities) -> Option<Tiling> {
@@ -152,6 +170,10 @@ pub(super) fn tiles(job: &Job, capabilities: &Capabilities) -> Result<(Tiling, u
         return Ok((Tiling::new(job, tile, capabilities)?, job.choices.parts.unwrap_or(1)));
     }
     let (cores, most) = (capabilities.cores(), (job.k / SHORTEST_PART).clamp(1, MAX_PARTS));
+    if let Some(tiling) = streaming(job).and_then(|tile| Tiling::new(job, tile, capabilities).ok()) {
+        let filling = (u64::from(2 * cores) / Method::Tiles(tiling).groups(job)) as u32;
+        return Ok((tiling, job.choices.parts.unwrap_or(filling.clamp(1, most))));
+    }
     let mut options = Vec::new();
     // Its figures only decide the parts.
     let tuned = super::knobs::chosen(job, capabilities).map(|tile| {
