@@ -99,6 +99,16 @@ gpu_tests! {
         }
     }
 
+    async fn short_lines_of_every_length_are_stable() {
+        let (gpu, mut rng, mut checks) = (open().await?, Rng::with_seed(12), Vec::new());
+        for (len, kind) in (1..=257).flat_map(|len| [(len, 0), (len, 4)]) {
+            let keys = Host { shape: vec![9, len], data: numbers(&mut rng, kind, 9 * len) };
+            let exact = Host { shape: vec![9, len], data: keys.data.chunks(len).flat_map(|line| order(line, false)).collect() };
+            checks.push(exact.check(&keys.upload(&gpu)?.argsort(1)?, format!("kind {kind}")));
+        }
+        all(checks).await?;
+    }
+
     async fn every_real_type_sorts_either_way_along_any_axis_and_keeps_its_bits() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(2));
         sorts::<f32>(&gpu, &mut rng, 1..effort(3, 24)).await?;

@@ -12,7 +12,8 @@ pub(super) const DIGIT_BITS: u32 = 8;
 /// The lanes that share their counters. Each has a bit in half a word.
 const BAND: u32 = 16;
 
-/// Up to this length, comparing the elements of a line takes less than a pass for each digit.
+/// Up to this length, comparing the elements of a line takes less than a pass for each digit. For keys of
+/// 32 bits it is twice as much.
 const SHORT: u32 = 128;
 
 /// The fewest elements that have counts of their own, which then take an eighth of the keys' memory. With more, the
@@ -97,7 +98,7 @@ impl Tile {
 
     /// The passes that sort `lines` of `count` keys of so many `bits`, each with what those before it have done.
     pub fn passes(self, capabilities: &Capabilities, lines: u64, count: u32, bits: u32) -> Vec<(Pass, u32)> {
-        if count <= SHORT.min(self.lanes) {
+        if count <= (SHORT * (bits / 32 + 1)).min(self.lanes) {
             return vec![(Pass::Short(self.lanes / count), 0)];
         }
         let team = count.div_ceil(self.held).next_power_of_two().clamp(BAND, self.lanes);
