@@ -1,6 +1,7 @@
 {% import "access.wgsl" as access %}
 {% set weight = "results.out1" if expression.outputs | length == 2 else "1u" %}
-// Adds 1, or its weight, to the bin that each element names, unless that is past the last. Integer sums do not depend on their order.
+{% set join = "atomicAdd" if adds else "atomicMax" %}
+// Joins 1, or its weight, to the bin that each element names, unless that is past the last. For integers, the order does not matter.
 
 {% include "span.wgsl" %}
 struct Params {
@@ -24,7 +25,7 @@ var<workgroup> tally: array<atomic<u32>, {{ room }}>;
 fn count(results: Results, is_live: bool, lane: u32) {
     let bin = results.out0;
     if is_live & (bin < params.bins) {
-        atomicAdd(&{{ "tally[bin * params.copies + (lane & (params.copies - 1u))]" if room else "counts[bin]" }}, {{ weight }});
+        {{ join }}(&{{ "tally[bin * params.copies + (lane & (params.copies - 1u))]" if room else "counts[bin]" }}, {{ weight }});
     }
     // Without this naga returns from both sides of the `if`, which makes it a two-way branch.
     return;
@@ -64,10 +65,11 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
     for (var bin = lane; bin < params.bins; bin += {{ workgroup_size }}u) {
         var total = 0u;
         for (var copy = 0u; copy < params.copies; copy++) {
-            total += atomicLoad(&tally[bin * params.copies + ((copy + lane) & (params.copies - 1u))]);
+            let part = atomicLoad(&tally[bin * params.copies + ((copy + lane) & (params.copies - 1u))]);
+            total = {{ "total + part" if adds else "max(total, part)" }};
         }
         if total > 0u {
-            atomicAdd(&counts[bin], total);
+            {{ join }}(&counts[bin], total);
         }
     }
 {% endif %}

@@ -96,7 +96,8 @@ gpu_tests! {
 
     async fn scatters_give_the_last_value_or_the_sum() {
         let mut rng = Rng::with_seed(5);
-        for (gpu, shape, count) in [(open().await?, vec![700, 3], 5000), (open_small().await?, vec![40], 900)] {
+        let (gpu, small) = (open().await?, open_small().await?);
+        for (gpu, shape, count) in [(&gpu, vec![700, 3], 5000), (&small, vec![40], 900), (&gpu, vec![9001], 7000), (&gpu, vec![70_001], 900)] {
             let (rows, start) = (shape[0] as i32, Host::from_fn(&shape, |_| rng.i32(..)));
             let (indices, values) = (Host::from_fn(&[count], |_| rng.i32(-rows..rows / 2)), Host::from_fn(&[&[count], &shape[1..]].concat(), |_| rng.i32(..)));
             let (mut last, mut sums, row) = (start.clone(), start.clone(), start.data.len() / shape[0]);
@@ -104,7 +105,7 @@ gpu_tests! {
                 let goes = indices.data[i / row].rem_euclid(rows) as usize * row + i % row;
                 (last.data[goes], sums.data[goes]) = (value, value.wrapping_add(sums.data[goes]));
             }
-            let (array, indices, values) = (disguised(&gpu, &mut rng, &start, 0)?, indices.upload(&gpu)?, values.upload(&gpu)?);
+            let (array, indices, values) = (disguised(gpu, &mut rng, &start, 0)?, indices.upload(gpu)?, values.upload(gpu)?);
             let (mut set, mut added) = (array.clone(), array.clone());
             set.scatter(&indices, &values)?;
             added.scatter_add(&indices, &values)?;

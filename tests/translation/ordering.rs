@@ -24,6 +24,7 @@ pub fn use_skeletons(gpu: &Gpu) -> Outcome {
     long.clone().scatter_add(&ids, 1.0)?;
     ids.clone().scatter_add(&ids, 1)?;
     ids.clone().scatter(ids.cast::<i32>(), 1)?;
+    bytes.clone().scatter(&ids, 1)?;
     bytes.assign(s![.., 1..], 1)?;
     bytes.scatter_add(&ids, 1)
 }

@@ -87,14 +87,28 @@ impl<T: Number + Ordered + PartialOrd> Expr<T> {
 fn count(operation: &'static str, root: Term, bins: usize) -> Result<Array<u32>> {
     let (fused, bindings) = fuse_cheap(operation, &[root], 1, RUN_COST)?;
     let mut counts = Type::U32.allocate(&bindings.gpu, operation, &[bins])?;
-    Job { operation, fused, bins: bins as u32 }.run(&bindings, &mut counts)?;
+    Job { operation, fused, bins: bins as u32, join: Join::Add }.run(&bindings, &mut counts)?;
     Ok(Array::new(View::dense(counts, Type::U32, &[bins])))
 }
 
-/// Adds the second of `roots` to the element of `target` that the first numbers. Those are 32-bit integers.
-pub(super) fn add_at<T: Element>(operation: &'static str, target: &mut Array<T>, roots: [Term; 2]) -> Result<()> {
+/// What a bin makes of its weights.
+#[derive(Clone, Copy, PartialEq, Hash)]
+pub(super) enum Join {
+    Add,
+    /// As unsigned numbers.
+    Max,
+}
+
+/// Joins the second of `roots` to the element of `target` that the first numbers. Those are 32-bit integers.
+pub(super) fn join_at<T: Element>(
+    operation: &'static str,
+    join: Join,
+    target: &mut Array<T>,
+    roots: [Term; 2],
+) -> Result<()> {
     let (fused, bindings) = fuse_cheap(operation, &roots, 1, RUN_COST)?;
-    Job { operation, fused, bins: target.len() as u32 }.run(&bindings, target.for_update(operation, &bindings.gpu)?)
+    let job = Job { operation, fused, bins: target.len() as u32, join };
+    job.run(&bindings, target.for_update(operation, &bindings.gpu)?)
 }
 
 /// The code gives each element's bin. If it gives a weight too, the bins keep what they held.
@@ -103,11 +117,13 @@ struct Job {
     operation: &'static str,
     fused: Fused,
     bins: u32,
+    join: Join,
 }
 
 #[derive(Hash)]
 struct CountShader {
     access: Access,
+    join: Join,
     /// It is 0 if the bins do not fit workgroup memory.
     room: u32,
     in_flight: u32,
@@ -119,7 +135,8 @@ impl Source for CountShader {
 
     fn wgsl(&self) -> Result<String> {
         let Self { room, in_flight, workgroup_size, .. } = *self;
-        render("bins/count.wgsl", context! { room, in_flight, workgroup_size, ..self.access.context(1)? })
+        let adds = self.join == Join::Add;
+        render("bins/count.wgsl", context! { adds, room, in_flight, workgroup_size, ..self.access.context(1)? })
     }
 }
 
@@ -133,7 +150,7 @@ impl Job {
     }
 
     fn plan(&self, gpu: &Gpu) -> Result<Plan> {
-        let (Self { operation, fused, bins }, capabilities) = (self, gpu.capabilities());
+        let (Self { operation, fused, bins, join }, capabilities) = (self, gpu.capabilities());
         let Fused { code, shape, leaves, .. } = fused;
         code.check(gpu, operation)?;
         let mut buffers = Buffers::reading(operation, capabilities, fused);
@@ -160,7 +177,7 @@ impl Job {
         // A workgroup counts at least as many elements as it has words to clear and to add up.
         let least = room.div_ceil(width * in_flight * lanes).max(1);
         let turns = tiles.div_ceil(capabilities.cores() * LANES_TO_A_CORE / lanes).max(least).min(MAX_TURNS).min(tiles);
-        let shader = Shader::new(CountShader { access, room, in_flight, workgroup_size: lanes });
+        let shader = Shader::new(CountShader { access, join: *join, room, in_flight, workgroup_size: lanes });
         let mut one = bound.step(shader, &[count, *bins, turns, copies], (lanes * in_flight * turns).into());
         one.writes.push(counts);
         buffers.plan.repeat(1, spread(capabilities, &one, tiles.div_ceil(turns)));

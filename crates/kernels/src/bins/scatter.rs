@@ -2,7 +2,7 @@
 
 use compute_core::Result;
 
-use super::count::add_at;
+use super::count::{Join, join_at};
 use super::place::place;
 use super::sum::{self, sum_at};
 use super::{check_rows, upright};
@@ -14,6 +14,12 @@ use crate::reduce::state::Reduction;
 use crate::scan::reduce_segments;
 use crate::view::{Layout, Shape, axis_size, checked_coordinate};
 use crate::{Array, Element, Expr, Integer, Number, Operand};
+
+/// Whether a mark for each of `len` elements takes less time than sorting `count` indices. Marks are set in no order, so
+/// they should stay in a card's cache.
+fn marks_pay(len: usize, count: usize) -> bool {
+    count > 0 && len <= count.saturating_mul(8).clamp(1 << 16, 1 << 23)
+}
 
 /// The row-major numbers of the elements in `rows` of something whose other axes are those of `shape`.
 fn numbers(rows: Expr<u32>, shape: &[usize]) -> Result<Expr<u32>> {
@@ -76,6 +82,13 @@ impl<T: Element> Array<T> {
     /// ```
     pub fn scatter<I: Integer>(&mut self, indices: impl Into<Expr<I>>, values: impl Operand<T>) -> Result<()> {
         let (ids, values) = self.rows("scatter", indices.into(), values.into_expr())?;
+        if self.shape().len() == 1 && marks_pay(self.len(), values.len()) {
+            // Each element learns which value is its last, counted from 1, and fetches that.
+            let mut marks = Array::<u32>::zeros(self.gpu(), self.shape())?;
+            join_at("scatter", Join::Max, &mut marks, [ids.node, (values.coordinate(0)? + 1).node])?;
+            let lasts = values.pick(marks.saturating_sub(1), 0)?;
+            return self.update(|old| marks.equal(0).select(old, lasts));
+        }
         let (ids, values) = self.arrange(ids, values)?;
         let goals = ends_run(&ids, 1, self.shape().len())?.select(numbers((&ids).into(), self.shape())?, u32::MAX);
         place("scatter", self, &goals, &values)
@@ -92,7 +105,12 @@ impl<T: Number> Array<T> {
             return Ok(());
         }
         if matches!(T::TYPE, Type::I32 | Type::U32) {
-            return add_at(OPERATION, self, [numbers(ids, values.shape())?.node, values.cast::<u32>().node]);
+            return join_at(
+                OPERATION,
+                Join::Add,
+                self,
+                [numbers(ids, values.shape())?.node, values.cast::<u32>().node],
+            );
         }
         if T::TYPE == Type::F32 && sum::suits(self.gpu().capabilities(), self.len(), values.len()) {
             let bits = convert("bits", Type::U32, [values.node.clone()]);
