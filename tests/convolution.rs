@@ -146,6 +146,31 @@ gpu_tests! {
         check::<f16>(&gpu, &mut rng, SAME, [1, 1, 8, 19], [Lay::Dense; 2])?.await?;
     }
 
+    async fn halves_with_their_channels_last_are_right_on_the_units_and_off_them() {
+        let (trusted, distrusted, mut rng) = (open_card().await?, open().await?, Rng::with_seed(12));
+        distrusted.trusted_matrix_units(|_| Ok(false))?;
+        for gpu in [&trusted, &distrusted].into_iter().cycle().take(effort(5, 40)) {
+            let (walk, counts) = (Walk::random(&mut rng, 12), [rng.usize(1..3), rng.usize(1..3), 8 * rng.usize(1..4), rng.usize(17..40)]);
+            let mut pair = operands::<f16>(gpu, &mut rng, walk, counts, [Lay::Dense, Lay::Scattered])?;
+            pair.a = pair.a.permute([0, 2, 3, 1])?.eval()?.permute([0, 3, 1, 2])?;
+            let found = layer(&pair, walk, counts[1]).eval()?;
+            convolve(walk, counts, &pair.hosts).check(&found, format!("{walk:?}, {counts:?}")).await?;
+        }
+    }
+
+    async fn a_large_layer_of_halves_has_the_sums_of_its_integers() {
+        let (gpu, mut rng) = (open().await?, Rng::with_seed(13));
+        let count = gpu.capabilities().cores() as usize / 8;
+        let mut small = |shape: [usize; 4]| Array::from_slice(&gpu, shape, &Vec::from_iter((0..shape.iter().product()).map(|_| rng.i32(-9..9))));
+        let (images, filters) = (small([count, 2 * 13, 41, 39])?, small([2 * 19, 13, 7, 7])?);
+        let halves = [images.cast::<f16>().eval()?, filters.cast::<f16>().eval()?];
+        let layer = halves[0].conv2d_with(&halves[1]).padding([3, 2]).groups(2);
+        let is_turned = layer.wgsl(|sums| sums)?[0].contains("The channels of a tap");
+        assert_eq!(is_turned, gpu.capabilities().matrix_units.is_some());
+        let exact = images.conv2d_with(&filters).padding([3, 2]).groups(2).eval()?;
+        assert!(layer.eval_with(|sums| sums.cast::<i32>())?.read().await? == exact.read().await?);
+    }
+
     async fn a_layer_is_one_kernel_with_no_unfolded_copy() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(3));
         for filters in [5, 17] {

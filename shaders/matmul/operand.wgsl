@@ -25,7 +25,7 @@ fn read_{{ name }}(at: u32) -> {{ loaded(side) }} {
 }
 
 {% if side.patches %}
-{{ patches.declare() }}
+{{ patches.declare(side, loaded(side)) }}
 {% else %}
 fn seek_{{ name }}(origin: u32, line: u32, k: u32) -> u32 {
 {% if side.width == 1 %}

@@ -104,6 +104,7 @@ async fn open_with_units(device: &Device, size: u32) -> Result<Gpu, Error> {
 
 fn on_units(gpu: &Gpu) -> Sources {
     let mut sources = layer::<f16>(gpu, [1, 8, 28, 64])?;
+    sources.extend(layer::<f16>(gpu, [8, 61, 56, 64])?);
     for (lay, [m, n]) in LAYS.into_iter().zip([[4096, 4096], [2048, 2047], [24, 4096], [101, 101]]) {
         sources.extend(product::<f16>([m, 64, n], lay, None).1(gpu)?);
         let (a, b) = (matrix::<f32>(gpu, [m, 64], lay)?, matrix(gpu, [64, n], lay)?);
@@ -135,6 +136,7 @@ fn every_product_fits_every_device_and_translates() {
 
         let doubles = product::<f64>([2048, 64, 2048], LAYS[0], None).1(&DEVICES[2].open().await?)?;
         doubles.iter().for_each(|source| translate("f64", source));
+        sources.extend(doubles);
         for (device, size) in [(&DEVICES[2], 16), (&DEVICES[3], 16), (&DEVICES[4], 8)] {
             let gpu = open_with_units(device, size).await?;
             // They run nothing, and would fail their trial.

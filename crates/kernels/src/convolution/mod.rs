@@ -2,6 +2,7 @@
 //! One with [few] filters to a group has a kernel of its own.
 
 mod few;
+mod turn;
 
 use compute_core::{Error, Result};
 
@@ -155,11 +156,11 @@ impl<T: Factor> Convolution<'_, T> {
         let pixels = y.0.checked_mul(x.0).and_then(|len| Layout::of([y, x], 0).reshape(&[len]));
         let pixels = pixels.filter(|_| ([rows, columns], self.stride, self.padding) == ([1; 2], [1; 2], [0; 2]));
         let lines = (n, pixels.as_ref().map_or(0, |pixels| pixels.strides[0]));
-        let in_images =
-            Layout::of([image, (groups, channel.1 * depth as i64), (k, channel.1), lines], images.layout.offset);
+        let (group, offset) = ((groups, channel.1 * depth as i64), images.layout.offset);
+        let in_images = Layout::of([image, group, (k, channel.1), lines], offset);
 
         let narrow = |pair: [usize; 2]| pair.map(|number| number.min(MAX_SIDE) as u32);
-        let patches = Image {
+        let mut patches = Image {
             size: narrow([y.0, x.0]),
             strides: [y.1, x.1],
             step: narrow(self.stride),
@@ -167,6 +168,7 @@ impl<T: Factor> Convolution<'_, T> {
             dilation: narrow(self.dilation),
             filter: narrow([rows, columns]),
             output_width: shape[rank - 1] as u32,
+            channels: None,
         };
         let mut call = Call::new(
             "conv2d",
@@ -176,11 +178,19 @@ impl<T: Factor> Convolution<'_, T> {
         )?;
         if !self.images.is_empty() && tuning::suits(self.images.gpu().capabilities(), &walk, depth, m, len(&shape)) {
             epilogue.iter().try_for_each(|epilogue| call.check_fits("an array of the epilogue", &epilogue.root))?;
-            let images = View { layout: Layout::of([image, channel, y, x], images.layout.offset), ..images.clone() };
+            let images = View { layout: Layout::of([image, channel, y, x], offset), ..images.clone() };
             return Few::new([gathered("conv2d", images)?, filters.view().clone()], walk, shape, epilogue)
                 .map(Way::Few);
         }
-        (call.job.b.image, call.epilogue) = (pixels.is_none().then_some(patches), epilogue);
+        if pixels.is_none() {
+            let by_pixel = Layout::of([image, y, x, group, (depth, channel.1)], offset);
+            let turned = [Array::new(View { layout: by_pixel, ..images.clone() }), self.filters.permute([0, 2, 3, 1])?];
+            if turn::pays(&call.job, self.images.gpu().capabilities(), turned.each_ref()) {
+                (call, patches) = turn::product(turned, shape, patches)?;
+            }
+            call.job.b.image = Some(patches);
+        }
+        call.epilogue = epilogue;
         Ok(Way::Product(call))
     }
 }

@@ -43,6 +43,8 @@ pub(crate) struct Image {
     pub dilation: [u32; 2],
     pub filter: [u32; 2],
     pub output_width: u32,
+    /// Those of a group, if a patch runs through them last. They then adjoin, in aligned runs of eight.
+    pub channels: Option<u32>,
 }
 
 /// What a user may set in place of the plan's own choice.
@@ -175,15 +177,20 @@ impl Job {
 }
 
 impl Operand {
+    /// Whether it is patches in which each element is at another tap than the last.
+    pub fn is_by_taps(&self) -> bool {
+        self.image.as_ref().is_some_and(|image| image.channels.is_none())
+    }
+
     /// Whether the elements of a line lie closer together than its lines do.
     pub fn lies_along_k(&self) -> bool {
-        self.image.is_none() && (self.line == 0 || (self.inner != 0 && self.inner.abs() <= self.line.abs()))
+        !self.is_by_taps() && (self.line == 0 || (self.inner != 0 && self.inner.abs() <= self.line.abs()))
     }
 
     /// Whether it can be read in aligned runs of `width` elements, along its lines if `along_k` and else across them.
     pub fn has_runs(&self, width: u32, along_k: bool) -> bool {
         let (minor, major) = if along_k { (self.inner, self.line) } else { (self.line, self.inner) };
         let mut starts = [self.offset, major].into_iter().chain(self.batch.iter().copied());
-        self.image.is_none() && minor == 1 && starts.all(|start| start % i64::from(width) == 0)
+        !self.is_by_taps() && minor == 1 && starts.all(|start| start % i64::from(width) == 0)
     }
 }

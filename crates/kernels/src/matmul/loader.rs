@@ -13,13 +13,15 @@ pub(super) struct Reader {
     /// Whether neighbouring loads are of one line.
     pub along_k: bool,
     pub patches: bool,
+    /// See [`Operand::is_by_taps`].
+    pub by_taps: bool,
 }
 
 impl Reader {
     /// In runs of `width` if the layout has them, and else by single elements.
     pub fn new(operand: &Operand, width: u32, along_k: bool) -> Self {
         let width = if operand.has_runs(width, along_k) { width } else { 1 };
-        Self { width, along_k, patches: operand.image.is_some() }
+        Self { width, along_k, patches: operand.image.is_some(), by_taps: operand.is_by_taps() }
     }
 
     /// The readers of a tiled product's A and B.
@@ -29,7 +31,7 @@ impl Reader {
     }
 
     pub fn context(self, name: &str) -> Value {
-        context! { name, width => self.width, along_k => self.along_k, patches => self.patches }
+        context! { name, width => self.width, along_k => self.along_k, patches => self.patches, by_taps => self.by_taps }
     }
 }
 
@@ -66,7 +68,7 @@ impl Loader {
     fn across(self) -> u32 {
         let most = match self.reader {
             // Finding a tap costs more than finding a pixel, so each invocation takes many pixels at one tap.
-            Reader { patches: true, .. } => (self.invocations / self.depth).max(16),
+            Reader { by_taps: true, .. } => (self.invocations / self.depth).max(16),
             // More steps at once would be transposed into the same banks.
             Reader { width: 1, along_k: true, .. } if self.padding == 4 => 8,
             _ => u32::MAX,

@@ -68,9 +68,10 @@ pub(super) fn parameters(job: &Job, readers: [Reader; 2], Round { part, k, team 
         words.extend([job.batch.get(axis).copied().unwrap_or(1), in_a(stride(&job.a)), in_b(stride(&job.b)), 0]);
     }
     if let Some(image) = &job.b.image {
-        let strides = image.strides.map(|stride| stride as u32);
+        let strides = image.strides.map(in_b);
         words.extend([image.size, strides, image.step, image.padding, image.dilation].as_flattened());
-        words.extend([image.filter[1], image.filter[0].saturating_mul(image.filter[1]), image.output_width, 0, 0, 0]);
+        let period = image.channels.unwrap_or(image.filter[0].saturating_mul(image.filter[1]));
+        words.extend([image.filter[1], period, image.output_width, 0, 0, 0]);
     }
     words.into_iter().map(Word::Fixed).collect()
 }
