@@ -207,7 +207,8 @@ gpu_tests! {
         check::<i32>(&small, &mut rng, skewed, [2, 2, 3, 5], [Lay::Dense; 2])?.await?;
         for round in 0..3 {
             let walk = Walk { window: [3 + round, 3], stride: [2 - round % 2, 1], ..walk };
-            check_pool(if round == 0 { &small } else { &gpu }, &mut rng, walk, [3, effort(5, 15)], round).await?;
+            let (gpu, planes) = if round == 0 { (&small, [2, 5]) } else { (&gpu, [3, effort(5, 15)]) };
+            check_pool(gpu, &mut rng, walk, planes, round).await?;
         }
     }
 

@@ -2,7 +2,7 @@
 // stretch of 32, and by a search in each other, once those are sorted.
 
 {% include "sort/keys.wgsl" %}
-// Each line is filled up to whole quads with the highest key. Lines of several stretches take less than half of this, and
+// Each line is filled up to whole quads with the highest key. Lines of several stretches take at most half of this, and
 // their sorted stretches, filled up likewise, take the second half.
 var<workgroup> keys: array<Word, {{ 4 * workgroup_size }}>;
 

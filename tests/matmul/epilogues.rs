@@ -11,7 +11,7 @@ use crate::harness::{effort, open, open_small, refused};
 gpu_tests! {
     async fn a_layer_is_one_kernel() {
         let (gpu, mut rng) = (open_card().await?, Rng::with_seed(1));
-        for [m, k, n] in effort(vec![[19, 23, 20], [19, 23, 21], [19, 23, 1]], vec![[1500, 40, 1500], [700, 41, 701], [1, 99, 300], [5, 0, 8]]) {
+        for [m, k, n] in effort(vec![[19, 23, 20], [19, 23, 21], [19, 23, 1]], vec![[1100, 40, 1200], [700, 41, 701], [1, 99, 300], [5, 0, 8]]) {
             let pair = Pair::<f32>::new(&gpu, &mut rng, [&[2, m, k], &[k, n]], [Rows; 2])?;
             let (bias, c) = (Host::random::<f32>(&mut rng, &[n]), Host::random::<f32>(&mut rng, &[2, m, n]));
             let (on_bias, on_c) = (bias.upload::<f32>(&gpu, &mut rng, Dense)?, c.upload::<f32>(&gpu, &mut rng, Scattered)?);

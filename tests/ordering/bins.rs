@@ -126,6 +126,15 @@ gpu_tests! {
         }
     }
 
+    async fn bytes_that_fill_much_of_a_buffer_are_scattered() {
+        let (gpu, mut rng) = (open_small().await?, Rng::with_seed(12));
+        let (mut exact, indices) = (Host::from_fn(&[300_000], |_| rng.u8(..)), Host::from_fn(&[40_000], |_| rng.u32(..300_000)));
+        let mut bytes = exact.upload(&gpu)?;
+        bytes.scatter(indices.upload(&gpu)?, 7)?;
+        indices.data.iter().for_each(|&at| exact.data[at as usize] = 7);
+        exact.check(&bytes, "scatter".into()).await?;
+    }
+
     async fn floats_are_added_to_their_rows_with_no_loss() {
         let (gpu, mut rng) = (open().await?, Rng::with_seed(6));
         let count = effort(30_000, 3_000_000);

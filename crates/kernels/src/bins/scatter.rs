@@ -1,6 +1,6 @@
 //! Setting and adding to the rows that indices name.
 
-use compute_core::Result;
+use compute_core::{Capabilities, Result};
 
 use super::count::{Join, join_at};
 use super::place::place;
@@ -17,8 +17,9 @@ use crate::{Array, Element, Expr, Integer, Number, Operand};
 
 /// Whether a mark for each of `len` elements takes less time than sorting `count` indices. Marks are set in no order, so
 /// they should stay in a card's cache.
-fn marks_pay(len: usize, count: usize) -> bool {
-    count > 0 && len <= count.saturating_mul(8).clamp(1 << 16, 1 << 23)
+fn marks_pay(capabilities: &Capabilities, len: usize, count: usize) -> bool {
+    let is_quick = count > 0 && len <= count.saturating_mul(8).clamp(1 << 16, 1 << 23);
+    is_quick && 4 * len as u64 <= capabilities.max_buffer_bytes()
 }
 
 /// The row-major numbers of the elements in `rows` of something whose other axes are those of `shape`.
@@ -82,12 +83,12 @@ impl<T: Element> Array<T> {
     /// ```
     pub fn scatter<I: Integer>(&mut self, indices: impl Into<Expr<I>>, values: impl Operand<T>) -> Result<()> {
         let (ids, values) = self.rows("scatter", indices.into(), values.into_expr())?;
-        if self.shape().len() == 1 && marks_pay(self.len(), values.len()) {
+        if self.shape().len() == 1 && marks_pay(self.gpu().capabilities(), self.len(), values.len()) {
             // Each element learns which value is its last, counted from 1, and fetches that.
-            let mut marks = Array::<u32>::zeros(self.gpu(), self.shape())?;
+            let mut marks = Array::<u32>::new(evaluate_over("scatter", self.gpu(), self.shape(), &node::scalar(0u32))?);
             join_at("scatter", Join::Max, &mut marks, [ids.node, (values.coordinate(0)? + 1).node])?;
-            let lasts = values.pick(marks.saturating_sub(1), 0)?;
-            return self.update(|old| marks.equal(0).select(old, lasts));
+            let set = marks.equal(0).select(&*self, values.pick(marks.saturating_sub(1), 0)?).into_stored();
+            return self.write("scatter", &[], set);
         }
         let (ids, values) = self.arrange(ids, values)?;
         let goals = ends_run(&ids, 1, self.shape().len())?.select(numbers((&ids).into(), self.shape())?, u32::MAX);

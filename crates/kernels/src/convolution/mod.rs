@@ -7,6 +7,7 @@ mod turn;
 use compute_core::{Error, Result};
 
 use self::few::Few;
+use crate::element::Type;
 use crate::matmul::job::{Choices, Image};
 use crate::matmul::{Call, Epilogue};
 use crate::slide::{MAX_SIDE, Walk, gathered, tuning};
@@ -100,7 +101,7 @@ impl<T: Factor> Convolution<'_, T> {
         .map(Array::new)
     }
 
-    /// The sources of the kernels that [`eval_with`](Self::eval_with) runs, compiled and in order.
+    /// The sources of the kernels that [`eval_with`](Self::eval_with) runs after any copy of an operand, compiled and in order.
     pub fn wgsl<U: Element>(&self, epilogue: impl FnOnce(Expr<T::Sum>) -> Expr<U>) -> Result<Vec<String>> {
         match self.way(Epilogue::new(epilogue))? {
             Way::Product(call) => call.wgsl(),
@@ -150,17 +151,8 @@ impl<T: Factor> Convolution<'_, T> {
             shape[rank - 2].saturating_mul(shape[rank - 1]),
         );
 
-        let filters = self.filters.reshape([groups, m, k])?;
-        let in_filters = filters.view().layout.stretched(&[image.0, groups, m, k]);
-        // Filters of one tap that visit every pixel in order take the image as it is, and load it faster.
-        let pixels = y.0.checked_mul(x.0).and_then(|len| Layout::of([y, x], 0).reshape(&[len]));
-        let pixels = pixels.filter(|_| ([rows, columns], self.stride, self.padding) == ([1; 2], [1; 2], [0; 2]));
-        let lines = (n, pixels.as_ref().map_or(0, |pixels| pixels.strides[0]));
-        let (group, offset) = ((groups, channel.1 * depth as i64), images.layout.offset);
-        let in_images = Layout::of([image, group, (k, channel.1), lines], offset);
-
         let narrow = |pair: [usize; 2]| pair.map(|number| number.min(MAX_SIDE) as u32);
-        let mut patches = Image {
+        let patches = Image {
             size: narrow([y.0, x.0]),
             strides: [y.1, x.1],
             step: narrow(self.stride),
@@ -170,27 +162,36 @@ impl<T: Factor> Convolution<'_, T> {
             output_width: shape[rank - 1] as u32,
             channels: None,
         };
-        let mut call = Call::new(
-            "conv2d",
-            shape.clone(),
-            [(filters.view(), &in_filters), (images, &in_images)],
-            Choices::default(),
-        )?;
-        if !self.images.is_empty() && tuning::suits(self.images.gpu().capabilities(), &walk, depth, m, len(&shape)) {
+        // Filters of one tap that visit every pixel in order take the image as it is, and load it faster.
+        let pixels = y.0.checked_mul(x.0).and_then(|len| Layout::of([y, x], 0).reshape(&[len]));
+        let pixels = pixels.filter(|_| ([rows, columns], self.stride, self.padding) == ([1; 2], [1; 2], [0; 2]));
+        let (group, offset) = ((groups, channel.1 * depth as i64), images.layout.offset);
+        let capabilities = self.images.gpu().capabilities();
+        let slides = !self.images.is_empty() && tuning::suits(capabilities, &walk, depth, m, len(&shape));
+
+        if T::TYPE == Type::F16 && !slides && pixels.is_none() && !self.images.is_empty() && m > 0 {
+            let by_pixel = Layout::of([image, y, x, group, (depth, channel.1)], offset);
+            let turned = [Array::new(View { layout: by_pixel, ..images.clone() }), self.filters.permute([0, 2, 3, 1])?];
+            if turn::pays(turned.each_ref(), [m, k, n]) {
+                let mut call = turn::product(turned, shape, patches)?;
+                call.epilogue = epilogue;
+                return Ok(Way::Product(call));
+            }
+        }
+
+        let filters = self.filters.reshape([groups, m, k])?;
+        let in_filters = filters.view().layout.stretched(&[image.0, groups, m, k]);
+        let lines = (n, pixels.as_ref().map_or(0, |pixels| pixels.strides[0]));
+        let in_images = Layout::of([image, group, (k, channel.1), lines], offset);
+        let operands = [(filters.view(), &in_filters), (images, &in_images)];
+        let mut call = Call::new("conv2d", shape.clone(), operands, Choices::default())?;
+        if slides {
             epilogue.iter().try_for_each(|epilogue| call.check_fits("an array of the epilogue", &epilogue.root))?;
             let images = View { layout: Layout::of([image, channel, y, x], offset), ..images.clone() };
             return Few::new([gathered("conv2d", images)?, filters.view().clone()], walk, shape, epilogue)
                 .map(Way::Few);
         }
-        if pixels.is_none() {
-            let by_pixel = Layout::of([image, y, x, group, (depth, channel.1)], offset);
-            let turned = [Array::new(View { layout: by_pixel, ..images.clone() }), self.filters.permute([0, 2, 3, 1])?];
-            if turn::pays(&call.job, self.images.gpu().capabilities(), turned.each_ref()) {
-                (call, patches) = turn::product(turned, shape, patches)?;
-            }
-            call.job.b.image = Some(patches);
-        }
-        call.epilogue = epilogue;
+        (call.job.b.image, call.epilogue) = (pixels.is_none().then_some(patches), epilogue);
         Ok(Way::Product(call))
     }
 }

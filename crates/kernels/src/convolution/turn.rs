@@ -2,11 +2,10 @@
 //!
 //! A patch then runs by row, column and channel. Zeros fill the channels of a group up to whole loads.
 
-use compute_core::{Capabilities, Result};
+use compute_core::Result;
 
-use crate::element::Type;
 use crate::matmul::Call;
-use crate::matmul::job::{Choices, Image, Job};
+use crate::matmul::job::{Choices, Image};
 use crate::view::{Layout, Select, Shape, len};
 use crate::{Array, Factor};
 
@@ -19,26 +18,22 @@ const COPY: f64 = 2.;
 const LAUNCHES: f64 = 65_536.;
 
 /// The rows of a usual tile, which share a load.
-const SHARING: u32 = 128;
+const SHARING: usize = 128;
 
-/// Whether `job`, a product of patches, is done sooner with these `images` and `filters`, whose last axes are a group's channels.
-pub(super) fn pays<T: Factor>(job: &Job, capabilities: &Capabilities, [images, filters]: [&Array<T>; 2]) -> bool {
-    let sizes = [images, filters].map(|array| len(&filled(array.shape())));
-    let fits = sizes.iter().all(|&size| (1..=capabilities.max_buffer_bytes() / 2).contains(&size));
-    let is_possible = job.ty == Type::F16 && capabilities.matrix_units.is_some() && !job.is_thin() && fits;
-    let patches = f64::from(job.batches()) * f64::from(job.n) * f64::from(job.m.div_ceil(SHARING));
-    let saved = patches * (f64::from(job.k) - IN_RUNS * (sizes[1] / filters.shape()[0].max(1) as u64) as f64);
-    let copies = COPY * (sizes[0] as f64 + sizes[1] as f64) + LAUNCHES * f64::from(capabilities.cores());
-    is_possible && (has_runs(images) || saved > copies)
+/// Whether products of `[m, k]` by `[k, n]` are done sooner by [`product`]. Neither array may be empty.
+pub(super) fn pays<T: Factor>([images, filters]: [&Array<T>; 2], [m, k, n]: [usize; 3]) -> bool {
+    let capabilities = images.gpu().capabilities();
+    let sizes = [images, filters].map(|array| len(&filled(array.shape())) as f64);
+    let fits = 2. * sizes[0].max(sizes[1]) <= capabilities.max_buffer_bytes() as f64;
+    let patches = (images.shape()[0] * images.shape()[3]) as f64 * n as f64 * m.div_ceil(SHARING) as f64;
+    let saved = patches * (k as f64 - IN_RUNS * sizes[1] / filters.shape()[0] as f64);
+    let copies = COPY * (sizes[0] + sizes[1]) + LAUNCHES * f64::from(capabilities.cores());
+    capabilities.matrix_units.is_some() && fits && m.min(n) > 1 && (has_runs(images) || saved > copies)
 }
 
-/// The product that has a result of this `shape`, and where its `patches` now lie. The `images` are by image, row, column,
-/// group and channel, and the `filters` by filter, row, column and channel.
-pub(super) fn product<T: Factor>(
-    [images, filters]: [Array<T>; 2],
-    shape: Shape,
-    patches: Image,
-) -> Result<(Call, Image)> {
+/// The product that has a result of this `shape`. The `images` are by image, row, column, group and channel, and the
+/// `filters` by filter, row, column and channel.
+pub(super) fn product<T: Factor>([images, filters]: [Array<T>; 2], shape: Shape, patches: Image) -> Result<Call> {
     let (images, filters) = (in_runs(images)?, in_runs(filters)?);
     let &[count, height, width, groups, depth] = images.shape() else { unreachable!("the images have five axes") };
     let (m, k) = (filters.shape()[0] / groups, filters.len() / filters.shape()[0]);
@@ -51,8 +46,9 @@ pub(super) fn product<T: Factor>(
         ),
     ];
     let operands = [(filters.view(), &in_filters), (images.view(), &in_images)];
-    let patches = Image { strides: [width as i64 * pixel, pixel], channels: Some(depth as u32), ..patches };
-    Ok((Call::new("conv2d", shape, operands, Choices::default())?, patches))
+    let mut call = Call::new("conv2d", shape, operands, Choices::default())?;
+    call.job.b.image = Some(Image { strides: [width as i64 * pixel, pixel], channels: Some(depth as u32), ..patches });
+    Ok(call)
 }
 
 fn filled(shape: &[usize]) -> Shape {
@@ -71,7 +67,7 @@ fn in_runs<T: Factor>(array: Array<T>) -> Result<Array<T>> {
     if has_runs(&array) {
         return Ok(array);
     }
-    let shape = filled(array.shape());
+    let (shape, _hidden) = (filled(array.shape()), array.gpu().hidden_copy("putting channels last"));
     if array.shape() == &shape[..] {
         return array.eval();
     }

@@ -101,8 +101,8 @@ fn candidates(job: &Job, capabilities: &Capabilities) -> &'static [Candidate] {
     }
 }
 
-/// The one tile for a product on the matrix units with a side of at most 32. It is no larger than the matrix, as spare
-/// lines cost as much to load and to store as real ones.
+/// The tile for a product on the matrix units with a side of at most 32, unless it is [`streaming`]. It is no larger than
+/// the matrix, as spare lines cost as much to load and to store as real ones.
 fn narrow(job: &Job) -> Option<Candidate> {
     job.units.filter(|units| units.size == 16 && job.planes() == 1 && job.m.min(job.n) <= 32)?;
     let [rows, columns] = [job.m, job.n].map(|side| side.clamp(16, 64).next_power_of_two());
@@ -149,7 +149,7 @@ impl Candidate {
         let turns = (Method::Tiles(tiling).groups(job) * u64::from(parts)).div_ceil(cores.into()) as f64;
         let slowness = match tiling.ragged_operands() {
             // Finding each tap of a patch is work that a taller tile shares among more sums.
-            _ if job.b.image.is_some() => self.ragged[2] * (1. + 14. / f64::from(rows)),
+            _ if job.b.is_by_taps() => self.ragged[2] * (1. + 14. / f64::from(rows)),
             0 => 1.,
             operands => self.ragged[operands - 1],
         };
@@ -170,16 +170,16 @@ pub(super) fn tiles(job: &Job, capabilities: &Capabilities) -> Result<(Tiling, u
         return Ok((Tiling::new(job, tile, capabilities)?, job.choices.parts.unwrap_or(1)));
     }
     let (cores, most) = (capabilities.cores(), (job.k / SHORTEST_PART).clamp(1, MAX_PARTS));
-    if let Some(tiling) = streaming(job).and_then(|tile| Tiling::new(job, tile, capabilities).ok()) {
-        let filling = (u64::from(2 * cores) / Method::Tiles(tiling).groups(job)) as u32;
-        return Ok((tiling, job.choices.parts.unwrap_or(filling.clamp(1, most))));
-    }
     let mut options = Vec::new();
     // Its figures only decide the parts.
     let tuned = super::knobs::chosen(job, capabilities).map(|tile| {
         let known = candidates(job, capabilities).iter().find(|known| known.tile == tile);
         Candidate { tile, ..*known.unwrap_or(&candidates(job, capabilities)[0]) }
     });
+    if let (None, Some(Ok(tiling))) = (&tuned, streaming(job).map(|tile| Tiling::new(job, tile, capabilities))) {
+        let filling = (u64::from(2 * cores) / Method::Tiles(tiling).groups(job)) as u32;
+        return Ok((tiling, job.choices.parts.unwrap_or(filling.clamp(1, most))));
+    }
     let only = tuned.or_else(|| narrow(job)).filter(|only| only.tiling(job, capabilities).is_some());
     for candidate in if only.is_some() { only.as_slice() } else { candidates(job, capabilities) } {
         let Some(tiling) = candidate.tiling(job, capabilities) else { continue };

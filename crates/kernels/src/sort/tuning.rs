@@ -12,9 +12,9 @@ pub(super) const DIGIT_BITS: u32 = 8;
 /// The lanes that share their counters. Each has a bit in half a word.
 const BAND: u32 = 16;
 
-/// Up to this length, comparing the elements of a line takes less than a pass for each digit. For keys of
-/// 32 bits it is twice as much.
-const SHORT: u32 = 128;
+/// Up to these lengths, comparing the elements of a line takes less than a pass for each digit: of a key of fewer than 32
+/// bits, and of any other.
+const SHORT: [u32; 2] = [128, 256];
 
 /// The fewest elements that have counts of their own, which then take an eighth of the keys' memory. With more, the
 /// workgroups that run together no longer write side by side.
@@ -74,7 +74,7 @@ impl Tile {
         // Where the card is mostly idle, a short line is done sooner if more lanes share it.
         let small = Self { held: count.div_ceil(4 * tile.lanes).min(tile.held / 4) * 4, ..tile };
         let is_idle = lines * u64::from(count) <= (capabilities.cores() * small.len()).into();
-        if is_idle && count > SHORT && Unrolling::of(capabilities) == Unrolling::Full { small } else { tile }
+        if is_idle && count > SHORT[1] && Unrolling::of(capabilities) == Unrolling::Full { small } else { tile }
     }
 
     /// The tuned one, or else the widest, that fits. A large tile sends longer stretches of each digit.
@@ -98,7 +98,7 @@ impl Tile {
 
     /// The passes that sort `lines` of `count` keys of so many `bits`, each with what those before it have done.
     pub fn passes(self, capabilities: &Capabilities, lines: u64, count: u32, bits: u32) -> Vec<(Pass, u32)> {
-        if count <= (SHORT * (bits / 32 + 1)).min(self.lanes) {
+        if count <= SHORT[usize::from(bits >= 32)].min(self.lanes) {
             return vec![(Pass::Short(self.lanes / count), 0)];
         }
         let team = count.div_ceil(self.held).next_power_of_two().clamp(BAND, self.lanes);
