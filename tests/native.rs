@@ -141,6 +141,15 @@ fn the_environment_chooses_the_adapter() {
     }
 }
 
+#[test]
+fn an_opengl_that_is_too_old_is_no_adapter() {
+    let info = builder().open().wait().unwrap().info().clone();
+    if info.backend == lanework::wgpu::Backend::Gl && info.driver_info.contains("Mesa") {
+        let output = spawn("open", &[("MESA_GL_VERSION_OVERRIDE", "3.3"), ("MESA_GLSL_VERSION_OVERRIDE", "330")]);
+        assert!(String::from_utf8_lossy(&output.stderr).contains("no GPU adapter found"), "{output:?}");
+    }
+}
+
 gpu_tests! {
     async fn sixteen_threads_share_one_device() {
         let gpu = open().await?;

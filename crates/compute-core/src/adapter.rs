@@ -2,7 +2,7 @@
 
 use wgpu::{AdapterInfo, Backend, Backends, DeviceType, DownlevelFlags, Features, PowerPreference};
 
-use crate::driver_faults::{UNSHARED_INSTANCES, one_at_a_time};
+use crate::driver_faults::{UNSHARED_INSTANCES, lacks_shaders, one_at_a_time};
 use crate::{Capabilities, Error, Pending, Result};
 
 /// The optional features that Lanework uses. It asks for no others: some crash the drivers that advertise them.
@@ -111,7 +111,8 @@ async fn find(backends: Backends, found: &mut Vec<wgpu::Adapter>) {
     };
     let rank = |adapter: &wgpu::Adapter| rank(&adapter.get_info(), preference());
     for adapter in offered {
-        if adapter.get_downlevel_capabilities().flags.contains(DownlevelFlags::COMPUTE_SHADERS) {
+        let computes = adapter.get_downlevel_capabilities().flags.contains(DownlevelFlags::COMPUTE_SHADERS);
+        if computes && !lacks_shaders(&adapter.get_info()) {
             found.insert(found.partition_point(|other| rank(other) <= rank(&adapter)), adapter);
         }
     }

@@ -50,6 +50,12 @@ pub(crate) fn redefines_aliases(info: &AdapterInfo) -> bool {
     info.backend == Backend::Dx12
 }
 
+/// Whether the adapter offers compute shaders that naga cannot write. Those need GLSL 4.2, but wgpu asks for OpenGL 3.3, and
+/// NVIDIA's driver gives no more than is asked for. Only the version of desktop OpenGL starts with its number.
+pub(crate) fn lacks_shaders(info: &AdapterInfo) -> bool {
+    info.backend == Backend::Gl && ("0".."4.2").contains(&info.driver_info.as_str())
+}
+
 /// The back ends on which each device needs an instance of its own. wgpu gives all of an instance's OpenGL adapters one
 /// context and a lock each, so two devices that work at the same time panic.
 pub(crate) const UNSHARED_INSTANCES: wgpu::Backends = wgpu::Backends::GL;
